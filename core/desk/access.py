@@ -1,0 +1,48 @@
+"""The one permission check, which every door goes through."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Concatenate, ParamSpec, TypeVar
+
+from core.desk.context import Desk, Tx
+from core.model.access import GRANTS, OPERATOR_GRANTS, Actor, Permission, Role
+from core.model.errors import NotAllowed
+from db.tables.people import UserRow
+
+P = ParamSpec("P")
+R = TypeVar("R")
+UseCase = Callable[Concatenate[Desk, Actor, P], R]
+
+
+def permissions_of(tx: Tx, actor: Actor) -> frozenset[Permission]:
+    if actor.is_operator:
+        return OPERATOR_GRANTS
+    user = tx.session.get(UserRow, actor.email)
+    if user is None or user.disabled:
+        return frozenset()
+    return frozenset().union(*(GRANTS[Role(role)] for role in user.roles))
+
+
+def require(tx: Tx, actor: Actor, permission: Permission) -> None:
+    granted = permissions_of(tx, actor)
+    if not granted:
+        raise NotAllowed(f"{actor.email} is not an active user of this desk.")
+    if permission not in granted:
+        roles = " or ".join(role for role in Role if permission in GRANTS[role])
+        raise NotAllowed(f"{actor.email} may not {permission}. That takes the role {roles}.")
+
+
+def use_case(permission: Permission) -> Callable[[UseCase[P, R]], UseCase[P, R]]:
+    """Marks something that a person does, and checks their roles before it runs."""
+
+    def guard(function: UseCase[P, R]) -> UseCase[P, R]:
+        @wraps(function)
+        def guarded(desk: Desk, actor: Actor, /, *args: P.args, **kwargs: P.kwargs) -> R:
+            with desk.read() as tx:
+                require(tx, actor, permission)
+            return function(desk, actor, *args, **kwargs)
+
+        guarded.permission = permission  # type: ignore[attr-defined]
+        return guarded
+
+    return guard

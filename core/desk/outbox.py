@@ -1,0 +1,85 @@
+"""Work that leaves the process: queued with its decision, and carried out at least once by any worker."""
+
+import logging
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlmodel import col, select
+
+from core.desk.context import Desk, Tx
+from core.model.errors import DatabaseUnavailable, DeskError
+from db.tables.desk import JobRow
+
+log = logging.getLogger(__name__)
+
+LEASE = timedelta(minutes=2)
+MOST_ATTEMPTS = 30
+LONGEST_WAIT = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class Job:
+    id: int
+    kind: str
+    key: str
+    ticket_id: str | None
+    payload: dict[str, Any]
+    attempts: int  # this one included
+
+
+# Runs outside any transaction, and must be safe to repeat. It returns None when the job is done, or
+# the time to run again. After an error the job is retried with backoff, and then listed as dead.
+Handler = Callable[[Desk, Job], datetime | None]
+
+
+def enqueue(
+    tx: Tx, kind: str, key: str, payload: dict[str, Any], *, ticket_id: str | None = None, at: datetime | None = None
+) -> JobRow:
+    """The same key again changes nothing."""
+    key = f"{kind}:{key}"
+    row = tx.session.exec(select(JobRow).where(JobRow.key == key)).first()
+    if row is None:
+        row = JobRow(kind=kind, key=key, ticket_id=ticket_id, payload=payload, due_at=at or tx.now, created_at=tx.now)
+        tx.session.add(row)
+    return row
+
+
+def lease(desk: Desk, kinds: Collection[str]) -> Job | None:
+    with desk.write() as tx:
+        due = select(JobRow).where(JobRow.state == "due", JobRow.due_at <= tx.now, col(JobRow.kind).in_(kinds))
+        row = tx.session.exec(due.order_by(col(JobRow.due_at), col(JobRow.id)).limit(1)).first()
+        if row is None or row.id is None:
+            return None
+        row.due_at, row.attempts = tx.now + LEASE, row.attempts + 1
+        return Job(row.id, row.kind, row.key, row.ticket_id, row.payload, row.attempts)
+
+
+def carry_out(desk: Desk, job: Job, handler: Handler) -> bool:
+    """Run a leased job, and say whether it ran without an error."""
+    again, fault = None, ""
+    try:
+        again = handler(desk, job)
+    except DatabaseUnavailable:
+        raise
+    except Exception as error:
+        # Only our own sentences are kept: a library's message may quote a customer.
+        fault = str(error) if isinstance(error, DeskError) else f"Unexpected {type(error).__name__}."
+        log.warning("job failed", extra={"job": job.id, "kind": job.kind, "fault": type(error).__name__})
+    with desk.write() as tx:
+        row = tx.session.get(JobRow, job.id)
+        # Once the lease has lapsed, the job is another worker's.
+        if row is not None and row.state == "due" and row.attempts == job.attempts:
+            row.last_error = fault
+            if fault and job.attempts >= MOST_ATTEMPTS:
+                row.state = "dead"
+            elif fault or again:
+                row.due_at = again or tx.now + backoff(job.attempts)
+            else:
+                row.state = "done"
+    return not fault
+
+
+def backoff(attempts: int) -> timedelta:
+    return min(timedelta(seconds=5 * 2 ** min(attempts - 1, 12)), LONGEST_WAIT)

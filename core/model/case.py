@@ -1,0 +1,91 @@
+"""A ticket's trusted state, and what a person gets when it is handed over."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Literal
+
+from core.model.message import MentionedAmount, RiskFlag
+from core.model.order import Pick
+from core.model.outcome import Outcome, Reason
+from core.model.reading import Claims, Intent, Issue
+from core.model.refund import Proposal
+from core.model.value import Value
+
+
+class CaseState(StrEnum):
+    AWAITING_CUSTOMER = "awaiting_customer"
+    QUEUED = "queued"
+    CLAIMED = "claimed"  # never stored: a queued case under a live lease
+    AWAITING_PAYOUT = "awaiting_payout"
+    RESOLVED = "resolved"
+
+
+class Turn(Value):
+    speaker: Literal["customer", "desk", "staff", "note"]
+    text: str  # redacted
+
+
+class LogEntry(Value):
+    """One line of a sender's light log."""
+
+    category: Intent | None
+    action: Outcome
+    subject: str
+
+
+Question = Literal["order", "item", "issue", "opened", "confirmation"]
+
+
+class Pending(Value):
+    """What the desk has asked, and the request that waits for the answer."""
+
+    question: Question
+    intent: Intent
+    asked_at: datetime
+    times_asked: int = 1  # clarifying questions in a row
+    request_text: str = ""  # redacted; its items are matched once the order is known
+    amounts: tuple[MentionedAmount, ...] = ()
+    picks: tuple[Pick, ...] = ()
+    proposal: Proposal | None = None  # what a "yes" is bound to
+
+
+class Trusted(Value):
+    """Validated fields. They outlast the turns, and only code sets them."""
+
+    order_id: str | None = None
+    region: str | None = None
+    claims: Claims = Claims()
+    pending: Pending | None = None
+
+
+class Step(Value):
+    """One observable step of the trace."""
+
+    stage: str
+    result: str
+    detail: str = ""
+    milliseconds: float = 0
+
+
+class Packet(Value):
+    """Frozen as written. A change makes a new version."""
+
+    version: int = 1
+    ticket_id: str
+    customer_ref: str
+    authenticated: bool
+    order_id: str | None = None
+    issue: Issue | None = None
+    refund_amount: str | None = None
+    currency: str | None = None
+    citations: tuple[str, ...] = ()
+    route_policy: str
+    cost_release_id: str
+    generation_lane: str
+    cost_usd: str
+    handoff_reason: Reason
+    pending_action: str | None = None
+    idempotency_key: str | None = None
+    risk_flags: tuple[RiskFlag, ...] = ()
+    summary: str
+    turns: tuple[Turn, ...] = ()

@@ -1,0 +1,78 @@
+from datetime import date
+
+from core.model.money import Money
+from core.model.value import Value
+
+
+def order_key(order_id: str) -> str:
+    """Order ids match without case or a leading #."""
+    return order_id.strip().lstrip("#").strip().upper()
+
+
+class Line(Value):
+    number: int  # from 1; stays with the line when its order is imported again
+    item: str
+    sku: str = ""
+    tags: tuple[str, ...] = ()
+    quantity: int = 1
+    unit_price: Money
+    tax: Money
+    paid: Money  # for the whole line: less its share of the discount, plus its tax
+
+
+class Order(Value):
+    id: str
+    customer_email: str
+    customer_name: str = ""
+    customer_tags: tuple[str, ...] = ()
+    currency: str
+    country: str | None = None
+    status: str | None = None
+    ordered_at: date | None = None
+    fulfilled_at: date | None = None
+    delivered_at: date | None = None
+    order_tags: tuple[str, ...] = ()
+    lines: tuple[Line, ...]
+    discount: Money
+    shipping: Money
+    refunded_outside: Money
+    disputed: bool = False
+    payment_ref: str | None = None
+
+    @property
+    def key(self) -> str:
+        return order_key(self.id)
+
+    @property
+    def paid(self) -> Money:
+        return Money.total((line.paid for line in self.lines), self.currency) + self.shipping
+
+    def line(self, number: int) -> Line:
+        return next(line for line in self.lines if line.number == number)
+
+    def anonymous(self) -> "Order":
+        return self.but(customer_email="", customer_name="", payment_ref=None)
+
+
+class Pick(Value):
+    """So many units of one line."""
+
+    line: int
+    quantity: int = 1
+
+
+class Ledger(Value):
+    """Where an order's money stands. Money in flight counts as spent."""
+
+    paid: Money
+    refunded: Money  # outside the desk and by it
+    reserved: Money
+    taken: dict[int, int] = {}  # line number: units refunded or reserved
+    shipping_taken: bool = False
+
+    @property
+    def refundable(self) -> Money:
+        return max(self.paid - self.refunded - self.reserved, Money.zero(self.paid.currency))
+
+    def units_left(self, line: Line) -> int:
+        return max(line.quantity - self.taken.get(line.number, 0), 0)

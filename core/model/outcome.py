@@ -1,0 +1,122 @@
+"""What became of a message, and why."""
+
+from enum import StrEnum
+
+
+class Outcome(StrEnum):
+    GROUNDED_REPLY = "grounded_reply"
+    REQUEST_INFORMATION = "request_information"
+    REQUEST_CONFIRMATION = "request_confirmation"
+    REFUND_QUEUED = "refund_queued"
+    HUMAN_HANDOFF = "human_handoff"
+    ABSTAIN = "abstain"
+    ACKNOWLEDGED = "acknowledged"
+    IGNORED = "ignored"
+
+    @property
+    def label(self) -> str:
+        return _OUTCOME_LABELS[self]
+
+    @property
+    def needs_person(self) -> bool:
+        return self in (Outcome.HUMAN_HANDOFF, Outcome.ABSTAIN)
+
+
+_OUTCOME_LABELS = {
+    Outcome.GROUNDED_REPLY: "Answered",
+    Outcome.REQUEST_INFORMATION: "Asked a question",
+    Outcome.REQUEST_CONFIRMATION: "Asked to confirm",
+    Outcome.REFUND_QUEUED: "Refund queued",
+    Outcome.HUMAN_HANDOFF: "Handed to a person",
+    Outcome.ABSTAIN: "No policy, handed to a person",
+    Outcome.ACKNOWLEDGED: "Acknowledged",
+    Outcome.IGNORED: "Ignored",
+}
+
+
+class Reason(StrEnum):
+    """A code for programs, with a short `label` and a `sentence` for people."""
+
+    label: str
+    sentence: str
+
+    def __new__(cls, code: str, label: str = "", sentence: str = "") -> "Reason":
+        member = str.__new__(cls, code)
+        member._value_, member.label, member.sentence = code, label, sentence
+        return member
+
+    RISK_FLAG = "risk_flag", "Risk", "The message raises a risk that a person must look at."
+    CUSTOMER_ASKED_FOR_HUMAN = "customer_asked_for_human", "Wants a person", "The customer asked for a person."
+    CASE_HELD_BY_PERSON = "case_held_by_person", "Wrote again", "The customer wrote again while a person has the case."
+    SENDER_ESCALATED = "sender_escalated", "Escalated customer", "This customer has another case that needs a person."
+    MODEL_FAILURE = "model_failure", "Not read", "No model could read the message, and the customer got no reply."
+    LOW_CONFIDENCE = "low_confidence", "Unclear", "The desk is not sure what the customer wants."
+    ROUTED_TO_TEAM = "routed_to_team", "For a team", "The desk does not handle this kind of request by itself."
+    MISSING_ORDER = "missing_order", "Which order?", "The customer has not said which order this is about."
+    MISSING_ITEM = "missing_item", "Which item?", "It is not clear which items the customer wants refunded."
+    OWNERSHIP_OR_AUTH_NOT_VERIFIED = (
+        "ownership_or_auth_not_verified",
+        "Owner not verified",
+        "The desk could not verify that the sender owns this order.",
+    )
+    MISSING_POLICY_CITATION = "missing_policy_citation", "No policy", "No published policy covers this."
+    UNAPPROVED_POLICY_CITATION = (
+        "unapproved_policy_citation",
+        "No valid policy",
+        "Only an unpublished, expired or other region’s policy covers this.",
+    )
+    OUTSIDE_RETURN_WINDOW = "outside_return_window", "Past the window", "The return window has closed."
+    POLICY_DENIED = "policy_denied", "Policy says no", "The policy does not allow this refund."
+    POLICY_CONFLICT = "policy_conflict", "Clauses conflict", "Two clauses of equal rank disagree."
+    POLICY_REQUIRES_REVIEW = "policy_requires_review", "Policy review", "The policy leaves this to a person."
+    MISSING_FACT = "missing_fact", "Missing fact", "The verdict depends on a fact that the desk does not have."
+    INVALID_AMOUNT = "invalid_amount", "Unclear amount", "The amount asked for is not one the desk can refund."
+    REFUND_AMOUNT_EXCEEDS_ORDER_TOTAL = (
+        "refund_amount_exceeds_order_total",
+        "More than paid",
+        "The customer asks for more than they paid.",
+    )
+    REFUND_EXCEEDS_REMAINING_BALANCE = (
+        "refund_exceeds_remaining_balance",
+        "More than is left",
+        "Earlier refunds leave less than the customer asks for.",
+    )
+    PAYMENT_DISPUTED = "payment_disputed", "Disputed", "The payment for this order is disputed with the bank."
+    HIGH_VALUE_SPECIALIST_REVIEW = (
+        "high_value_specialist_review",
+        "Large refund",
+        "The policy allows this refund, and its size needs a specialist.",
+    )
+    CUSTOMER_LIMIT_REVIEW = (
+        "customer_limit_review",
+        "Many refunds",
+        "This customer’s refunds of the last 30 days reach the review limit.",
+    )
+    EXPLICIT_CONFIRMATION_REQUIRED = (
+        "explicit_confirmation_required",
+        "Awaiting a yes",
+        "The refund is allowed once the customer confirms it.",
+    )
+    CONFIRMED_LOW_VALUE_REFUND = (
+        "confirmed_low_value_refund",
+        "Small refund",
+        "The policy allows this small refund, and the customer has confirmed it.",
+    )
+    ANSWERED_FROM_POLICY = "answered_from_policy", "Policy answer", "A published clause answers the question."
+    ANSWERED_FROM_ORDER = "answered_from_order", "Status answer", "The customer’s own order answers the question."
+    CUSTOMER_DECLINED = "customer_declined", "Declined", "The customer no longer wants the refund."
+    DUPLICATE = "duplicate", "Duplicate", "The message repeats the sender’s last one."
+    THANKS = "thanks", "Thanks", "The customer only says thank you."
+    AUTO_REPLY = "auto_reply", "Automatic mail", "A machine sent this message."
+    BOUNCE = "bounce", "Reply bounced", "Our reply did not reach the customer."
+    REPLY_BLOCKED = "reply_blocked", "Reply blocked", "The automatic reply failed the check before sending."
+    PROCESSING_FAILED = "processing_failed", "Not processed", "The message is stored, but processing it failed."
+    PROPOSED_BY_STAFF = "proposed_by_staff", "Staff proposal", "A colleague proposed this refund."
+    SECOND_APPROVAL_REQUIRED = (
+        "second_approval_required",
+        "Second approval",
+        "A refund of this size also needs a supervisor’s approval.",
+    )
+    ESCALATED_BY_STAFF = "escalated_by_staff", "Escalated", "A specialist passed this case to a supervisor."
+    APPROVAL_VOIDED = "approval_voided", "Order changed", "The order changed before payment, so nothing was paid."
+    REFUND_FAILED = "refund_failed", "Payment failed", "The refund failed, and the customer has not been paid."

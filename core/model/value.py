@@ -1,0 +1,13 @@
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Value(BaseModel):
+    """A frozen value that round-trips through JSON."""
+
+    # Schemas are built on first use, which keeps every command's start-up short.
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    def but(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)

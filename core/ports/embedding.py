@@ -1,0 +1,15 @@
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+
+class Embedder(Protocol):
+    @property
+    def name(self) -> str:
+        """Changes whenever the vectors would."""
+
+    def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
+        """One row of unit length for each text."""

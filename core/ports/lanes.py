@@ -1,0 +1,5 @@
+from typing import Protocol
+
+
+class Lanes(Protocol):
+    """The configured model lanes."""

@@ -1,0 +1,51 @@
+"""What the desk needs from whoever moves the money."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Literal, Protocol
+
+from core.model.errors import DeskError
+from core.model.money import Money
+from core.model.order import Order, Pick
+from core.model.value import Value
+
+
+class Payout(Value):
+    provider_key: str  # derived from the refund and its attempt; stored with the refund at the provider
+    order: Order
+    amount: Money
+    picks: tuple[Pick, ...] = ()
+    shipping: bool = False
+
+
+class ProviderRefund(Value):
+    id: str
+    state: Literal["succeeded", "pending", "failed"]
+    amount: Money
+    provider_key: str | None = None  # None for a refund made outside the desk
+    payment_ref: str | None = None
+    order_id: str | None = None
+    failure: str = ""
+
+
+class ProviderRefused(DeskError):
+    """The provider said no for good, and certainly moved no money."""
+
+
+class ProviderBusy(DeskError):
+    """The provider certainly did not take the request, and may later."""
+
+
+class ProviderSilent(DeskError):
+    """No usable answer came. Money may have moved."""
+
+
+class PaymentProvider(Protocol):
+    name: str
+
+    def submit(self, payout: Payout) -> ProviderRefund: ...
+
+    def find(self, payout: Payout) -> ProviderRefund | None:
+        """Looks in the payment's own refunds, so it works after the provider has forgotten the key."""
+
+    def refunds(self, since: datetime | None = None) -> Iterator[ProviderRefund]: ...

@@ -1,0 +1,10 @@
+from collections.abc import Sequence
+from typing import Protocol
+
+
+class TextTools(Protocol):
+    def clean(self, text: str) -> str:
+        """The new text alone: no HTML, signature or quoted history."""
+
+    def redact(self, text: str, *, names: Sequence[str] = (), keep: Sequence[str] = ()) -> str:
+        """Personal details become typed placeholders. `names` always go, and `keep` always stays."""

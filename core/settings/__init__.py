@@ -1,0 +1,77 @@
+"""Settings come from REFUND_DESK_* variables or a .env file. Business limits live in the gateway policy."""
+
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_data_path
+from pydantic import Field, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
+
+from core.model.errors import BadInput
+from core.settings.helpdesks import HelpDeskSettings
+from core.settings.lanes import LaneSettings
+from core.settings.mail import MailSettings
+from core.settings.operations import OperationSettings
+from core.settings.payments import PaymentSettings
+from core.settings.search import SearchSettings
+from core.settings.signin import SignInSettings
+
+PREFIX = "REFUND_DESK_"
+
+
+class BadSetting(BadInput):
+    pass
+
+
+class Settings(
+    BaseSettings,
+    PaymentSettings,
+    LaneSettings,
+    SearchSettings,
+    MailSettings,
+    HelpDeskSettings,
+    SignInSettings,
+    OperationSettings,
+):
+    model_config = SettingsConfigDict(env_prefix=PREFIX, env_file=".env", env_ignore_empty=True, extra="ignore")
+
+    home: Path = Field(default_factory=lambda: user_data_path("refund-desk"))
+    database_url: str | None = Field(default=None, repr=False)
+    public_url: str = "http://127.0.0.1:8501"
+    demo: bool = False
+
+    @field_validator("home")
+    @classmethod
+    def _home_is_a_folder(cls, home: Path) -> Path:
+        home = home.expanduser().absolute()
+        if home.exists() and not home.is_dir():
+            raise ValueError(f"{home} is a file, and must be a folder")
+        return home
+
+    @field_validator("database_url")
+    @classmethod
+    def _database_is_supported(cls, url: str | None) -> str | None:
+        if url and not url.startswith(("sqlite:///", "postgresql://", "postgres://", "postgresql+psycopg://")):
+            raise ValueError("it must start with sqlite:/// or postgresql://")
+        return url
+
+    @property
+    def database(self) -> str:
+        return self.database_url or f"sqlite:///{self.home / 'desk.db'}"
+
+
+def load_settings(**overrides: Any) -> Settings:
+    try:
+        return Settings(**overrides)
+    except ValidationError as error:
+        # The value is left out, since it may be a secret.
+        raise BadSetting(" ".join(_sentence(fault["loc"], fault["msg"]) for fault in error.errors())) from None
+    except (SettingsError, UnicodeDecodeError) as error:
+        raise BadSetting(f"The settings cannot be read: {error}.") from None
+
+
+def _sentence(place: tuple[int | str, ...], message: str) -> str:
+    message = message.removeprefix("Value error, ").rstrip(".")
+    if not place:
+        return f"{message}."
+    return f"The setting {PREFIX}{'.'.join(map(str, place)).upper()} is wrong: {message[0].lower()}{message[1:]}."

@@ -1,0 +1,7 @@
+"""The tables, one module an area. All are imported together, so that foreign keys resolve."""
+
+import pkgutil
+from importlib import import_module
+
+for _module in pkgutil.iter_modules(__path__):
+    import_module(f"{__name__}.{_module.name}")

@@ -1,0 +1,21 @@
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import CheckConstraint
+from sqlmodel import Field, SQLModel
+
+from db.columns import document, minor_units, moment
+
+
+class OrderRow(SQLModel, table=True):
+    __tablename__ = "orders"
+    __table_args__ = (CheckConstraint("paid >= 0 AND refunded_outside >= 0", name="order_amounts"),)
+
+    key: str = Field(primary_key=True)
+    customer_ref: str = Field(index=True)
+    currency: str
+    paid: int = minor_units()
+    refunded_outside: int = minor_units()
+    payment_ref: str | None = Field(default=None, index=True)
+    body: dict[str, Any] = document()  # the Order
+    updated_at: datetime = moment()
