@@ -2,8 +2,13 @@
 
 from typing import Any
 
-from core.desk.context import Tx
+from core.desk.context import Desk, Tx
+from core.desk.outbox import Job
 
 
 def emit(tx: Tx, event: str, ticket_id: str, **data: Any) -> None:
     """Queue an event, such as `case.handed_off`, for whoever subscribes. `data` holds no personal details."""
+
+
+def deliver(desk: Desk, job: Job) -> None:
+    """The outbox's handler of kind "event"."""
