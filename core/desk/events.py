@@ -12,3 +12,7 @@ def emit(tx: Tx, event: str, ticket_id: str, **data: Any) -> None:
 
 def deliver(desk: Desk, job: Job) -> None:
     """The outbox's handler of kind "event"."""
+
+
+def announce_overdue(desk: Desk) -> None:
+    """Emit `case.overdue` for each waiting case that has passed its deadline."""
