@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from sqlmodel import select
+
 from core.desk.access import use_case
 from core.desk.audit.log import record
 from core.desk.context import Desk
@@ -26,3 +28,10 @@ def add_users(desk: Desk, actor: Actor, emails: Sequence[str], role: Role) -> li
                 record(tx, actor, "user.role_granted", user=email, role=role.value)
             users.append(user)
     return users
+
+
+def demo_users(desk: Desk) -> dict[str, list[str]]:
+    """For the demo's picker: each active user's roles, supervisors first."""
+    with desk.read() as tx:
+        users = [user for user in tx.session.exec(select(UserRow)) if desk.settings.demo and not user.disabled]
+    return {u.email: u.roles for u in sorted(users, key=lambda u: (Role.SUPERVISOR not in u.roles, u.email))}

@@ -1,5 +1,42 @@
-from pydantic import BaseModel
+from typing import Self
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, Field, SecretStr, field_validator, model_validator
+
+_DISCOVERY = "/.well-known/openid-configuration"
 
 
 class SignInSettings(BaseModel):
-    pass
+    session_hours: float = Field(default=12, gt=0, le=720)
+    local_accounts: bool = True
+    oidc_issuer: str | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: SecretStr | None = None
+    oidc_name: str = "single sign-on"  # completes "Sign in with …"
+
+    @field_validator("oidc_issuer")
+    @classmethod
+    def _issuer_is_encrypted(cls, issuer: str | None) -> str | None:
+        if issuer is None:
+            return None
+        url = urlsplit(issuer)
+        on_this_machine = url.scheme == "http" and url.hostname in ("127.0.0.1", "::1", "localhost")
+        if not (url.scheme == "https" and url.hostname) and not on_this_machine:
+            raise ValueError("it must be an https:// address, such as https://accounts.google.com")
+        return issuer.removesuffix(_DISCOVERY).rstrip("/")
+
+    @model_validator(mode="after")
+    def _there_is_a_way_in(self) -> Self:
+        given = [self.oidc_issuer, self.oidc_client_id, self.oidc_client_secret]
+        if any(given) and not all(given):
+            raise ValueError(
+                "OpenID Connect needs all of REFUND_DESK_OIDC_ISSUER, REFUND_DESK_OIDC_CLIENT_ID "
+                "and REFUND_DESK_OIDC_CLIENT_SECRET"
+            )
+        if not self.local_accounts and not self.oidc_issuer:
+            raise ValueError("REFUND_DESK_LOCAL_ACCOUNTS is off and OpenID Connect is not set, so nobody can sign in")
+        return self
+
+    @property
+    def oidc_discovery_url(self) -> str | None:
+        return self.oidc_issuer and self.oidc_issuer + _DISCOVERY
