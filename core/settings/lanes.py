@@ -1,5 +1,65 @@
-from pydantic import BaseModel
+from decimal import Decimal
+from pathlib import Path
+from typing import Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator, model_validator
+
+EMBEDDED = "embedded"
+
+
+class RemoteLaneSettings(BaseModel):
+    """One server that speaks OpenAI's protocol. Prices are in USD for a million tokens."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    model: str = Field(min_length=1)
+    base_url: str = "https://api.openai.com/v1"
+    api_key: SecretStr | None = None
+    api: Literal["responses", "chat"] = "responses"
+    data_classes: tuple[Literal["public", "private"], ...]
+    input_price: Decimal = Field(ge=0)
+    output_price: Decimal = Field(ge=0)
+    max_output_tokens: int = Field(default=500, ge=100, le=32_000)
+    reasoning_effort: str | None = None
+    timeout_seconds: float = Field(default=15, gt=0, le=120)
+    retries: int = Field(default=1, ge=0, le=3)
+
+    @field_validator("base_url")
+    @classmethod
+    def _is_a_web_address(cls, url: str) -> str:
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError("it must be an address that starts with https:// or http://")
+        return url
+
+    @model_validator(mode="after")
+    def _openai_has_a_key(self) -> Self:
+        if urlsplit(self.base_url).hostname == "api.openai.com" and not self.api_key:
+            raise ValueError("it needs an api_key, or the base_url of a server that takes none")
+        return self
 
 
 class LaneSettings(BaseModel):
-    pass
+    embedding: Literal["model", "off"] = "model"
+    embedding_folder: Path | None = None
+    lanes: dict[str, RemoteLaneSettings] = {}  # by the names that the gateway policy uses
+    embedded_first: bool = False
+
+    @field_validator("embedding_folder")
+    @classmethod
+    def _folder_holds_the_model(cls, folder: Path | None) -> Path | None:
+        if folder is None:
+            return None
+        folder = folder.expanduser().absolute()
+        for name in ("tokenizer.json", "onnx/model.onnx"):
+            if not (folder / name).is_file():
+                raise ValueError(f"{folder} has no {name}")
+        return folder
+
+    @field_validator("lanes")
+    @classmethod
+    def _no_lane_poses_as_the_embedded_one(cls, lanes: dict[str, RemoteLaneSettings]) -> dict[str, RemoteLaneSettings]:
+        if any(name.startswith(EMBEDDED) for name in lanes):
+            raise ValueError(f"names that start with “{EMBEDDED}” belong to the built-in lane")
+        return lanes
