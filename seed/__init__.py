@@ -1,0 +1,5 @@
+"""The data that ships with the desk."""
+
+from pathlib import Path
+
+SEED = Path(__file__).parent

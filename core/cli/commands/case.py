@@ -1,0 +1,70 @@
+from collections.abc import Iterator
+
+import click
+
+from core.cli.options import as_option, json_option
+from core.cli.output import Output, Row
+from core.desk.cases import CaseDetail, list_cases, resolve_case, show_case
+from core.desk.context import Desk
+from core.model.access import Actor
+from core.model.case import CaseState
+from core.model.money import Money
+from core.wiring import open_desk
+
+
+@click.group()
+def case() -> None:
+    """List, show and resolve cases."""
+
+
+@case.command("list")
+@click.option("--state", type=click.Choice([state.value for state in CaseState]))
+@as_option(required=False)
+@json_option
+def list_(state: str | None, actor: Actor, out: Output) -> None:
+    """List the cases."""
+    columns = ("ticket_id", "state", "reason", "team", "order_id", "amount", "currency")
+    out.rows(_all(open_desk(), actor, CaseState(state) if state else None), columns, empty="There are no cases.")
+
+
+@case.command()
+@click.argument("ticket")
+@as_option(required=False)
+@json_option
+def show(ticket: str, actor: Actor, out: Output) -> None:
+    """Show a case with its packet and trace."""
+    detail = show_case(open_desk(), actor, ticket)
+    packet = detail.packet.model_dump(mode="json") if detail.packet else None
+    out.record({**_row(detail), "packet": packet, "trace": [step.model_dump() for step in detail.trace]})
+
+
+@case.command()
+@click.argument("ticket")
+@as_option()
+@json_option
+def resolve(ticket: str, actor: Actor, out: Output) -> None:
+    """Close a case that needs nothing more."""
+    out.record(_row(resolve_case(open_desk(), actor, ticket)))
+
+
+def _all(desk: Desk, actor: Actor, state: CaseState | None) -> Iterator[Row]:
+    after = ""
+    while page := list_cases(desk, actor, state=state, after=after):
+        yield from map(_row, page)
+        after = page[-1].case.ticket_id
+
+
+def _row(detail: CaseDetail) -> Row:
+    row = detail.case
+    return {
+        "ticket_id": row.ticket_id,
+        "state": detail.state,
+        "reason": row.reason,
+        "team": row.team,
+        "intent": row.intent,
+        "order_id": row.trusted.get("order_id") or row.order_key,
+        "amount": Money(row.amount, row.currency).plain if row.amount is not None and row.currency else None,
+        "currency": row.currency,
+        "bounced": row.bounced,
+        "opened_at": row.opened_at.isoformat(timespec="seconds"),
+    }

@@ -1,0 +1,199 @@
+"""A case's state, and who has it."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlmodel import col, select
+
+from core.desk.access import use_case
+from core.desk.audit.log import record
+from core.desk.context import Desk, Tx
+from core.desk.events import emit
+from core.desk.packets import packet_of, revise_packet
+from core.model.access import Actor, Permission
+from core.model.case import CaseState, Packet, Step, Trusted
+from core.model.errors import BadInput, DeskError, NotFound
+from core.model.order import Order
+from core.model.outcome import Reason
+from core.model.reading import Team
+from core.model.refund import RESERVING, RefundState
+from core.model.snapshot import Decision
+from db.tables.cases import CaseRow, DecisionRow, SenderRow
+from db.tables.refunds import RefundRow
+
+LONGEST_TICKET_ID = 200
+URGENT, USUAL = 0, 1
+_URGENT_REASONS = {Reason.RISK_FLAG, Reason.REFUND_FAILED}
+_TIME_TO_ANSWER = {URGENT: timedelta(hours=2), USUAL: timedelta(hours=24)}
+
+
+class CaseClaimed(DeskError):
+    def __init__(self, ticket_id: str, holder: str) -> None:
+        super().__init__(f"{holder} has ticket {ticket_id} open, so only they can decide it now.")
+
+
+class RefundUndecided(DeskError):
+    def __init__(self, key: str) -> None:
+        super().__init__(f"The refund {key} is still waiting. Approve or reject it first.")
+
+
+@dataclass(frozen=True)
+class CaseDetail:
+    case: CaseRow
+    state: CaseState
+    packet: Packet | None = None
+    trace: tuple[Step, ...] = ()
+
+
+def get_case(tx: Tx, ticket_id: str) -> CaseRow:
+    case = tx.session.get(CaseRow, ticket_id)
+    if case is None:
+        raise NotFound("ticket", ticket_id)
+    return case
+
+
+def open_case(tx: Tx, ticket_id: str, customer_ref: str, reason: Reason, *, address: str | None) -> CaseRow:
+    if address and tx.session.get(SenderRow, customer_ref) is None:
+        tx.session.add(SenderRow(customer_ref=customer_ref, address=address.strip().lower()))
+    case = CaseRow(
+        ticket_id=ticket_id,
+        customer_ref=customer_ref,
+        state=CaseState.RESOLVED,
+        reason=reason,
+        team=Team.SUPPORT,
+        deadline=tx.now,
+        opened_at=tx.now,
+        updated_at=tx.now,
+    )
+    tx.session.add(case)
+    # Rows that refer to the case may be added next, and must be inserted after it.
+    tx.session.flush()
+    return case
+
+
+def open_for_staff(tx: Tx, ticket_id: str, order: Order) -> CaseRow:
+    if case := tx.session.get(CaseRow, ticket_id):
+        return case
+    if not ticket_id.strip() or len(ticket_id) > LONGEST_TICKET_ID or not ticket_id.isprintable():
+        raise BadInput(f"A ticket id is printable text, up to a limit of {LONGEST_TICKET_ID} characters.")
+    owner = tx.desk.customer_ref(order.customer_email)
+    case = open_case(tx, ticket_id, owner, Reason.PROPOSED_BY_STAFF, address=order.customer_email)
+    case.authenticated, case.channel, case.team, case.order_key = True, "email", Team.RETURNS, order.key
+    case.trusted = Trusted(order_id=order.id, region=order.country).model_dump(mode="json")
+    revise_packet(tx, case)
+    return case
+
+
+def hand_to_people(tx: Tx, ticket_id: str, reason: Reason) -> CaseRow:
+    case = get_case(tx, ticket_id)
+    hold(tx, case, reason)
+    revise_packet(tx, case, handoff_reason=Reason(case.reason))
+    return case
+
+
+def hold(tx: Tx, case: CaseRow, reason: Reason) -> None:
+    # A risk stays the headline until a person has dealt with it.
+    if not (case.held and case.reason == Reason.RISK_FLAG):
+        case.reason = reason
+    case.held = True
+    _move(tx, case, CaseState.QUEUED)
+    if reason in _URGENT_REASONS:
+        case.urgency, case.deadline = URGENT, min(case.deadline, tx.now + _TIME_TO_ANSWER[URGENT])
+    emit(tx, "case.handed_off", case.ticket_id, reason=reason.value, team=case.team)
+
+
+def release(tx: Tx, ticket_id: str) -> CaseRow:
+    """A person has decided, so automation may speak again."""
+    case = get_case(tx, ticket_id)
+    case.held = case.escalated = False
+    case.claimed_by = case.claimed_until = None
+    case.trusted = case.trusted | {"pending": None}
+    return settle(tx, ticket_id)
+
+
+def settle(tx: Tx, ticket_id: str) -> CaseRow:
+    """The state follows from the hold, the refunds and any open question."""
+    case = get_case(tx, ticket_id)
+    unpaid = _unpaid_refunds(tx, ticket_id).values()
+    if case.held or RefundState.PROPOSED in unpaid:
+        state = CaseState.QUEUED
+    elif unpaid:
+        state = CaseState.AWAITING_PAYOUT
+    else:
+        state = CaseState.AWAITING_CUSTOMER if case.trusted.get("pending") else CaseState.RESOLVED
+    _move(tx, case, state)
+    return case
+
+
+def holder(case: CaseRow, now: datetime) -> str | None:
+    return case.claimed_by if case.claimed_until and case.claimed_until > now else None
+
+
+def state_of(case: CaseRow, now: datetime) -> CaseState:
+    return CaseState.CLAIMED if case.state == CaseState.QUEUED and holder(case, now) else CaseState(case.state)
+
+
+def require_unclaimed(tx: Tx, actor: Actor, ticket_id: str) -> None:
+    case = tx.session.get(CaseRow, ticket_id)
+    if case and (who := holder(case, tx.now)) and who != actor.email:
+        raise CaseClaimed(ticket_id, who)
+
+
+@use_case(Permission.VIEW_CASES)
+def list_cases(
+    desk: Desk, actor: Actor, *, state: CaseState | None = None, after: str = "", limit: int = 1_000
+) -> list[CaseDetail]:
+    """One page by ticket id, without packets or traces."""
+    query = select(CaseRow).where(CaseRow.ticket_id > after).order_by(col(CaseRow.ticket_id)).limit(limit)
+    with desk.read() as tx:
+        if state is CaseState.CLAIMED:
+            query = query.where(CaseRow.state == CaseState.QUEUED, col(CaseRow.claimed_until) > tx.now)
+        elif state:
+            query = query.where(CaseRow.state == state)
+        return [CaseDetail(case, state_of(case, tx.now)) for case in tx.session.exec(query)]
+
+
+@use_case(Permission.VIEW_CASES)
+def show_case(desk: Desk, actor: Actor, ticket_id: str) -> CaseDetail:
+    with desk.read() as tx:
+        return _detail(tx, get_case(tx, ticket_id))
+
+
+@use_case(Permission.WORK_QUEUE)
+def resolve_case(desk: Desk, actor: Actor, ticket_id: str) -> CaseDetail:
+    with desk.write() as tx:
+        return _detail(tx, resolve(tx, actor, ticket_id))
+
+
+def resolve(tx: Tx, actor: Actor, ticket_id: str) -> CaseRow:
+    case = get_case(tx, ticket_id)
+    require_unclaimed(tx, actor, ticket_id)
+    for key, state in _unpaid_refunds(tx, ticket_id).items():
+        if state == RefundState.PROPOSED:
+            raise RefundUndecided(key)
+    if case.state != CaseState.RESOLVED:
+        record(tx, actor, "case.resolved", ticket_id=ticket_id, reason=case.reason, packet_version=case.packet_version)
+    return release(tx, ticket_id)
+
+
+def _detail(tx: Tx, case: CaseRow) -> CaseDetail:
+    decided = tx.session.get(DecisionRow, case.message_number) if case.message_number else None
+    trace = Decision.model_validate(decided.decision).trace if decided else ()
+    return CaseDetail(case, state_of(case, tx.now), packet_of(tx, case.ticket_id, case.packet_version), trace)
+
+
+def _unpaid_refunds(tx: Tx, ticket_id: str) -> dict[str, str]:
+    # Filtered here: a condition on the state would tempt the planner away from the ticket's index.
+    rows = tx.session.exec(select(RefundRow.key, RefundRow.state).where(RefundRow.ticket_id == ticket_id))
+    return {key: state for key, state in rows if state in RESERVING}
+
+
+def _move(tx: Tx, case: CaseRow, state: CaseState) -> None:
+    if state == CaseState.QUEUED and case.state != state:
+        case.urgency, case.deadline = USUAL, tx.now + _TIME_TO_ANSWER[USUAL]
+    if state != CaseState.RESOLVED:
+        case.resolved_at = None
+    elif case.resolved_at is None:
+        case.resolved_at = tx.now
+        emit(tx, "case.resolved", case.ticket_id)
+    case.state, case.updated_at = state, tx.now
