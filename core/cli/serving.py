@@ -1,0 +1,156 @@
+"""Pages, API and worker in one process, on one port."""
+
+import errno
+import gc
+import ipaddress
+import logging
+import runpy
+import signal
+import socket
+import threading
+import webbrowser
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+import click
+
+from core.desk.context import Desk
+from core.model.errors import BadInput, DeskError
+from core.settings import Settings
+from core.wiring import open_desk
+
+if TYPE_CHECKING:
+    from starlette.types import ASGIApp
+
+log = logging.getLogger(__name__)
+
+APP = Path(__file__).parents[2] / "app.py"
+SHUTDOWN_SECONDS = 30  # for the job in hand. One that is cut off is settled later by asking the provider.
+_served: list[Desk] = []
+
+
+class CannotListen(DeskError):
+    pass
+
+
+def served_desk() -> Desk:
+    """The desk that pages, API and worker share, so that the models load once."""
+    return _served[0] if _served else open_desk()
+
+
+def serve(settings: Settings, host: str = "127.0.0.1", port: int = 8501, open_browser: bool = False) -> None:
+    """Serve until interrupted. Port 0 takes any free one."""
+    import uvicorn
+
+    if settings.demo and not is_loopback(host):
+        raise BadInput(f"A demo desk has no sign-in, so it listens on 127.0.0.1 alone, and not on {host}.")
+    with _listen(host, port) as listener:
+        url = _address(host, listener.getsockname()[1])
+        if "public_url" not in settings.model_fields_set:
+            settings = settings.model_copy(update={"public_url": url})
+        desk = open_desk(settings, create=True)
+        _served[:] = [desk]
+        config = uvicorn.Config(_site(desk, host), log_config=None, access_log=False, timeout_graceful_shutdown=5)
+        with _in_background(desk):
+            _announce(desk, url)
+            if open_browser:
+                threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+            uvicorn.Server(config).run(sockets=[listener])
+        desk.database.close()
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise CannotListen(f"Port {port} is already in use. Choose another with --port.") from None
+        cause = (error.strerror or str(error)).partition(" (")[0]
+        raise CannotListen(f"The desk cannot listen on {host}, port {port}: {cause}.") from None
+    # Connections inherit this. Without it, a page's small messages wait 40 ms for one another.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _address(host: str, port: int) -> str:
+    name = {"0.0.0.0": "127.0.0.1", "::": "::1", "": "127.0.0.1"}.get(host, host)
+    return f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
+
+
+def _site(desk: Desk, host: str) -> "ASGIApp":
+    import streamlit as st
+
+    from core.api.app import create_app
+    from core.api.signin import sign_in_routes, sign_in_secrets
+    from core.api.site import Site
+
+    door = runpy.run_path(str(APP))
+    # Given a function, Streamlit never serves a file in pages/ by itself. It finds the theme beside app.py.
+    pages = st.App(
+        door["main"], routes=sign_in_routes(desk), secrets=sign_in_secrets(desk), on_script_error=door["show_fault"]
+    )
+    public_host = urlsplit(desk.settings.public_url).hostname or host
+    from streamlit.web.bootstrap import load_config_options
+
+    load_config_options({"server_address": host, "server_corsAllowedOrigins": [desk.settings.public_url]})
+    return Site(pages, create_app(desk), public_host=public_host, local_only=desk.settings.demo)
+
+
+def _announce(desk: Desk, url: str) -> None:
+    from core.desk.signin.invitations import first_admin_code
+
+    click.echo(f"Refund Desk is at {url} (Ctrl+C stops it).", err=True)
+    if code := first_admin_code(desk):
+        click.echo(f"No admin can sign in yet. Open that address and enter this setup code: {code}", err=True)
+
+
+@contextmanager
+def _in_background(desk: Desk) -> Iterator[None]:
+    stop = threading.Event()
+    worker = threading.Thread(target=_work, args=(desk, stop), name="worker", daemon=True)
+    warmer = threading.Thread(target=_warm, args=(desk,), name="warm-up", daemon=True)
+    # Uvicorn shuts down on these signals and then raises them again, which must not cut off the worker.
+    before = {sign: signal.signal(sign, signal.default_int_handler) for sign in (signal.SIGINT, signal.SIGTERM)}
+    worker.start()
+    warmer.start()
+    try:
+        yield
+    except KeyboardInterrupt:
+        pass
+    finally:
+        for sign, handler in before.items():
+            signal.signal(sign, handler)
+        stop.set()
+        worker.join(SHUTDOWN_SECONDS)
+        warmer.join(5)
+
+
+def _work(desk: Desk, stop: threading.Event) -> None:
+    from core.desk.worker import work_forever
+
+    work_forever(desk, stop)
+
+
+def _warm(desk: Desk) -> None:
+    """Load the models now, so that the first message does not wait for them."""
+    from core.desk.reading import describe_lane
+
+    try:
+        sentence = describe_lane(desk)
+        _ = desk.adapters.text
+        if desk.adapters.embedder is None:
+            click.echo(sentence, err=True)
+    except Exception as error:
+        log.warning("warm-up failed", extra={"fault": type(error).__name__})
+    # What is loaded by now stays, and the collector need not walk it during a click.
+    gc.freeze()

@@ -1,0 +1,44 @@
+"""What surrounds every page: the styles, the logo and the standing notices."""
+
+from functools import cache
+from pathlib import Path
+
+import streamlit as st
+from markupsafe import Markup
+
+from core.desk.context import Desk
+from core.desk.notices import standing_notices
+from core.model.errors import DeskError
+from pages.parts import kit
+
+
+@cache
+def asset(name: str) -> str:
+    return (Path(__file__).parent / "assets" / name).read_text(encoding="utf-8")
+
+
+def dress() -> None:
+    st.set_page_config(page_title="Refund Desk", page_icon=asset("icon.svg"), layout="wide")
+    st.html(f"<style>{asset('desk.css')}</style>")
+    st.logo(asset("icon.svg"), size="large")
+
+
+def notices_markup(desk: Desk) -> Markup:
+    line = Markup('<div class="rd-{}"><b>{}</b> {}</div>')
+    lines = [line.format("bad" if n.urgent else "warn", n.title, n.sentence) for n in standing_notices(desk)]
+    return Markup('<div class="rd-notices" role="status">{}</div>').format(Markup().join(lines)) if lines else Markup()
+
+
+def draw_notices(desk: Desk) -> None:
+    if notices := notices_markup(desk):
+        kit.show(notices)
+
+
+def show_fault(error: Exception) -> bool:
+    """In place of a traceback. The log has that."""
+    if isinstance(error, DeskError):
+        kit.callout(str(error), "bad")
+    else:
+        sentence = f"This page met an unexpected {type(error).__name__}. Reload it; the server’s log has the details."
+        kit.callout(sentence, "bad", "Something went wrong.")
+    return True

@@ -1,0 +1,130 @@
+"""A real server and a real Chromium.
+
+    with serving(home) as server, chromium() as browser:
+        page = visit(browser, server, "/refunds", user=SUE)
+
+In tests, the `browser` fixture of tests/browser/conftest.py is one Chromium for all of them.
+To look at a page: python -m tests.support.browser HOME_OR_URL FOLDER /refunds /audit [--as EMAIL]
+"""
+
+import argparse
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlencode
+
+from playwright.sync_api import expect, sync_playwright
+
+ROOT = Path(__file__).parents[2]
+PATIENCE_SECONDS = 60
+
+
+@dataclass
+class Server:
+    url: str
+    process: subprocess.Popen | None = None
+    log: Path | None = None
+
+    @property
+    def output(self):
+        return self.log.read_text()
+
+
+@contextmanager
+def serving(home, *, port=0, **environment):
+    """`refund-desk serve` on `home`, with the demo's user picker and the sandbox unless `environment` differs."""
+    usual = {"REFUND_DESK_HOME": str(home), "REFUND_DESK_DEMO": "1", "REFUND_DESK_PAYMENTS": "sandbox"}
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("REFUND_DESK_", "OPENAI_"))}
+    command = [sys.executable, "-c", "from core.cli.main import main; main()", "serve", "--port", str(port)]
+    with tempfile.TemporaryDirectory() as folder:
+        log = Path(folder) / "server.log"
+        with log.open("w") as sink:
+            variables = inherited | usual | {"PYTHONPATH": str(ROOT)} | environment
+            process = subprocess.Popen(command, cwd=folder, env=variables, stdout=sink, stderr=sink)
+        try:
+            yield Server(_announced_url(process, log), process, log)
+        finally:
+            process.terminate()
+            try:
+                process.wait(PATIENCE_SECONDS)
+            finally:
+                process.kill()
+
+
+def _announced_url(process, log):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while process.poll() is None and time.monotonic() < deadline:
+        if found := re.search(r"Refund Desk is at (\S+) ", log.read_text()):
+            return found[1]
+        time.sleep(0.05)
+    raise RuntimeError(f"The server did not start:\n{log.read_text()}")
+
+
+@contextmanager
+def chromium():
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    expect.set_options(timeout=PATIENCE_SECONDS * 500)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program)
+        try:
+            yield browser
+        finally:
+            browser.close()
+
+
+def visit(browser, server, path="/", *, user=None, scheme="light"):
+    """A new window of 1440x900, once it is drawn. `user` is an Actor or an address. End with `page.context.close()`."""
+    page = browser.new_context(viewport={"width": 1440, "height": 900}, color_scheme=scheme).new_page()
+    page.set_default_timeout(PATIENCE_SECONDS * 1000)
+    if user:
+        path += ("&" if "?" in path else "?") + urlencode({"as": getattr(user, "email", user)})
+    page.goto(server.url + path)
+    settle(page)
+    return page
+
+
+def settle(page):
+    """Wait until the page has been drawn to its end."""
+    page.wait_for_selector('[data-testid="stMain"] [data-testid="stElementContainer"]', state="attached")
+    page.wait_for_selector('[data-testid="stApp"][data-test-script-state="notRunning"]')
+    page.wait_for_selector('[data-testid="stSkeleton"]', state="detached")
+
+
+def screenshots(browser, server, path, stem, *, user=None, then=None):
+    """Write STEM-light.png and STEM-dark.png. `then(page)` can first click its way to a state."""
+    for scheme in ("light", "dark"):
+        page = visit(browser, server, path, user=user, scheme=scheme)
+        if then:
+            then(page)
+            settle(page)
+        page.wait_for_timeout(700)
+        page.screenshot(path=f"{stem}-{scheme}.png")
+        page.context.close()
+
+
+def _main():
+    parser = argparse.ArgumentParser(description="Screenshots of pages, light and dark.")
+    parser.add_argument("desk", help="a desk's home, or the address of a running server")
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("paths", nargs="+")
+    parser.add_argument("--as", dest="user")
+    asked = parser.parse_args()
+    asked.folder.mkdir(parents=True, exist_ok=True)
+    running = nullcontext(Server(asked.desk)) if "://" in asked.desk else serving(Path(asked.desk).absolute())
+    with running as server, chromium() as browser:
+        for path in asked.paths:
+            name = re.sub(r"\W+", "-", path).strip("-") or "home"
+            screenshots(browser, server, path, asked.folder / name, user=asked.user)
+        if server.log:
+            print(server.output)
+
+
+if __name__ == "__main__":
+    _main()
