@@ -1,37 +1,139 @@
-"""The people who work at the desk."""
+"""The people who work at the desk. They are disabled, never deleted, because the audit log names them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
 
-from sqlmodel import select
+from sqlmodel import col, delete, select
 
 from core.desk.access import use_case
 from core.desk.audit.log import record
-from core.desk.context import Desk
+from core.desk.context import Desk, Tx
+from core.desk.signin.sessions import end_sessions
 from core.model.access import Actor, Permission, Role
-from core.model.errors import BadInput
-from db.tables.people import UserRow
+from core.model.errors import BadInput, DeskError, NotFound
+from core.model.value import Value
+from db.tables.people import InvitationRow, UserRow
+
+
+class User(Value):
+    email: str
+    roles: tuple[Role, ...]
+    disabled: bool
+    has_password: bool
+    signed_in_at: datetime | None
+
+
+class LastAdmin(DeskError):
+    def __init__(self, email: str) -> None:
+        super().__init__(f"{email} is the last admin who can sign in. Give that role to someone else first.")
+
+
+class UserDisabled(DeskError):
+    def __init__(self, email: str) -> None:
+        super().__init__(f"{email} is disabled. Enable the user first.")
 
 
 @use_case(Permission.ADMINISTER)
-def add_users(desk: Desk, actor: Actor, emails: Sequence[str], role: Role) -> list[UserRow]:
-    """Add users, or give them a further role."""
-    users = []
+def list_users(desk: Desk, actor: Actor) -> list[User]:
+    with desk.read() as tx:
+        return [_as_user(row) for row in tx.session.exec(select(UserRow).order_by(UserRow.email))]
+
+
+@use_case(Permission.ADMINISTER)
+def add_users(desk: Desk, actor: Actor, emails: Sequence[str], *roles: Role) -> list[User]:
+    """Add users, or give them further roles."""
+    if not roles:
+        raise BadInput("Choose at least one role.")
     with desk.write() as tx:
-        for email in dict.fromkeys(Actor.user(email).email for email in emails):
-            if not re.fullmatch(r"[^@\s]+@[^@\s]+", email):
-                raise BadInput(f"“{email}” is not an e-mail address.")
-            user = tx.session.get(UserRow, email) or UserRow(email=email, roles=[], created_at=tx.now)
-            if role not in user.roles:
-                user.roles = [*user.roles, role.value]
-                tx.session.add(user)
-                record(tx, actor, "user.role_granted", user=email, role=role.value)
-            users.append(user)
-    return users
+        rows = {email: grant(tx, actor, email, role) for email in map(valid_address, emails) for role in roles}
+        return [_as_user(row) for row in rows.values()]
+
+
+@use_case(Permission.ADMINISTER)
+def change_roles(
+    desk: Desk, actor: Actor, email: str, *, add: Collection[Role] = (), remove: Collection[Role] = ()
+) -> User:
+    with desk.write() as tx, _keeping_an_admin(tx, email):
+        user = get_user(tx, email)
+        for role in add:
+            grant(tx, actor, user.email, role)
+        for role in remove:
+            if role in user.roles:
+                user.roles = [held for held in user.roles if held != role]
+                record(tx, actor, "user.role_removed", user=user.email, role=role.value)
+        return _as_user(user)
+
+
+@use_case(Permission.ADMINISTER)
+def set_disabled(desk: Desk, actor: Actor, email: str, disabled: bool) -> User:
+    with desk.write() as tx, _keeping_an_admin(tx, email):
+        user = get_user(tx, email)
+        if user.disabled != disabled:
+            user.disabled = disabled
+            end_sessions(tx, user.email)
+            tx.session.exec(delete(InvitationRow).where(col(InvitationRow.email) == user.email))
+            record(tx, actor, "user.disabled" if disabled else "user.enabled", user=user.email)
+        return _as_user(user)
 
 
 def demo_users(desk: Desk) -> dict[str, list[str]]:
     """For the demo's picker: each active user's roles, supervisors first."""
     with desk.read() as tx:
-        users = [user for user in tx.session.exec(select(UserRow)) if desk.settings.demo and not user.disabled]
+        users = [user for user in active_users(tx) if user.roles] if desk.settings.demo else []
     return {u.email: u.roles for u in sorted(users, key=lambda u: (Role.SUPERVISOR not in u.roles, u.email))}
+
+
+def valid_address(email: str) -> str:
+    email = Actor.user(email).email
+    if not re.fullmatch(r"[^@\s,;<>]{1,64}@[^@\s,;<>]{1,253}", email) or not email.isprintable():
+        raise BadInput(f"“{email[:80]}” is not an e-mail address.")
+    return email
+
+
+def get_user(tx: Tx, email: str) -> UserRow:
+    user = tx.session.get(UserRow, valid_address(email))
+    if user is None:
+        raise NotFound("user", email)
+    return user
+
+
+def grant(tx: Tx, actor: Actor, email: str, role: Role) -> UserRow:
+    user = tx.session.get(UserRow, email) or UserRow(email=email, roles=[], created_at=tx.now)
+    if role not in user.roles:
+        user.roles = [*user.roles, role.value]
+        tx.session.add(user)
+        record(tx, actor, "user.role_granted", user=email, role=role.value)
+    return user
+
+
+def active_users(tx: Tx) -> Sequence[UserRow]:
+    return tx.session.exec(select(UserRow).where(~col(UserRow.disabled))).all()
+
+
+def an_admin_can_sign_in(tx: Tx) -> bool:
+    anyone_can = bool(tx.desk.settings.oidc_issuer)
+    return any(anyone_can or admin.password_hash for admin in _admins(tx))
+
+
+def _admins(tx: Tx) -> list[UserRow]:
+    return [user for user in active_users(tx) if Role.ADMIN in user.roles]
+
+
+@contextmanager
+def _keeping_an_admin(tx: Tx, email: str) -> Iterator[None]:
+    had_one, had_a_way_in = bool(_admins(tx)), an_admin_can_sign_in(tx)
+    yield
+    if (had_one and not _admins(tx)) or (had_a_way_in and not an_admin_can_sign_in(tx)):
+        raise LastAdmin(email)
+
+
+def _as_user(row: UserRow) -> User:
+    return User(
+        email=row.email,
+        roles=tuple(map(Role, row.roles)),
+        disabled=row.disabled,
+        has_password=row.password_hash is not None,
+        signed_in_at=row.signed_in_at,
+    )

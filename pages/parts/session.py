@@ -1,28 +1,35 @@
 """Who is looking at the page. Streamlit can run a page without `app.py`, so every page begins with `guard`."""
 
+from contextlib import suppress
+
 import streamlit as st
 
+from core.cli.serving import served_desk
 from core.desk.access import permissions_of
 from core.desk.context import Desk
+from core.desk.signin.sessions import SignInRefused, actor_of_claims, actor_of_token, cookie_name, sign_out
 from core.desk.users import demo_users
-from core.model.access import Actor, Permission
-from core.wiring import open_desk
+from core.model.access import GRANTS, Actor, Permission, Role
+from pages.parts import kit, signin
 
 
 @st.cache_resource(show_spinner=False)
 def _desk() -> Desk:
-    return open_desk()
+    return served_desk()
 
 
 def signed_in() -> tuple[Desk, Actor, frozenset[Permission]]:
+    """For a visitor, this draws the sign-in page and stops."""
     desk = _desk()
-    if not desk.settings.demo:
-        st.title("Sign in")
+    try:
+        actor = _demo_actor(desk) if desk.settings.demo else _proven_actor(desk)
+    except SignInRefused as refusal:
+        signin.draw(desk, str(refusal))
         st.stop()
-    users = demo_users(desk)
-    if (asked := st.query_params.pop("as", None)) in users:
-        st.session_state["demo_user"] = asked
-    actor = Actor.user(st.session_state.setdefault("demo_user", next(iter(users))))
+    # What one person had open, such as a revealed message, is not left for the next.
+    if st.session_state.get("viewer", actor) != actor:
+        st.session_state.clear()
+    st.session_state["viewer"] = actor
     with desk.read() as tx:
         return desk, actor, permissions_of(tx, actor)
 
@@ -30,15 +37,68 @@ def signed_in() -> tuple[Desk, Actor, frozenset[Permission]]:
 def guard(permission: Permission) -> tuple[Desk, Actor]:
     desk, actor, permissions = signed_in()
     if permission not in permissions:
-        st.warning(f"You may not {permission}.")
+        roles = " or ".join(role for role in Role if permission in GRANTS[role])
+        kit.empty("This page is not open to you", f"It takes the role {roles}, which an admin can give you.")
         st.stop()
     return desk, actor
 
 
 def account_menu() -> None:
-    desk, actor, _ = signed_in()
+    """Follows `signed_in`. Its content is drawn only while it is open, which keeps every other click short."""
+    desk, actor = _desk(), st.session_state["viewer"]
+    name = kit.plain(actor.email.partition("@")[0][:18])
+    menu = st.popover(name, icon=":material/account_circle:", type="tertiary", key="account_menu", on_change="rerun")
+    if not menu.open:
+        return
+    with menu, st.container(width=300):
+        if desk.settings.demo:
+            _demo_picker(desk, actor)
+            return
+        kit.row(kit.muted("Signed in as"), actor.email)
+        if not st.user.get("is_logged_in"):
+            signin.password_change(desk, actor)
+        st.button("Sign out", icon=":material/logout:", width="stretch", on_click=_sign_out, args=(desk, actor))
+
+
+def _proven_actor(desk: Desk) -> Actor:
+    by_provider = bool(desk.settings.oidc_issuer and st.user.get("is_logged_in"))
+    token = st.context.cookies.get(cookie_name(desk))
+    if isinstance(token, str):
+        with suppress(*([SignInRefused] if by_provider else [])):
+            return actor_of_token(desk, token)
+    if by_provider:
+        return actor_of_claims(desk, st.user.to_dict())
+    raise SignInRefused
+
+
+def _sign_out(desk: Desk, actor: Actor) -> None:
+    sign_out(desk, actor.session or "")
+    st.session_state.clear()
+    st.session_state["signed_out"] = True
+    if st.user.get("is_logged_in"):
+        st.logout()
+
+
+def _demo_actor(desk: Desk) -> Actor:
+    asked = st.query_params.pop("as", None) or st.session_state.pop("demo_choice", None)
+    viewer: Actor | None = st.session_state.get("viewer")
+    if viewer and not asked:
+        return viewer
     users = demo_users(desk)
-    chosen = st.selectbox("Working as", list(users), index=list(users).index(actor.email))
-    if chosen != actor.email:
-        st.session_state["demo_user"] = chosen
-        st.rerun()
+    if not users:
+        kit.empty("This demo has no users", "Build it again with “refund-desk demo”.")
+        st.stop()
+    return Actor.user(asked if asked in users else next(iter(users)))
+
+
+def _demo_picker(desk: Desk, actor: Actor) -> None:
+    kit.text(kit.muted("The demo has no sign-in. Choose whom to work as."))
+    for email, roles in demo_users(desk).items():
+        st.button(
+            kit.plain(f"{email.partition('@')[0]} · {', '.join(roles)}"),
+            key=f"work-as-{email}",
+            type="primary" if email == actor.email else "secondary",
+            width="stretch",
+            on_click=st.session_state.update,
+            kwargs={"demo_choice": email},
+        )
