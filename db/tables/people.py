@@ -41,7 +41,7 @@ class InvitationRow(SQLModel, table=True):
     expires_at: datetime = moment()
 
 
-class AttemptRow(SQLModel, table=True):
+class GuessRow(SQLModel, table=True):
     """Password attempts in a row for one address, whether or not it is a user's."""
 
     __tablename__ = "sign_in_attempts"

@@ -17,7 +17,7 @@ from core.desk.signin.sessions import SignInRefused, begin_handover, end_session
 from core.desk.users import get_user
 from core.model.access import Actor, Permission
 from core.rules.passwords import normalised, require_strong, wait_after
-from db.tables.people import AttemptRow, InvitationRow, UserRow
+from db.tables.people import GuessRow, InvitationRow, UserRow
 
 ATTEMPTS_FORGOTTEN = timedelta(days=1)
 _hasher = PasswordHasher()
@@ -103,9 +103,9 @@ def _unchanged(tx: Tx, proven: UserRow) -> UserRow:
 
 
 def _count_attempt(tx: Tx, email: str) -> None:
-    tx.session.exec(delete(AttemptRow).where(col(AttemptRow.last_at) < tx.now - ATTEMPTS_FORGOTTEN))
+    tx.session.exec(delete(GuessRow).where(col(GuessRow.last_at) < tx.now - ATTEMPTS_FORGOTTEN))
     name = tx.desk.keyed_hash("attempt", email)
-    row = tx.session.get(AttemptRow, name) or AttemptRow(address_hash=name, last_at=tx.now)
+    row = tx.session.get(GuessRow, name) or GuessRow(address_hash=name, last_at=tx.now)
     if (wait := wait_after(row.count)) and row.last_at + wait > tx.now:
         raise TooManyAttempts(row.last_at + wait - tx.now)
     row.count, row.last_at = row.count + 1, tx.now
@@ -113,7 +113,7 @@ def _count_attempt(tx: Tx, email: str) -> None:
 
 
 def _forget_attempts(tx: Tx, email: str) -> None:
-    tx.session.exec(delete(AttemptRow).where(col(AttemptRow.address_hash) == tx.desk.keyed_hash("attempt", email)))
+    tx.session.exec(delete(GuessRow).where(col(GuessRow.address_hash) == tx.desk.keyed_hash("attempt", email)))
 
 
 def _matches(password_hash: str | None, password: str) -> bool:
