@@ -1,8 +1,11 @@
 """Policy documents and their clauses."""
 
+import hashlib
+from collections.abc import Sequence
 from datetime import date
-from typing import Literal
+from typing import Literal, get_args
 
+from core.model.errors import BadInput
 from core.model.reading import Issue
 from core.model.value import Value
 
@@ -10,6 +13,8 @@ Source = Literal["published_policy", "private_note", "draft"]
 Layer = Literal["general", "category", "product", "situational"]
 Effect = Literal["approve", "deny", "review"]
 Remedy = Literal["refund", "replace", "repair", "store_credit"]
+
+LAYERS: tuple[Layer, ...] = get_args(Layer)  # lowest first
 
 
 class Conditions(Value):
@@ -20,6 +25,11 @@ class Conditions(Value):
     min_quantity: int | None = None
     issues: tuple[Issue, ...] = ()
     opened: bool | None = None
+
+    @property
+    def count(self) -> int:
+        lists = (self.skus, self.tags, self.order_tags, self.customer_tags, self.issues)
+        return sum(map(bool, lists)) + (self.min_quantity is not None) + (self.opened is not None)
 
 
 class Clause(Value):
@@ -35,6 +45,11 @@ class Clause(Value):
     triggers: tuple[str, ...] = ()
     when: Conditions = Conditions()
 
+    @property
+    def rank(self) -> tuple[int, int, int]:
+        """The highest layer wins, then priority, then the clause with more conditions."""
+        return LAYERS.index(self.layer), self.priority, self.when.count
+
 
 class Policy(Value):
     id: str
@@ -46,3 +61,23 @@ class Policy(Value):
     replaces: str | None = None
     clauses: tuple[Clause, ...] = ()
     synonyms: dict[str, tuple[str, ...]] = {}
+
+    @property
+    def digest(self) -> str:
+        """Of what the document says, in whatever order its clauses stand."""
+        ordered = self.but(
+            clauses=tuple(sorted(self.clauses, key=lambda clause: clause.id)),
+            synonyms=dict(sorted(self.synonyms.items())),
+        )
+        return hashlib.sha256(ordered.model_dump_json(exclude_defaults=True).encode()).hexdigest()
+
+
+class BadPolicy(BadInput):
+    """Each fault names its place."""
+
+    SHOWN = 10
+
+    def __init__(self, faults: Sequence[str]) -> None:
+        more = [f"There are {len(faults) - self.SHOWN} more faults."] if len(faults) > self.SHOWN else []
+        super().__init__("\n".join([*faults[: self.SHOWN], *more]))
+        self.faults = tuple(faults)

@@ -1,0 +1,32 @@
+"""The stored policy documents."""
+
+from datetime import datetime
+
+from sqlmodel import col, select
+
+from core.desk.access import use_case
+from core.desk.context import Desk, Tx
+from core.model.access import Actor, Permission
+from core.model.policy import Policy
+from db.tables.policies import PolicyRow
+
+# By number and digest, so an entry is right for any desk and is never stale.
+_parsed: dict[tuple[int | None, str], Policy] = {}
+
+
+def load_policies(tx: Tx, *, as_of: datetime | None = None) -> tuple[Policy, ...]:
+    """Every document, whatever its source: now, or as they stood at an earlier time."""
+    query = select(PolicyRow.id, PolicyRow.number, PolicyRow.digest).order_by(col(PolicyRow.number))
+    if as_of:
+        query = query.where(PolicyRow.at <= as_of)
+    newest = {document_id: (number, digest) for document_id, number, digest in tx.session.exec(query)}
+    for number, digest in newest.values():
+        if (number, digest) not in _parsed:
+            _parsed[number, digest] = Policy.model_validate(tx.session.get_one(PolicyRow, number).body)
+    return tuple(_parsed[key] for key in newest.values())
+
+
+@use_case(Permission.VIEW_POLICY)
+def list_policies(desk: Desk, actor: Actor) -> tuple[Policy, ...]:
+    with desk.read() as tx:
+        return load_policies(tx)

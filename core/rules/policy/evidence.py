@@ -1,0 +1,46 @@
+"""Which documents count: those that are published, for this region, and in force on the day."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from core.model.policy import Policy
+from core.rules.policy.regions import covers
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    admitted: tuple[Policy, ...]
+    excluded: tuple[tuple[Policy, str], ...]  # each with the reason
+
+
+def sift(policies: Sequence[Policy], region: str | None, day: date) -> Evidence:
+    ordered = sorted(policies, key=lambda policy: policy.id)
+    # A successor ends a version only in the regions that it covers itself.
+    successors = {
+        policy.replaces: policy
+        for policy in ordered
+        if policy.source == "published_policy" and covers(policy.regions, region) and policy.effective_from <= day
+    }
+    objections = [(policy, _objection(policy, region, day, successors.get(policy.id))) for policy in ordered]
+    return Evidence(
+        admitted=tuple(policy for policy, why in objections if why is None),
+        excluded=tuple((policy, why) for policy, why in objections if why is not None),
+    )
+
+
+def _objection(policy: Policy, region: str | None, day: date, successor: Policy | None) -> str | None:
+    if policy.source == "private_note":
+        return "It is a private note, not published policy."
+    if policy.source == "draft":
+        return "It is a draft, not published policy."
+    if not covers(policy.regions, region):
+        here = f"not {region}" if region else "and the customer’s region is unknown"
+        return f"It is for {', '.join(policy.regions)}, {here}."
+    if day < policy.effective_from:
+        return f"It starts on {policy.effective_from}."
+    if policy.effective_to and day > policy.effective_to:
+        return f"It ended on {policy.effective_to}."
+    if successor:
+        return f"{successor.id} replaced it on {successor.effective_from}."
+    return None
