@@ -1,21 +1,160 @@
-from datetime import datetime
+"""Granting a refund and paying it are separate records."""
 
-from sqlalchemy import CheckConstraint
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import CheckConstraint, Index, UniqueConstraint, text
 from sqlmodel import Field, SQLModel
 
-from db.columns import minor_units, moment
+from core.model.refund import IN_FLIGHT, SPENDING, RefundState
+from db.columns import APPEND_ONLY, document, minor_units, moment, serial
+
+
+def _state_in(states: Iterable[RefundState]) -> str:
+    return "state IN ({})".format(", ".join(f"'{state}'" for state in states))
+
+
+_HOLDS_SHIPPING = text(f"shipping AND {_state_in(SPENDING)}")
 
 
 class RefundRow(SQLModel, table=True):
     __tablename__ = "refunds"
-    __table_args__ = (CheckConstraint("amount > 0", name="refund_is_positive"),)
+    __table_args__ = (
+        CheckConstraint("amount > 0", name="refund_is_positive"),
+        CheckConstraint(_state_in(RefundState), name="refund_has_a_state"),
+        CheckConstraint(
+            f"authority IS NOT NULL OR NOT {_state_in([*IN_FLIGHT, RefundState.SUCCEEDED])}",
+            name="refund_has_authority",
+        ),
+        CheckConstraint("state <> 'succeeded' OR provider_refund_id IS NOT NULL", name="payment_has_a_reference"),
+        Index(
+            "ix_refunds_shipping_once",
+            "order_key",
+            unique=True,
+            sqlite_where=_HOLDS_SHIPPING,
+            postgresql_where=_HOLDS_SHIPPING,
+        ),
+        Index("ix_refunds_state", "state", "proposed_at"),
+        Index("ix_refunds_totals", "state", "currency", "changed_at", "amount"),
+    )
 
     key: str = Field(primary_key=True)
     ticket_id: str = Field(foreign_key="cases.ticket_id", index=True)
     order_key: str = Field(foreign_key="orders.key", index=True)
-    customer_ref: str = Field(index=True)
+    order_id: str
+    sequence: int = 1  # among the order's refunds
+    customer_ref: str = Field(index=True)  # the order's owner
     amount: int = minor_units()
     currency: str
-    state: str = Field(index=True)
+    lines: list[dict[str, int]] = document(default_factory=list)  # line, quantity, and value: the price of those units
+    shipping: bool = False
+    state: str
+    request: str = ""  # what was first asked for, by which a repeat is known
+    reason: str = ""  # the proposer's own words; erasable
+    confirmed: bool = False  # by the customer
+    proposed_by: str = ""
+    proposed_at: datetime = moment(index=True)
+    changed_at: datetime = moment()
+    revision: int = 1  # approvals count for one revision only
+    approvers: list[str] = document(default_factory=list)  # of this revision
+    authority: str | None = None  # "approval" or "auto_pay"
+    destination: str | None = None  # a keyed hash of the payee, as approved
+    outside_seen: int = minor_units(default=0)  # what had been refunded elsewhere, as approved
+    shadow: bool = False  # approved in shadow mode, and so never paid
+    pay_after: datetime | None = moment(default=None)
+    announced: bool = False  # the customer has been told that it is approved
+    provider: str | None = None
+    attempt: int = 1
+    provider_key: str = Field(unique=True)  # of the current attempt
+    provider_refund_id: str | None = Field(default=None, index=True)
+    problem: str = ""  # why it failed, or what holds it up
+
+
+class BalanceRow(SQLModel, table=True):
+    """The desk's refunds on one order, summed, so that the database itself refuses one too many."""
+
+    __tablename__ = "balances"
+    __table_args__ = (CheckConstraint("spent >= 0 AND spent <= ceiling", name="refunds_fit_their_order"),)
+
+    order_key: str = Field(primary_key=True, foreign_key="orders.key")
+    spent: int = minor_units(default=0)
+    ceiling: int = minor_units(default=0)  # paid less outside refunds, at the latest reservation
+
+
+class DispositionRow(SQLModel, table=True):
+    """One approval or rejection, with what the decider saw."""
+
+    __tablename__ = "dispositions"
+    __table_args__ = (
+        UniqueConstraint("refund_key", "revision", "decider", "kind", name="nobody_approves_twice"),
+        CheckConstraint("kind IN ('approved', 'rejected', 'auto_paid')", name="disposition_has_a_kind"),
+        Index("ix_dispositions_decider", "decider", "at"),
+    )
+
+    number: int | None = serial()
+    refund_key: str = Field(foreign_key="refunds.key")
+    ticket_id: str = Field(index=True)
+    revision: int
+    kind: str
+    decider: str
+    at: datetime = moment(index=True)
+    amount: int = minor_units()
+    proposed_amount: int = minor_units()  # before the decider changed it
+    currency: str
+    changed: bool = False  # the decider changed the amount or the lines
+    against_verdict: bool = False
+    standing: bool = True  # false once undone, voided or cancelled
+    clause_id: str | None = None
+    reason_code: str | None = None  # of a rejection
+    reason: str = ""  # the decider's own words; erasable
+    seconds_on_screen: float | None = None
+    fingerprint: str
+    evidence: dict[str, Any] = document()  # a core.model.approval.Evidence
+
+
+class AttemptRow(SQLModel, table=True):
+    """One key given to the provider. It may be sent many times, and pays at most once."""
+
+    __tablename__ = "attempts"
+    __table_args__ = (
+        UniqueConstraint("refund_key", "number", name="attempt_number"),
+        UniqueConstraint("provider", "provider_refund_id", name="payment_belongs_to_one_refund"),
+    )
+
+    provider_key: str = Field(primary_key=True)
+    refund_key: str = Field(foreign_key="refunds.key")
+    number: int
+    provider: str
     provider_refund_id: str | None = None
-    proposed_at: datetime = moment()
+    sends: int = 0
+    doubted_at: datetime | None = moment(default=None)  # the latest time at which an unanswered send may have left
+    started_at: datetime = moment()
+
+
+class RefundStepRow(SQLModel, table=True):
+    """A refund's history. `cause` is a core.model.approval.Cause, and never free text."""
+
+    __tablename__ = "refund_steps"
+    __table_args__ = APPEND_ONLY
+
+    number: int | None = serial()
+    refund_key: str = Field(foreign_key="refunds.key", index=True)
+    at: datetime = moment()
+    actor: str
+    state: str
+    amount: int = minor_units()
+    cause: str
+
+
+class OutsideRefundRow(SQLModel, table=True):
+    """A refund that the provider reported and the desk did not make."""
+
+    __tablename__ = "outside_refunds"
+    __table_args__ = (CheckConstraint("amount >= 0", name="outside_refund_amount"),)
+
+    id: str = Field(primary_key=True)  # the provider's
+    order_key: str = Field(foreign_key="orders.key", index=True)
+    amount: int = minor_units()
+    failed: bool = False
+    at: datetime = moment()

@@ -1,0 +1,81 @@
+"""Gathering what a decider sees, and keeping it with their decision."""
+
+from sqlmodel import col, select
+
+from core.desk.context import Tx
+from core.desk.policies.store import load_policies
+from core.desk.refunds.ledger import as_proposal, ledger_of
+from core.desk.versions import current_gateway
+from core.model.access import Actor
+from core.model.approval import Evidence
+from core.model.errors import BadInput
+from core.model.order import Order, order_key
+from core.model.verdict import Verdict
+from core.rules.money.fingerprint import fingerprint
+from db.tables.cases import CaseRow, DecisionRow
+from db.tables.refunds import DispositionRow, RefundRow
+
+LONGEST_REASON = 1_000
+_DECISIONS_SEARCHED = 50
+
+
+def evidence_for(tx: Tx, ticket_id: str, order: Order, row: RefundRow | None) -> Evidence:
+    case = tx.session.get(CaseRow, ticket_id)
+    return Evidence(
+        proposal=row and as_proposal(row),
+        revision=row.revision if row else 0,
+        approvals=len(row.approvers) if row else 0,
+        destination=destination_of(tx, order),
+        ledger=ledger_of(tx, order, without=row and row.key),
+        disputed=order.disputed,
+        verdict=_latest_verdict(tx, ticket_id, order),
+        packet_version=case.packet_version if case else 0,
+        policy_ids=tuple(sorted(policy.id for policy in load_policies(tx) if policy.source == "published_policy")),
+        gateway_id=current_gateway(tx).id,
+    )
+
+
+def destination_of(tx: Tx, order: Order) -> str:
+    payee = f"{order.customer_email.strip().lower()}\n{order.payment_ref or ''}"
+    return tx.desk.keyed_hash("destination", payee)[:20]
+
+
+def keep_disposition(
+    tx: Tx, actor: Actor, row: RefundRow, kind: str, seen: Evidence, reason: str = "", seconds: float | None = None
+) -> DispositionRow:
+    verdict, proposal = seen.verdict, seen.proposal or as_proposal(row)
+    disposition = DispositionRow(
+        refund_key=row.key,
+        ticket_id=row.ticket_id,
+        revision=row.revision,
+        kind=kind,
+        decider=actor.email,
+        at=tx.now,
+        amount=row.amount,
+        proposed_amount=proposal.amount.minor,
+        currency=row.currency,
+        changed=proposal != as_proposal(row),
+        against_verdict=verdict is not None and verdict.result == ("approved" if kind == "rejected" else "denied"),
+        clause_id=verdict.winner.clause_id if verdict and verdict.winner else None,
+        reason=reason,
+        seconds_on_screen=seconds,
+        fingerprint=fingerprint(seen),
+        evidence=seen.model_dump(mode="json"),
+    )
+    tx.session.add(disposition)
+    return disposition
+
+
+def own_words(text: str, what: str = "A reason", longest: int = LONGEST_REASON) -> str:
+    text = text.strip()
+    if len(text) > longest:
+        raise BadInput(f"{what} is limited to {longest:,} characters.")
+    return text.replace("\0", "").encode(errors="replace").decode()
+
+
+def _latest_verdict(tx: Tx, ticket_id: str, order: Order) -> Verdict | None:
+    query = select(DecisionRow.decision).where(DecisionRow.ticket_id == ticket_id)
+    for decision in tx.session.exec(query.order_by(col(DecisionRow.message_number).desc()).limit(_DECISIONS_SEARCHED)):
+        if decision.get("verdict") and order_key(decision.get("order_id") or "") == order.key:
+            return Verdict.model_validate(decision["verdict"])
+    return None

@@ -1,0 +1,98 @@
+"""Where an order's money stands, read from its refunds."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import timedelta
+
+from sqlmodel import col, func, select
+
+from core.desk.context import Tx
+from core.model.errors import NotFound
+from core.model.money import Money
+from core.model.order import Ledger, Order, Pick
+from core.model.refund import RESERVING, SPENDING, Proposal, Refund, RefundState
+from db.tables.refunds import OutsideRefundRow, RefundRow
+
+CUSTOMER_WINDOW = timedelta(days=30)
+
+
+def ledger_of(tx: Tx, order: Order, *, without: str | None = None) -> Ledger:
+    """`without` leaves out the refund of that key."""
+    return summed(order, refunded_outside(tx, order), [row for row in rows_of(tx, order) if row.key != without])
+
+
+def refunds_of(tx: Tx, order: Order) -> tuple[Refund, ...]:
+    """Oldest first."""
+    return tuple(map(as_refund, rows_of(tx, order)))
+
+
+def customer_refunds(tx: Tx, customer_ref: str, currency: str, *, without: str = "") -> Money:
+    """Reserved now, or paid in the last 30 days."""
+    recently_paid = (col(RefundRow.state) == RefundState.SUCCEEDED) & (
+        col(RefundRow.changed_at) > tx.now - CUSTOMER_WINDOW
+    )
+    query = select(func.sum(RefundRow.amount)).where(
+        RefundRow.customer_ref == customer_ref,
+        RefundRow.currency == currency,
+        RefundRow.key != without,
+        col(RefundRow.state).in_(RESERVING) | recently_paid,
+    )
+    return Money(int(tx.session.exec(query).one() or 0), currency)
+
+
+def refunded_outside(tx: Tx, order: Order) -> Money:
+    # The shop's files and its provider tell of the same refunds, each with its own delay: the larger sum counts.
+    query = select(func.sum(OutsideRefundRow.amount)).where(
+        OutsideRefundRow.order_key == order.key, ~col(OutsideRefundRow.failed)
+    )
+    return max(order.refunded_outside, Money(int(tx.session.exec(query).one() or 0), order.currency))
+
+
+def summed(order: Order, outside: Money, rows: Sequence[RefundRow]) -> Ledger:
+    spending = [row for row in rows if row.state in SPENDING]
+    units: Counter[int] = Counter()
+    value: Counter[int] = Counter()
+    for part in (part for row in spending for part in row.lines):
+        units[part["line"]] += part["quantity"]
+        value[part["line"]] += part["value"]
+    paid_out = (amount_of(row) for row in spending if row.state == RefundState.SUCCEEDED)
+    return Ledger(
+        paid=order.paid,
+        refunded=outside + Money.total(paid_out, order.currency),
+        reserved=Money.total((amount_of(row) for row in spending if row.state in RESERVING), order.currency),
+        taken=dict(units),
+        **({"taken_value": dict(value)} if "taken_value" in Ledger.model_fields else {}),
+        shipping_taken=any(row.shipping for row in spending),
+    )
+
+
+def rows_of(tx: Tx, order: Order) -> Sequence[RefundRow]:
+    query = select(RefundRow).where(RefundRow.order_key == order.key).order_by(col(RefundRow.sequence))
+    return tx.session.exec(query).all()
+
+
+def get_refund(tx: Tx, key: str) -> RefundRow:
+    row = tx.session.get(RefundRow, key) if key.isprintable() else None
+    if row is None:
+        raise NotFound("refund", key)
+    return row
+
+
+def amount_of(row: RefundRow) -> Money:
+    return Money(row.amount, row.currency)
+
+
+def as_proposal(row: RefundRow) -> Proposal:
+    picks = tuple(Pick(line=part["line"], quantity=part["quantity"]) for part in row.lines)
+    return Proposal(order_id=row.order_id, amount=amount_of(row), picks=picks, shipping=row.shipping)
+
+
+def as_refund(row: RefundRow) -> Refund:
+    return Refund(
+        key=row.key,
+        ticket_id=row.ticket_id,
+        state=RefundState(row.state),
+        approvals=tuple(row.approvers),
+        provider_refund_id=row.provider_refund_id,
+        **dict(as_proposal(row)),
+    )

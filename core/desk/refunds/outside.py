@@ -1,0 +1,181 @@
+"""Facts from outside the desk: a changed order, a dispute, and what the provider says of a refund."""
+
+from sqlmodel import select
+
+from core.desk.audit.log import record
+from core.desk.cases import hand_to_people
+from core.desk.context import Tx
+from core.desk.orders.store import find_order, get_order
+from core.desk.refunds.answers import announce, fail, succeed
+from core.desk.refunds.evidence import destination_of
+from core.desk.refunds.ledger import amount_of, as_proposal, refunded_outside, rows_of, summed
+from core.desk.refunds.steps import move, note, provider_key, withdraw_approvals
+from core.desk.versions import current_gateway
+from core.model.access import WORKER, Actor
+from core.model.approval import Cause
+from core.model.errors import DeskError
+from core.model.money import CurrencyMismatch
+from core.model.order import Ledger, Order
+from core.model.outcome import Reason
+from core.model.refund import IN_FLIGHT, SPENDING, UNSENT, RefundState
+from core.ports.payments import ProviderRefund
+from core.rules.money.balance import DoesNotFit, require_fit
+from core.rules.money.limits import needs_second_approver
+from core.rules.money.shares import price_of_units
+from db.tables.orders import OrderRow
+from db.tables.refunds import AttemptRow, OutsideRefundRow, RefundRow
+
+
+class CurrencyChanged(DeskError):
+    def __init__(self, order: Order, currency: str) -> None:
+        super().__init__(f"Order {order.id} has been refunded in {currency}, so it cannot change to {order.currency}.")
+
+
+def order_changed(tx: Tx, order: Order) -> None:
+    """Cancel the unsent refunds that no longer fit, and void the approvals that are no longer safe."""
+    rows = [row for row in rows_of(tx, order) if row.state in SPENDING]
+    kept = [row for row in rows if row.state not in UNSENT]
+    if other := next((row.currency for row in kept if row.currency != order.currency), None):
+        raise CurrencyChanged(order, other)
+    if not (unsent := [row for row in rows if row.state in UNSENT]):
+        return
+    outside = refunded_outside(tx, order)
+    # What is left goes to approved refunds first, and then to the oldest.
+    for row in sorted(unsent, key=lambda row: row.state != RefundState.APPROVED):
+        if _fits(order, summed(order, outside, kept), row):
+            row.customer_ref = tx.desk.customer_ref(order.customer_email)
+            if cause := _unsafe(tx, order, summed(order, outside, kept), row):
+                void(tx, WORKER, row, cause)
+            kept.append(row)
+        else:
+            move(tx, WORKER, row, RefundState.CANCELLED, Cause.NO_LONGER_FITS)
+            withdraw_approvals(tx, row)
+            hand_to_people(tx, row.ticket_id, Reason.APPROVAL_VOIDED)
+
+
+def void(tx: Tx, actor: Actor, row: RefundRow, cause: Cause, reason: Reason = Reason.APPROVAL_VOIDED) -> None:
+    """The refund keeps its reservation, and its case comes back."""
+    if row.state == RefundState.PROPOSED:
+        note(tx, actor, row, cause, "voided")
+    else:
+        move(tx, actor, row, RefundState.PROPOSED, cause, verb="voided")
+    withdraw_approvals(tx, row)
+    row.authority = None
+    hand_to_people(tx, row.ticket_id, reason)
+
+
+def provider_reported(tx: Tx, reported: ProviderRefund, *, provider: str | None = None) -> None:
+    """Safe to repeat, and in any order: a refund only moves forward, and a failure is final."""
+    row = _refund_under(tx, reported)
+    if row is not None and _is_its_payment(row, reported):
+        _settle(tx, row, reported, provider or tx.desk.settings.payments)
+        return
+    order = get_order(tx, row.order_key) if row else _order_of(tx, reported)
+    if order is None:
+        return
+    is_news = _record_outside(tx, order, reported)
+    if row and row.provider_refund_id is None and row.state in SPENDING and reported.amount != amount_of(row):
+        _leave_key(tx, row)
+    elif row and is_news and row.state not in SPENDING and reported.state != "failed":
+        # The desk had given this refund up, and it was paid after all.
+        hand_to_people(tx, row.ticket_id, Reason.APPROVAL_VOIDED)
+    order_changed(tx, order)
+
+
+def attempt_of(tx: Tx, row: RefundRow, provider: str) -> AttemptRow:
+    attempt = tx.session.get(AttemptRow, row.provider_key)
+    if attempt is None:
+        attempt = AttemptRow(
+            provider_key=row.provider_key, refund_key=row.key, number=row.attempt, provider=provider, started_at=tx.now
+        )
+        tx.session.add(attempt)
+    attempt.provider = row.provider = row.provider or provider
+    return attempt
+
+
+def _fits(order: Order, ledger: Ledger, row: RefundRow) -> bool:
+    try:
+        require_fit(order, ledger, as_proposal(row))
+    except (DoesNotFit, CurrencyMismatch):
+        return False
+    # A line whose price was corrected downwards no longer covers it. An odd minor unit a piece is only rounding.
+    return all(
+        part["value"] <= price_of_units(order.line(part["line"]), ledger, part["quantity"]).minor + part["quantity"]
+        for part in row.lines
+    )
+
+
+def _unsafe(tx: Tx, order: Order, ledger: Ledger, row: RefundRow) -> Cause | None:
+    if row.destination is None:
+        return None
+    if order.disputed:
+        return Cause.DISPUTED
+    if row.destination != destination_of(tx, order):
+        return Cause.PAYEE_CHANGED
+    since = refunded_outside(tx, order).minor - row.outside_seen
+    too_large = len(row.approvers) < 2 and needs_second_approver(amount_of(row), ledger, current_gateway(tx))
+    # The very same amount is most likely this refund, made by hand.
+    return Cause.REFUNDED_ELSEWHERE if since == row.amount or (since > 0 and too_large) else None
+
+
+def _refund_under(tx: Tx, reported: ProviderRefund) -> RefundRow | None:
+    by_id = select(RefundRow).where(RefundRow.provider_refund_id == reported.id, RefundRow.provider != "manual")
+    if (row := tx.session.exec(by_id).first()) or reported.provider_key is None:
+        return row
+    return tx.session.exec(select(RefundRow).where(RefundRow.provider_key == reported.provider_key)).first()
+
+
+def _is_its_payment(row: RefundRow, reported: ProviderRefund) -> bool:
+    if row.provider_refund_id is not None:
+        return row.provider_refund_id == reported.id
+    return row.state in IN_FLIGHT and reported.amount == amount_of(row)
+
+
+def _settle(tx: Tx, row: RefundRow, reported: ProviderRefund, provider: str) -> None:
+    if row.provider_refund_id is None:
+        attempt_of(tx, row, provider).provider_refund_id = row.provider_refund_id = reported.id
+        if counted := tx.session.get(OutsideRefundRow, reported.id):
+            tx.session.delete(counted)
+    if not RefundState(row.state).may_become(state := RefundState(reported.state)):
+        return
+    if state is RefundState.SUCCEEDED:
+        succeed(tx, WORKER, row)
+    elif state is RefundState.FAILED:
+        fail(tx, WORKER, row, reported.failure or "The provider gave no reason.")
+    else:
+        row.problem = ""
+        move(tx, WORKER, row, state, Cause.ACCEPTED)
+        announce(tx, row)
+
+
+def _leave_key(tx: Tx, row: RefundRow) -> None:
+    """The key has paid another amount, which only a desk restored from a backup can have forgotten."""
+    if row.state not in UNSENT:
+        fail(tx, WORKER, row, "The provider holds a refund of another amount under this key.")
+        return
+    row.attempt += 1
+    row.provider_key = provider_key(tx, row.key, row.attempt)
+    if row.destination is not None:
+        void(tx, WORKER, row, Cause.KEY_TAKEN)
+
+
+def _order_of(tx: Tx, reported: ProviderRefund) -> Order | None:
+    if reported.order_id and (order := find_order(tx, reported.order_id)):
+        return order
+    by_payment = select(OrderRow.key).where(OrderRow.payment_ref == reported.payment_ref)
+    key = tx.session.exec(by_payment).first() if reported.payment_ref else None
+    return find_order(tx, key) if key else None
+
+
+def _record_outside(tx: Tx, order: Order, reported: ProviderRefund) -> bool:
+    """Says whether this was news. A refund in another currency cannot be summed, and is left to reconciliation."""
+    known, failed = tx.session.get(OutsideRefundRow, reported.id), reported.state == "failed"
+    if reported.amount.currency != order.currency or (known and (known.failed or not failed)):
+        return False
+    known = known or OutsideRefundRow(id=reported.id, order_key=order.key, amount=reported.amount.minor, at=tx.now)
+    known.failed = failed
+    tx.session.add(known)
+    facts = {"amount": reported.amount.plain, "currency": order.currency, "provider_refund_id": reported.id}
+    action = "outside_refund.failed" if failed else "outside_refund.recorded"
+    record(tx, WORKER, action, ticket_id=None, order_id=order.id, refund_key=None, **facts)
+    return True

@@ -1,0 +1,76 @@
+"""The one place where a refund changes state: its balance, history, audit entry and event go together."""
+
+import hashlib
+from typing import Any
+
+from sqlmodel import col, update
+
+from core.desk.audit.log import record
+from core.desk.context import Tx
+from core.desk.events import emit
+from core.desk.refunds.ledger import amount_of, refunded_outside
+from core.desk.replies import tell_customer
+from core.model.access import Actor
+from core.model.approval import Cause
+from core.model.errors import DeskError
+from core.model.order import Order
+from core.model.refund import SPENDING, RefundState
+from db.tables.refunds import BalanceRow, DispositionRow, RefundRow, RefundStepRow
+
+_VERBS = {RefundState.SUBMITTING: "submitted"}
+
+
+class WrongState(DeskError):
+    def __init__(self, row: RefundRow, wanted: str) -> None:
+        state = RefundState(row.state).label.lower()
+        super().__init__(f"The refund {row.key} cannot be {wanted}: its state is “{state}”.")
+
+
+def provider_key(tx: Tx, key: str, attempt: int) -> str:
+    """Derived, never drawn at random: a desk restored from a backup arrives at the same key again."""
+    return "rd_" + hashlib.sha256(f"{tx.desk.identity.desk_id}\n{key}\n{attempt}".encode()).hexdigest()[:40]
+
+
+def move(
+    tx: Tx, actor: Actor, row: RefundRow, state: RefundState, cause: Cause, *, verb: str = "", **details: Any
+) -> None:
+    if not RefundState(row.state).may_become(state):
+        raise WrongState(row, f"moved to “{state.label.lower()}”")
+    row.state = state
+    if state not in SPENDING:
+        spent = col(BalanceRow.spent) - row.amount
+        tx.session.exec(update(BalanceRow).where(col(BalanceRow.order_key) == row.order_key).values(spent=spent))
+    note(tx, actor, row, cause, verb or _VERBS.get(state, state.value), **details)
+
+
+def note(tx: Tx, actor: Actor, row: RefundRow, cause: Cause, verb: str, **details: Any) -> None:
+    row.changed_at = tx.now
+    step = {"actor": actor.email, "state": row.state, "amount": row.amount, "cause": cause}
+    tx.session.add(RefundStepRow(refund_key=row.key, at=tx.now, **step))
+    facts: dict[str, Any] = {"amount": amount_of(row).plain, "currency": row.currency, "cause": cause.value}
+    # A reference that a person typed is free text, which the audit chain must not hold.
+    if row.provider_refund_id and Cause.PAID_BY_HAND is not cause and row.provider != "manual":
+        facts["provider_refund_id"] = row.provider_refund_id
+    names = {"ticket_id": row.ticket_id, "order_id": row.order_id, "refund_key": row.key}
+    record(tx, actor, f"refund.{verb}", **names, **facts, **details)
+    emit(tx, f"refund.{verb}", row.ticket_id, idempotency_key=row.key, order_id=row.order_id, **facts)
+
+
+def spend(tx: Tx, order: Order, minor: int) -> None:
+    """Add to the order's reserved sum. If the rules above were ever wrong, the database refuses here."""
+    if tx.session.get(BalanceRow, order.key) is None:
+        tx.session.add(BalanceRow(order_key=order.key))
+    ceiling = (order.paid - refunded_outside(tx, order)).minor
+    change = update(BalanceRow).values(spent=col(BalanceRow.spent) + minor, ceiling=ceiling)
+    tx.session.exec(change.where(col(BalanceRow.order_key) == order.key))
+
+
+def withdraw_approvals(tx: Tx, row: RefundRow) -> None:
+    tx.session.exec(update(DispositionRow).where(col(DispositionRow.refund_key) == row.key).values(standing=False))
+    row.revision, row.approvers = row.revision + 1, []
+    row.destination = row.pay_after = row.provider = None
+    row.shadow, row.problem = False, ""
+
+
+def tell(tx: Tx, row: RefundRow, template_id: str, author: str | None = None) -> None:
+    tell_customer(tx, row.ticket_id, template_id, author=author, order=row.order_id, amount=amount_of(row))
