@@ -1,9 +1,25 @@
 """A customer's message: as it came, and as the pipeline may see it."""
 
+import re
+from collections.abc import Mapping
 from decimal import Decimal
 from enum import StrEnum
+from typing import Any
 
+from core.model.errors import BadInput
 from core.model.value import Value
+
+LONGEST_TEXT = 100_000  # characters
+LONGEST_SUBJECT = 1_000
+LONGEST_FIELD = 320  # an id, an address or a form's field
+
+
+class BadMessage(BadInput):
+    pass
+
+
+class MessageTooLarge(BadMessage):
+    pass
 
 
 class MessageKind(StrEnum):
@@ -47,6 +63,13 @@ class Incoming(Value):
     attachments: tuple[Attachment, ...] = ()
 
 
+class BadRecord(Value):
+    """One record of a file that could not be read. The rest of the file still is."""
+
+    line: int
+    problem: str
+
+
 class MentionedAmount(Value):
     value: Decimal
     currencies: tuple[str, ...] = ()  # all that its sign or word can mean; empty where none is given
@@ -79,3 +102,59 @@ class Message(Value):
     unreadable_amount: bool = False
     region: str | None = None
     signals: Signals = Signals()
+
+
+_UNSTORABLE = re.compile("[\ud800-\udfff]")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+_NAMING_FIELDS = ("id", "ticket_id", "sender", "sender_name", "channel", "order_id", "amount", "region")
+_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
+
+
+def storable(text: str) -> str:
+    """Without NUL, which PostgreSQL refuses, and lone surrogates, which UTF-8 cannot hold."""
+    return _UNSTORABLE.sub("\ufffd", text.replace("\x00", ""))
+
+
+def one_line(text: str) -> str:
+    return " ".join(_CONTROL.sub(" ", storable(text)).split())
+
+
+def parse_incoming(fields: object) -> Incoming:
+    """The public JSON message. Fields that the desk does not know are ignored."""
+    if not isinstance(fields, Mapping):
+        raise BadMessage('A message must be a JSON object, such as {"text": "Where is my order?"}.')
+    if fields.get("text") is None:
+        raise BadMessage("The message has no “text”.")
+    text = storable(_text_of(fields, "text", LONGEST_TEXT))
+    subject = one_line(_text_of(fields, "subject", LONGEST_SUBJECT))
+    if not text.strip() and not subject:
+        raise BadMessage("The message's “text” is empty.")
+    named: dict[str, Any] = {
+        name: value for name in _NAMING_FIELDS if (value := one_line(_text_of(fields, name, LONGEST_FIELD)))
+    }
+    named |= _sender_fields(named.get("sender", ""))
+    if "channel" in named:
+        named["channel"] = named["channel"].lower()
+    return Incoming(text=text, subject=subject, authenticated=_truth_of(fields.get("authenticated")), **named)
+
+
+def _text_of(fields: Mapping[str, Any], name: str, limit: int) -> str:
+    value = fields.get(name)
+    if isinstance(value, bool) or not isinstance(value, str | int | float | Decimal | None):
+        raise BadMessage(f"The message's “{name}” must be text.")
+    text = "" if value is None else str(value)
+    if len(text) > limit:
+        raise MessageTooLarge(f"The message's “{name}” has {len(text):,} characters, and the limit is {limit:,}.")
+    return text
+
+
+def _sender_fields(sender: str) -> dict[str, str]:
+    named = re.fullmatch(r"([^<>]*)<([^<>\s]+@[^<>\s]+)>", sender)
+    return {"sender": named[2], "sender_name": named[1].strip(' "')} if named else {}
+
+
+def _truth_of(value: object) -> bool:
+    truth = _TRUTH.get(str(value).strip().lower()) if isinstance(value, str | int) else False if value is None else None
+    if truth is None:
+        raise BadMessage("The message's “authenticated” must be true or false.")
+    return truth

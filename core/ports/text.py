@@ -3,8 +3,8 @@ from typing import Protocol
 
 
 class TextTools(Protocol):
-    def clean(self, text: str) -> str:
-        """The new text alone: no HTML, signature or quoted history."""
+    def clean(self, text: str, subject: str = "") -> str:
+        """The new text alone: no HTML, signature or quoted history. The subject tells a forward from a reply."""
 
     def redact(self, text: str, *, names: Sequence[str] = (), keep: Sequence[str] = ()) -> str:
         """Personal details become typed placeholders. `names` always go, and `keep` always stays."""

@@ -1,0 +1,159 @@
+"""Street addresses: a sure piece is found first, and then grown over the town and postcode around it."""
+
+import re
+from collections.abc import Iterator
+
+from core.adapters.text.lexicon import CALENDAR, EVERYDAY, FIRMS, is_listed_name, is_ordinary, is_proper, word_set
+from core.adapters.text.spans import Span, preceding
+
+_NAME = r"(?:[^\W\d_][\w'’-]{0,30}\.?|\d{1,3}(?:st|nd|rd|th))"
+_HOUSE = r"\d{1,6}[a-z]?(?:[-/]\d{1,4})?"
+_STREETS = "street|st|road|rd|avenue|ave|boulevard|blvd|lane|ln|highway|hwy|parkway|pkwy|terrace|crescent|mews|str"
+# These are everyday words too: "2 hard drives", "a 3 way switch".
+_MAYBE_STREETS = (
+    "drive|dr|way|place|pl|court|ct|close|square|sq|circle|cir|trail|row|walk|gardens|grove|park|hill|plaza|loop|alley"
+    "|route|quay|wharf|parade|view|heights|ridge|pike|path|rise|green|point|crossing|junction|estate|run|cove|bend"
+)
+_STREET_FIRST = (
+    "rue|rua|avenue|avenida|avda|av|calle|carrer|carretera|camino|paseo|plaza|praça|travessa|estrada|alameda|viale"
+    "|piazza|piazzale|corso|vicolo|strada|chemin|boulevard|allée|impasse|quai|ul|ulica|aleja|jalan|(?-i:Via|Largo|Place)"
+)
+_STREET_ENDINGS = (
+    "stra(?:ss|ß)e|str|gasse|platz|allee|weg|damm|straat|laan|plein|gracht|dreef|vej|gade|stræde|vænget|gatan|vägen"
+    "|gränd|gata|veien|vegen|katu|kuja|ntie|braut|vegur|stræti|straeti"
+)
+_STREET_LAST = r"u|utca|út|útja|tér|krt|rkp|körút|cesta|ulica|põik|tee|tänav|sokak|caddesi|stra(?:ss|ß)e|weg|vei|vej"
+_SURE = re.compile(
+    rf"\b(?:[^\W\d_]{{2,30}}(?:{_STREET_ENDINGS})\.? {_HOUSE}|{_NAME} (?:{_STREET_LAST})\.? {_HOUSE}"
+    r"|(?:p\.? ?o\.? box|postfach|postbus|apartado|apt|apartment|suite)\.? #?\d{1,6}[a-z]?"
+    r"|(?:psc|unit) \d{1,5},? box \d{1,5}|(?:(?:uss|usns|usnv|uscgc) \w{1,30}\s{1,3})?[adf]po,? a[aep] \d{5}"
+    r"|(?-i:[A-Z]{1,2}\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2}|[A-Z]\d[A-Z] \d[A-Z]\d|(?<=, )[A-Z]{2} \d{5}(?:-\d{4})?))\b",
+    re.IGNORECASE,
+)
+_NUMBER_FIRST = re.compile(
+    rf"\b{_HOUSE},? (?P<name>(?:{_NAME} ){{1,4}}?)(?:(?P<sure>{_STREETS})|{_MAYBE_STREETS})\b", re.IGNORECASE
+)
+_TYPE_FIRST = re.compile(
+    rf"\b(?:{_HOUSE},? (?:{_STREET_FIRST})\.? {_NAME}|(?:{_STREET_FIRST})\.? (?:{_NAME},? ){{1,5}}{_HOUSE})\b", re.I
+)
+_NO_NUMBER = re.compile(r"\b(?:[A-Z][\w'’-]{1,30} ){1,2}(?:Street|St|Road|Rd|Avenue|Ave|Boulevard|Blvd|Lane)\b")
+_CORNER = re.compile(rf"\b(?i:corner of) (?:{_HOUSE} )?(?:{_NAME} ){{1,4}}?(?:\d{{1,5}}\.? )?(?:and|&) (?=\w)")
+_PIECE = re.compile(r"[^\W_][\w'’/-]{0,40}")
+_JOINS = re.compile(r"[ ,()]{0,4}(?:\n[ ,]{0,4}){0,2}")
+_LEADS_IN = re.compile(
+    r"(?:\b(?:address|adresse|lives?|living|located|moved|ship|shipped|send|sent|deliver|delivered)\b[^.!\n]{0,40}"
+    r"|\b(?:at|on|to)|:)\s{1,3}$",
+    re.IGNORECASE,
+)
+_PARTICLES = word_set("de del des du da do dos das di della la le les el van von der den nad pod na am im upon y e u")
+_ADDRESS_WORDS = word_set(f"{_STREETS} apt suite unit flat floor north south east west".replace("|", " "))
+_MOST_PIECES = 16
+
+Piece = re.Match[str]
+
+
+class Addresses:
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._caseless = text.islower()
+
+    def spans(self) -> Iterator[Span]:
+        done = 0
+        for start, end in sorted(self._anchors()):
+            if end > done:
+                done = self._grown_right(end)
+                yield Span(self._grown_left(start), done, "ADDRESS")
+
+    def _anchors(self) -> Iterator[tuple[int, int]]:
+        text = self._text
+        yield from (found.span() for found in _NO_NUMBER.finditer(text) if not _has_everyday_word(found[0]))
+        yield from (found.span() for found in _CORNER.finditer(text) if self._continues_at(found.end()))
+        if not re.search(r"\d", text):
+            return
+        yield from (found.span() for found in _SURE.finditer(text) if not _opens_everyday(found[0]))
+        yield from (found.span() for found in _TYPE_FIRST.finditer(text) if not _has_everyday_word(found[0]))
+        yield from (found.span() for found in _NUMBER_FIRST.finditer(text) if self._is_street(found))
+        yield from self._streets_without_a_type()
+
+    def _continues_at(self, at: int) -> bool:
+        piece = _PIECE.match(self._text, at)
+        return piece is not None and self._belongs(piece)
+
+    def _is_street(self, found: re.Match[str]) -> bool:
+        if _has_everyday_word(found["name"]):
+            return False
+        before = preceding(self._text, found.start(), 60)
+        capitalised = found["name"][0].isupper() and found[0].split()[-1].istitle()
+        return bool(found["sure"] or capitalised or _LEADS_IN.search(before) or re.search(r"\d $", before))
+
+    def _streets_without_a_type(self) -> Iterator[tuple[int, int]]:
+        """Much of the world writes only a name and a number: "Kampelikova 41"."""
+        for number in re.finditer(rf"(?<=[^\W\d]),? {_HOUSE}\b(?![.,:]\d|%)", self._text):
+            start = self._grown_left(number.start() + number[0].index(" ") + 1)
+            words = re.findall(r"[^\W\d_]{3,}", self._text[start : number.start()])
+            if not words or any(word.lower() in FIRMS for word in words):
+                continue
+            before, after = preceding(self._text, start, 60), self._text[number.end() : number.end() + 2]
+            placed = _LEADS_IN.search(before) or self._text[start].isdigit()
+            own_line = before[-1:] in ("", "\n") and after[:1] in ("", "\n", ",")
+            if (placed or own_line) and any(not is_ordinary(word) and not word.isupper() for word in words):
+                yield start, number.end()
+
+    def _grown_left(self, start: int) -> int:
+        """Over the rest of the street's name and its numbers, on the same line."""
+        pieces = list(_PIECE.finditer(self._text, max(start - 80, 0), start))
+        reach = start
+        for piece in reversed(pieces[-6:]):
+            gap = self._text[piece.end() : reach]
+            joined = (
+                gap == " "
+                or (gap == ". " and len(piece[0]) < 4 and piece[0].isalpha())
+                or (gap == ", " and piece[0].isdigit())
+            )
+            if not joined or not self._belongs(piece):
+                break
+            reach = piece.start()
+            start = start if piece[0] in _PARTICLES else reach
+        return start
+
+    def _grown_right(self, end: int) -> int:
+        reach, last = end, preceding(self._text, end, 6).split(" ")[-1].lower()
+        for _ in range(_MOST_PIECES):
+            abbreviated = self._text.startswith(".", reach) and (last in _ADDRESS_WORDS or len(last) == 1)
+            numbered = last.isdigit() and re.match(r"\.(?:\n|,| (?i:apt|suite)\b)", self._text[reach : reach + 8])
+            gap = _JOINS.match(self._text, reach + bool((abbreviated and len(last) < 5) or numbered))
+            piece = _PIECE.match(self._text, gap.end()) if gap else None
+            if piece is None or not self._belongs(piece) or self._opens_something_else(piece):
+                break
+            reach, last = piece.end(), piece[0].lower()
+            end = end if last in _PARTICLES else reach
+        unclosed = self._text.startswith(")", end) and "(" in preceding(self._text, end, 30)
+        return end + unclosed
+
+    def _opens_something_else(self, piece: Piece) -> bool:
+        """A label, or the first word of a new sentence."""
+        after = self._text[piece.end() : piece.end() + 20]
+        opens_line = preceding(self._text, piece.start(), 2).endswith(("\n", ". "))
+        goes_on = re.match(r" ([a-z]+)", after)
+        sentence = opens_line and goes_on is not None and goes_on[1] in EVERYDAY and is_ordinary(piece[0])
+        return after.startswith(":") or sentence
+
+    def _belongs(self, piece: Piece) -> bool:
+        word, small = piece[0], piece[0].lower()
+        if word[0].isdigit():
+            return not re.match(r" (?:days?|weeks?|months?|times|items?)\b", self._text[piece.end() : piece.end() + 8])
+        if small in _PARTICLES or small in _ADDRESS_WORDS or word == "New" or (len(word) == 2 and word.isupper()):
+            return True
+        if small.partition("'")[0] in EVERYDAY or small in CALENDAR:
+            return False
+        if word[0].isupper():
+            return True
+        return not is_ordinary(word) or (self._caseless and is_proper(word) and is_listed_name(word))
+
+
+def _has_everyday_word(words: str) -> bool:
+    return any(word in EVERYDAY and word not in _PARTICLES and word != "new" for word in words.lower().split())
+
+
+def _opens_everyday(words: str) -> bool:
+    return words.split()[0].lower() in EVERYDAY

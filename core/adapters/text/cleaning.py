@@ -1,0 +1,177 @@
+"""The new text of a message. It goes line by line, so that answers between quoted lines survive."""
+
+import re
+import unicodedata
+
+from core.adapters.text.html import html_to_text, is_html
+
+_LONGEST_MARKER = 300  # a longer line is prose, and no pattern is tried on it
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+
+
+def _line(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
+
+
+_QUOTED = re.compile(r" {0,3}>(?![$€£=])")
+_WROTE = _line(
+    r"\b(?:wrote|writes|schrieb|a écrit|escribió|escreveu|ha scritto|schreef|geschreven|skrev|kirjoitti|írta"
+    r"|napisał\S*|napsal\S*|написал\S*|пишет|yazdı)(?!\w)|写道|寫道|書きました|작성"
+)
+_OPENS_ATTRIBUTION = _line(r"\W*(?:(?:on|am|le|el|em|op|il|den|dne|w dniu|at)\b|\d|在)")
+_DATED = re.compile(r"\d:\d\d|\b(?:19|20)\d\d\b|\d/\d\d?/\d")
+_ORIGINAL = _line(
+    r"[-_= ]{2,}(?:original (?:message|e-?mail)|reply message|ursprüngliche nachricht|message d'origine|mensaje original"
+    r"|messaggio originale|mensagem original|oorspronkelijk bericht|исходное сообщение)[-_= ]*"
+    r"|\W*(?:please )?(?:reply|type your reply|write) above this line\W*"
+)
+_FORWARDED = _line(
+    r"[-_= >]*(?:(?:begin )?forwarded message|weitergeleitete nachricht|anfang der weitergeleiteten \S+"
+    r"|message transféré|début du message réexpédié|(?:inicio del )?mensaje reenviado|messaggio inoltrato"
+    r"|mensagem encaminhada|(?:begin )?doorgestuurd bericht|пересылаемое сообщение)[-_=: ]*"
+)
+_HEADER = _line(
+    r"\*?(?:(?P<sender>from|von|de|van|da|från|fra|от)|(?P<when>sent|date|gesendet|datum|envoyé|enviado(?: el)?|fecha"
+    r"|verzonden|inviato|data|skickat|дата|отправлено)|(?P<subject>subject|betreff|objet|asunto|assunto|onderwerp"
+    r"|oggetto|ämne|тема)|to|cc|an|à|a|para|aan|till|кому|reply-to|importance) ?:"
+)
+_FORWARD_SUBJECT = _line(r"\s*(?:fwd?|wg|tr|rv|enc) ?:")
+_RULE = re.compile(r"[-_=*~—]{4,}")
+_DEVICE = _line(
+    r"(?:sent (?:from|via|with|using) (?:my |the )?(?:\w+ ){0,3}?(?:iphone|ipad|android|phone|smartphone|galaxy|samsung"
+    r"|blackberry|mobile|tablet|device|mail|gmail|outlook|sparrow|proton)|get outlook for|von meinem \S+ gesendet"
+    r"|envoyé de mon|enviado des?de mi)(?: \S+){0,4}"
+)
+_SIGN_OFF = _line(
+    r"(?:(?:many |with )?thanks(?: again| in advance| so much| a lot)?|thank you(?: very much)?|cheers|best(?: wishes)?"
+    r"|(?:thanks (?:and|&) |with )?(?:best |kind |kindest |warm )?regards|(?:yours )?(?:sincerely|faithfully|truly)"
+    r"|all the best|mit freundlichen grü(?:ß|ss)en|(?:viele|liebe|beste) grü(?:ß|ss)e|cordialement|saludos)[,.!]?"
+)
+_DISCLAIMER = _line(
+    r"\W*(?:(?:confidentiality|legal) (?:notice|disclaimer)|disclaimer\b|(?:this|the information (?:contained )?in this)"
+    r" (?:e-?mail|message|communication)\b.{0,150}(?:confidential|privileged|intended (?:only|solely)))"
+)
+# What stands below a sign-off stays if it could be part of the request.
+_SAYS_SOMETHING = _line(
+    r"\b(?:i|my|me|p\.? ?s|please|refund\w*|return\w*|order|cancel\w*|damaged|broken|arrived|yes|no(?![.:])|not|but|also"
+    r"|it|is|was|will|you)\b|[$€£?]|^#?[a-z]{0,4}-?\d{3,6}$"
+)
+
+
+def clean(text: str, subject: str = "") -> str:
+    text = html_to_text(text) if is_html(text) else text
+    text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).replace("\xa0", " ")
+    lines = [line.rstrip() for line in text.splitlines()]
+    if all(_QUOTED.match(line) for line in lines if line):
+        lines = [line.lstrip("> ") for line in lines]  # pasted, for nothing here answers it
+    own, forwarded = _without_history(lines, forwarding=bool(_FORWARD_SUBJECT.match(subject)))
+    parts = ["\n".join(_without_signature(part)) for part in (own, forwarded)]
+    return re.sub(r"\n{3,}", "\n\n", "\n\n".join(parts)).strip()
+
+
+def _without_history(lines: list[str], *, forwarding: bool) -> tuple[list[str], list[str]]:
+    """The sender's own lines, and those that they forward."""
+    own: list[str] = []
+    at = 0
+    while at < len(lines):
+        line = lines[at].strip()
+        history = _is(_ORIGINAL, line) or _opens_headers(lines, at)
+        if (_is(_FORWARDED, line) and not line.startswith(">")) or (history and forwarding):
+            return own, _forwarded_text(lines[at + 1 :])
+        if history:
+            break
+        if length := _attribution_length(lines, at):
+            at += length
+            if not _quote_follows(lines, at):
+                break  # history without ">" runs to the end
+        else:
+            own += [] if _QUOTED.match(lines[at]) else [lines[at]]
+            at += 1
+    return own, []
+
+
+def _is(pattern: re.Pattern[str], line: str) -> bool:
+    return len(line) <= _LONGEST_MARKER and bool(pattern.fullmatch(line))
+
+
+def _opens_headers(lines: list[str], at: int) -> bool:
+    """From, a date and a subject together. A contact form's "From:" and "Subject:" alone are not history."""
+    if not _HEADER.match(lines[at].strip()) or not any(lines[max(at - 20, 0) : at]):
+        return False
+    headers = [found for line in lines[at : at + 8] if (found := _HEADER.match(line.strip()))]
+    return {"sender", "when", "subject"} <= {header.lastgroup for header in headers}
+
+
+def _attribution_length(lines: list[str], at: int) -> int:
+    """How many lines "On Tuesday, Robin wrote:" takes here, since mail programs wrap it."""
+    if not lines[at] or _QUOTED.match(lines[at]):
+        return 0
+    for length in (1, 2, 3):
+        part = lines[at : at + length]
+        joined = " ".join(part)
+        if len(joined) > _LONGEST_MARKER or not part[-1] or _QUOTED.match(part[-1]):
+            return 0
+        if length > 1 and (
+            not _OPENS_ATTRIBUTION.match(joined) or _opens_dated(part[-1]) or not _DATED.search(part[0])
+        ):
+            return 0
+        if not joined.rstrip("- ").endswith((":", "：")):
+            continue
+        if _quote_follows(lines, at + length) and (_WROTE.search(joined) or ("@" in joined and _DATED.search(joined))):
+            return length
+        if _WROTE.search(joined) and _opens_dated(joined) and re.search(r"@|\d:\d\d", joined):
+            return length
+    return 0
+
+
+def _opens_dated(line: str) -> bool:
+    return bool(_OPENS_ATTRIBUTION.match(line) and _DATED.search(line))
+
+
+def _quote_follows(lines: list[str], at: int) -> bool:
+    return bool(_QUOTED.match(next(filter(None, lines[at : at + 5]), "")))
+
+
+def _forwarded_text(lines: list[str]) -> list[str]:
+    if _quote_follows(lines, 0):
+        lines = [re.sub(r"^> ?", "", line) for line in lines]
+    body = next((n for n, line in enumerate(lines) if line and not _HEADER.match(line.strip())), len(lines))
+    return [line for line in lines[body:] if not _QUOTED.match(line)]
+
+
+def _without_signature(lines: list[str]) -> list[str]:
+    lines = [line for line in _without_disclaimer(lines) if not _is_furniture(line.strip())]
+    start = next((at for at in range(max(len(lines) - 15, 0), len(lines)) if _opens_signature(lines, at)), None)
+    if start is None:
+        return lines
+    kept = lines[:start] + [line for line in lines[start + 1 :] if _is_request(line)]
+    return kept if any(kept) else [line for line in lines if line != "--"][: start + 1]
+
+
+def _is_furniture(line: str) -> bool:
+    return _is(_RULE, line) or _is(_DEVICE, line)
+
+
+def _opens_signature(lines: list[str], at: int) -> bool:
+    # "Thanks!" above a paragraph opens a message, and does not close one.
+    return lines[at] == "--" or (_is(_SIGN_OFF, lines[at].strip()) and not _is_request(_next_text(lines, at)))
+
+
+def _next_text(lines: list[str], at: int) -> str:
+    return next(filter(None, lines[at + 1 :]), "")
+
+
+def _is_request(line: str) -> bool:
+    prose = sum(word.isalpha() and word.islower() for word in line.split()) >= 3
+    return prose or bool(_SAYS_SOMETHING.search(line))
+
+
+def _without_disclaimer(lines: list[str]) -> list[str]:
+    paragraphs = "\n".join(lines).split("\n\n")
+    kept = paragraphs[:1] + [paragraph for paragraph in paragraphs[1:] if not _is_disclaimer(paragraph)]
+    return "\n\n".join(kept).split("\n")
+
+
+def _is_disclaimer(paragraph: str) -> bool:
+    opening = paragraph[:_LONGEST_MARKER].replace("\n", " ")
+    return bool(_DISCLAIMER.match(opening)) and not re.search(r"\b(?:I|[Mm]y|refund)\b", paragraph)

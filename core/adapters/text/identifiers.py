@@ -1,0 +1,85 @@
+"""Details with a shape of their own: e-mail addresses, IBANs, cards, national ids and phones."""
+
+import re
+from collections.abc import Iterator
+
+from core.adapters.text.spans import Span, preceding
+
+_EMAIL = re.compile(
+    r"(?<![\w.+%-])[\w.+%'-]{1,128}(?:@|＠|%40| ?[\[(]at[\])] ?| @ )[\w-]{1,63}(?:(?:\.| ?[\[(]dot[\])] ?)[\w-]{1,63}){1,8}"
+    r"(?<=[^\W\d])",
+    re.IGNORECASE,
+)
+_IBAN = re.compile(r"\b[A-Z]{2}\d\d(?:[ -]?[A-Z0-9]){11,30}\b", re.IGNORECASE)
+_CARD = re.compile(r"(?<!\d)(?:\d{4}(?:(?:\s{1,2}|[-.–]| - )\d{3,6}){2,4}|\d(?:[ -]?\d){11,18})(?!\d)")
+_DIGITS = re.compile(
+    r"(?<![\w+])(?:\+ ?)?\(?\d(?:(?:\) ?|[ .-]?\(|[ ./–-])?\d){6,40}(?: ?(?:x|ext\.? ?)\d{1,6})?(?!\d)", re.IGNORECASE
+)
+_NOT_PERSONAL = re.compile(
+    r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})(?: \d\d?)?|(?:19|20)\d\d ?[-–/] ?(?:19|20)\d\d"
+    r"|\d{1,3}(?:\.\d{3}){2}|\d+\.\d\d(?:[ –-]\d+\.\d\d)?"
+)
+_CALLED = r"(?:\W{1,3}(?:(?:number|no|nr|is|was|code)\b)?){1,4}"
+_SHAPED = {
+    "NATIONAL_ID": re.compile(
+        r"\b(?:\d{3}-\d\d-\d{4}|[A-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]|\d{3}\.\d{3}\.\d{3}-\d\d|[XYZ\d]\d{7}-?[A-Z]"
+        r"|[A-Z]{6}\d\d[A-Z]\d\d[A-Z]\d{3}[A-Z]|[A-Z]{5}\d{4}[A-Z])\b"
+        r"|\b(?i:(?:ssn|social security|passport|national (?:id|insurance)|driver'?s? licen[sc]e|driving licen[sc]e"
+        rf"|tax id|id card|aadhaar){_CALLED})(?P<detail>[A-Za-z]{{0,5}}\d(?:[ .-]?\d){{4,16}}[A-Z\d]{{0,8}})"
+    ),
+    "CARD": re.compile(
+        rf"\b(?:cvv2?|cvc|security code|pin|(?:card|visa|mastercard|amex) (?:ending|ends)(?: in| with)?){_CALLED}"
+        r"(?P<detail>\d{3,6})\b",
+        re.IGNORECASE,
+    ),
+    "ACCOUNT": re.compile(rf"\b(?:sort code|routing|bank account){_CALLED}(?P<detail>\d(?:[ -]?\d){{5,16}})", re.I),
+    "PASSWORD": re.compile(
+        r"\b(?:password|passcode)(?: is| was|:) {1,2}(?P<detail>(?=\S{0,30}[\d!@#$%*_])\S{4,60})", re.I
+    ),
+}
+
+
+def identifiers_in(text: str) -> Iterator[Span]:
+    """The surest come first, and win where two overlap."""
+    if re.search(r"@|＠|%40|at[\])]", text):
+        yield from (Span(*found.span(), "EMAIL") for found in _EMAIL.finditer(text))
+    yield from _ibans(text)
+    for kind, pattern in _SHAPED.items():
+        yield from (Span(*found.span(found.lastgroup or 0), kind) for found in pattern.finditer(text))
+    yield from (Span(*found.span(), "CARD") for found in _CARD.finditer(text) if _is_card(found))
+
+
+def long_numbers_in(text: str) -> Iterator[Span]:
+    """Any other run of seven digits or more that is no date or amount: a mistyped card is still private."""
+    for found in _DIGITS.finditer(text):
+        if not _NOT_PERSONAL.fullmatch(found[0]):
+            yield Span(*found.span(), "PHONE" if _is_phone(found[0]) else "NUMBER")
+
+
+def _ibans(text: str) -> Iterator[Span]:
+    for found in _IBAN.finditer(text):
+        if sum(map(str.isdigit, found[0])) < 6:
+            continue
+        from stdnum.iso7064 import mod_97_10
+
+        # The pattern may have run on into the next words, so the checksum says where it ends.
+        ends = [word.end() for word in re.finditer(r"\w+", found[0])]
+        compact = {end: re.sub(r"\W", "", found[0][:end]).upper() for end in reversed(ends)}
+        end = next((n for n, iban in compact.items() if len(iban) > 14 and mod_97_10.is_valid(iban[4:] + iban[:4])), 0)
+        if end or "iban" in preceding(text, found.start()).lower():
+            yield Span(found.start(), found.start() + (end or len(found[0])), "IBAN")
+
+
+def _is_card(found: re.Match[str]) -> bool:
+    from stdnum import luhn
+
+    digits, before = re.sub(r"\D", "", found[0]), preceding(found.string, found.start())
+    if len(digits) < 12 or before.endswith("+") or digits.startswith("00"):
+        return False
+    return bool(luhn.is_valid(digits) or luhn.is_valid(digits[:16]) or re.search(r"(?i)\b(?:card|cc|visa)\b", before))
+
+
+def _is_phone(digits: str) -> bool:
+    import phonenumbers
+
+    return any(phonenumbers.is_possible_number_string(digits, region) for region in ("US", "GB", "DE"))

@@ -1,0 +1,210 @@
+"""People's names, told from products and places by word lists and by the words around them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from core.adapters.text.lexicon import (
+    CALENDAR,
+    EVERYDAY,
+    FIRMS,
+    is_country,
+    is_given_name,
+    is_listed_name,
+    is_ordinary,
+    is_proper,
+    word_set,
+)
+from core.adapters.text.spans import WORD, Span, preceding
+
+Run = list[re.Match[str]]
+
+_PARTICLES = word_set("de del della di da dos du van von der den ter la le al el bin ibn")
+_TITLES = word_set("mr mrs ms miss mx dr prof sir madam herr frau mme sr sra")
+_TITLED = re.compile(r"\b(?:mr|mrs|ms|mx|dr|prof|(?-i:Miss|Herr|Frau|Mme|Sra?))\.? $", re.IGNORECASE)
+_NAMED = re.compile(
+    r"(?:\b(?:sur)?name(?:'s| is| was|:|\?| ist)|\b(?:named|calls?|called) (?:me|him|her)|\b(?:signed|attn|c/o):?"
+    r"|\bich hei(?:ß|ss)e|\bm'appelle|\bme llamo|\bmi chiamo)[ \"“]{1,2}$",
+    re.IGNORECASE,
+)
+_INTRODUCED = re.compile(
+    r"(?:\b(?:this is|i am|i['’]?m|hi|hello|dear|thanks|thank you|regards|cheers|sincerely|named|says|said|wife|husband"
+    r"|partner|son|daughter|mother|father|mum|mom|dad|sister|brother|friend|neighbou?r|colleague|agent),?|\s[-–—~]) ?$",
+    re.IGNORECASE,
+)
+_OWNED = re.compile(r"\b(?:the|a|an|my|your|our|this|these|those|his|her|their|new|\d+) $", re.IGNORECASE)
+_OPENS_SENTENCE = re.compile(r"(?:^|[.!?:\n])[\s\"“'(*>-]*$")
+_ACTS = re.compile(r"['’]s\b| (?:here|is|was|has|had|said|says|told|and I|from|[a-z]{3,}ed)\b")
+_FOREIGN = word_set(
+    "ich und nicht ist das die mein meine bitte je les est une pas mon pour que por mi una los il che non het een ik não"
+)
+
+
+def known_names_in(text: str, names: Sequence[str]) -> Iterator[Span]:
+    """Each part of a name that the desk knows. A customer called Will or Price keeps "will" and "price"."""
+    parts = {part.lower() for name in names for part in WORD.findall(name) if len(part) > 1} - _TITLES
+    words = [word for word in WORD.finditer(text) if word[0].lower() in parts]
+    for at, word in enumerate(words):
+        paired = any(
+            0 < max(other.start() - word.end(), word.start() - other.end()) < 3
+            for other in words[max(at - 1, 0) : at + 2]
+        )
+        small = word[0].lower()
+        capital = word[0][0].isupper() and small not in EVERYDAY and not _opens_question(word)
+        if (paired and small not in EVERYDAY) or (paired and word[0].istitle()) or capital or not is_ordinary(small):
+            yield Span(*word.span(), "NAME")
+
+
+def _opens_question(word: re.Match[str]) -> bool:
+    return bool(re.match(r" (?:I|you|we|it|the|my)\b", word.string[word.end() : word.end() + 5]))
+
+
+class Names:
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._words = list(WORD.finditer(text))
+
+    def spans(self) -> Iterator[Span]:
+        found = [name for run in self._capitalised_runs() if (name := self._name_in(run))]
+        found += self._uncapitalised()
+        yield from (Span(run[0].start(), run[-1].end(), "NAME") for run in found)
+        # Someone who is named in full once is named by one word afterwards.
+        seen = {word[0] for run in found for word in run if len(word[0]) > 2 and word[0].istitle()}
+        yield from (Span(*word.span(), "NAME") for word in self._words if word[0] in seen)
+
+    @cached_property
+    def _is_foreign(self) -> bool:
+        """Outside English, that the dictionary lacks a word says nothing about it."""
+        small = [word[0] for word in self._words if word[0].islower()]
+        marked = sum(word in _FOREIGN or not word.isascii() for word in small)
+        return marked >= 2 and marked > sum(word in EVERYDAY for word in small)
+
+    def _capitalised_runs(self) -> Iterator[Run]:
+        run: Run = []
+        for word in self._words:
+            if run and not self._adjoins(run[-1], word):
+                yield run
+                run = []
+            if _is_capitalised(word[0]) or (run and (word[0] in _PARTICLES or _is_initial(word[0]))):
+                run.append(word)
+            elif run:
+                yield run
+                run = []
+        if run:
+            yield run
+
+    def _adjoins(self, word: re.Match[str], following: re.Match[str]) -> bool:
+        gap = self._text[word.end() : following.start()]
+        return gap in (" ", "  ") or (gap in (". ", ".") and _is_initial(word[0]))
+
+    def _name_in(self, run: Run) -> Run:
+        while run and (run[-1][0] in _PARTICLES or run[-1][0] in ("I", "A")):
+            run = run[:-1]
+        if not run:
+            return []
+        before = preceding(self._text, run[0].start())
+        if _TITLED.search(before) or _NAMED.search(before):
+            return run
+        # "Producer Ana Silva" and "Ana Silva Thursday" hold words that are no part of the name.
+        run = _trimmed(run)
+        words = [word[0] for word in run if not _is_initial(word[0]) and word[0] not in _PARTICLES]
+        if not words or is_country(" ".join(words)) or words[0].lower() in FIRMS:
+            return []
+        before = preceding(self._text, run[0].start())
+        if len(run) > 1:
+            return run if self._is_full_name(words, before, len(words) < len(run)) else []
+        return run if self._is_lone_name(words[0], before, self._text[run[0].end() : run[0].end() + 20]) else []
+
+    def _is_full_name(self, words: list[str], before: str, has_initial: bool) -> bool:
+        rare = [not is_ordinary(word) for word in words]
+        listed = [is_listed_name(word) for word in words]
+        if is_given_name(words[0]) and (rare[0] or is_proper(words[0])):
+            return any(rare) or not _OWNED.search(before) or has_initial
+        if self._is_foreign:
+            return all(listed)
+        if _OWNED.search(before):
+            return all(rare) and (any(listed) or not "".join(words).isascii())
+        return any(rare) or (has_initial and len(words) > 1)
+
+    def _is_lone_name(self, word: str, before: str, after: str) -> bool:
+        if word.lower() in CALENDAR or len(word) < 3:
+            return bool(_INTRODUCED.search(before)) and is_given_name(word)
+        listed, introduced = is_listed_name(word), bool(_INTRODUCED.search(before))
+        opens = bool(_OPENS_SENTENCE.search(before)) and not introduced
+        if self._is_foreign:
+            return is_given_name(word) and not opens
+        if is_ordinary(word):
+            if not listed or _OWNED.search(before):
+                return False
+            signs = before.endswith("\n") and not after.partition("\n")[0].strip()
+            return is_proper(word) and is_given_name(word) and (signs or bool(_ACTS.match(after))) if opens else True
+        if listed or introduced:
+            return True
+        if _OWNED.search(before):
+            return not word.isascii()
+        # An unknown word that opens a sentence is as likely a typing error.
+        return bool(_ACTS.match(after)) or not word.isascii() if opens else not re.search(r"\bin $", before)
+
+    def _uncapitalised(self) -> Iterator[Run]:
+        """Names typed in small letters, or in capitals throughout."""
+        for at, word in enumerate(self._words):
+            if _is_capitalised(word[0]) or not _could_be_name(word[0]):
+                continue
+            run = self._with_surname(at)
+            before = preceding(self._text, word.start())
+            if _TITLED.search(before) or _NAMED.search(before):
+                if is_listed_name(word[0]) or not is_ordinary(word[0]):
+                    yield run
+            elif len(word[0]) > 2 and is_listed_name(word[0]) and not self._is_foreign and _is_plain_name(run, before):
+                yield run
+
+    def _with_surname(self, at: int) -> Run:
+        run = [self._words[at]]
+        for word in self._words[at + 1 : at + 4]:
+            initial = len(word[0]) == 1 and word[0] not in "aiAI"
+            fits = initial or (_could_be_name(word[0]) and (is_listed_name(word[0]) or not is_ordinary(word[0])))
+            if not fits or self._text[run[-1].end() : word.start()] not in (" ", ". " if len(run[-1][0]) == 1 else " "):
+                break
+            run.append(word)
+        return run
+
+
+def _is_plain_name(run: Run, before: str) -> bool:
+    first, last = run[0][0], run[-1][0]
+    if is_country(first) or (_OWNED.search(before) and len(run) == 1):
+        return False
+    if is_ordinary(first):
+        named = is_given_name(first) and is_proper(first) and len(run) > 1
+        return named and (bool(_INTRODUCED.search(before)) or (not is_ordinary(last) and is_listed_name(last)))
+    return len(run) > 1 or is_proper(first) or len(first) > 5 or bool(_INTRODUCED.search(before))
+
+
+def _could_be_name(word: str) -> bool:
+    small = word.lower()
+    return len(word) > 1 and not (small in EVERYDAY or small in CALENDAR or small in FIRMS or small in _TITLES)
+
+
+def _is_capitalised(word: str) -> bool:
+    if not word[0].isupper() or word.lower() in EVERYDAY or word.lower() in _TITLES:
+        return False
+    # A capital inside marks a brand, such as PayPal, but for McLeod and its kind.
+    inner = re.sub(r"^(?:Ma?c|De|Di|La|Le|Van)(?=[A-Z])|[-'’].", "", word)[1:]
+    return inner == inner.lower()
+
+
+def _is_initial(word: str) -> bool:
+    return len(word) == 1 and word.isupper()
+
+
+def _trimmed(run: Run) -> Run:
+    def is_filler(word: str) -> bool:
+        return len(word) > 1 and not is_listed_name(word) and (word.lower() in CALENDAR or is_ordinary(word))
+
+    kept = [at for at, word in enumerate(run) if not is_filler(word[0])]
+    if not kept:
+        return []
+    # After a given name, even "Baker" or "Winter" is a surname.
+    end = kept[-1] + (
+        2 if len(kept) == 1 and is_given_name(run[kept[0]][0]) and not is_ordinary(run[kept[0]][0]) else 1
+    )
+    return run[kept[0] : end]

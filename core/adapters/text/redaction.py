@@ -1,0 +1,50 @@
+"""Personal details become typed placeholders, such as [NAME] and [CARD]."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from core.adapters.text.addresses import Addresses
+from core.adapters.text.identifiers import identifiers_in, long_numbers_in
+from core.adapters.text.names import Names, known_names_in
+from core.adapters.text.spans import BLANK, Span, blanked
+from core.rules.text.figures import figures_in
+from core.rules.text.order_ids import OWNERSHIP_CODE, TRACKING_NUMBER
+
+_PLACEHOLDER = re.compile(r"\[[A-Z_]{3,12}\]")
+
+
+def redact(text: str, *, names: Sequence[str] = (), keep: Sequence[str] = ()) -> str:
+    """From the surest detail to the least sure. Each step sees only what the earlier ones left."""
+    text = OWNERSHIP_CODE.sub("[CODE]", text.replace(BLANK, ""))
+    kept = _kept(text, keep)
+    shown = blanked(text, kept)
+    # A card stays private even where its first digits happen to be an order's id.
+    spans = [span for span in identifiers_in(text) if re.search(r"\w", shown[span.start : span.end])]
+    spans += known_names_in(blanked(text, spans + [span for span in kept if " " in text[span.start : span.end]]), names)
+    shown = blanked(shown, [span for span in spans if span.kind != "NAME"])
+    for find in (long_numbers_in, lambda rest: Addresses(rest).spans(), lambda rest: Names(rest).spans()):
+        found = list(find(shown))
+        spans, shown = spans + found, blanked(shown, found)
+    return _replaced(text, spans)
+
+
+def _kept(text: str, keep: Sequence[str]) -> list[Span]:
+    spans = [Span(f.start, f.end, "") for f in figures_in(text) if f.currencies and f.end - f.start < 16]
+    patterns = [TRACKING_NUMBER, _PLACEHOLDER]
+    lowered = text.lower()
+    if phrases := sorted({phrase for phrase in keep if phrase and phrase.lower() in lowered}, key=len, reverse=True):
+        patterns.append(re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, phrases))})(?!\w)", re.IGNORECASE))
+    return spans + [Span(*found.span(), "") for pattern in patterns for found in pattern.finditer(text)]
+
+
+def _replaced(text: str, spans: Iterable[Span]) -> str:
+    pieces, done, last_kind = [], 0, ""
+    for start, end, kind in sorted(spans, key=lambda span: span.start):
+        continues = start < done or (
+            kind == last_kind and kind in ("NAME", "ADDRESS") and text[done:start] in ("", " ")
+        )
+        if not continues:
+            pieces += [text[done:start], f"[{kind}]"]
+            last_kind = kind
+        done = max(done, end)
+    return "".join([*pieces, text[done:]])

@@ -1,0 +1,7 @@
+from core.adapters.text import RuleBasedText
+from core.ports.text import TextTools
+from core.settings import Settings
+
+
+def text_tools(settings: Settings) -> TextTools:
+    return RuleBasedText()
