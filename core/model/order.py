@@ -14,6 +14,7 @@ class Line(Value):
     item: str
     sku: str = ""
     tags: tuple[str, ...] = ()
+    product_tags: tuple[str, ...] = ()  # those of `tags` that only the product list gave
     quantity: int = 1
     unit_price: Money
     tax: Money
@@ -22,7 +23,7 @@ class Line(Value):
 
 class Order(Value):
     id: str
-    customer_email: str
+    customer_email: str  # empty for a sale over the counter, which no sender owns
     customer_name: str = ""
     customer_tags: tuple[str, ...] = ()
     currency: str
@@ -33,9 +34,11 @@ class Order(Value):
     delivered_at: date | None = None
     order_tags: tuple[str, ...] = ()
     lines: tuple[Line, ...]
+    removed_lines: tuple[Line, ...] = ()  # worth nothing now; kept so that no other line takes their numbers
     discount: Money
     shipping: Money
     refunded_outside: Money
+    outstanding: Money | None = None  # the part of the total that the customer has not paid
     disputed: bool = False
     payment_ref: str | None = None
 
@@ -44,11 +47,16 @@ class Order(Value):
         return order_key(self.id)
 
     @property
-    def paid(self) -> Money:
+    def total(self) -> Money:
         return Money.total((line.paid for line in self.lines), self.currency) + self.shipping
 
+    @property
+    def paid(self) -> Money:
+        total = self.total
+        return total - min(self.outstanding, total) if self.outstanding else total
+
     def line(self, number: int) -> Line:
-        return next(line for line in self.lines if line.number == number)
+        return next(line for line in self.lines + self.removed_lines if line.number == number)
 
     def anonymous(self) -> "Order":
         return self.but(customer_email="", customer_name="", payment_ref=None)
@@ -68,6 +76,7 @@ class Ledger(Value):
     refunded: Money  # outside the desk and by it
     reserved: Money
     taken: dict[int, int] = {}  # line number: units refunded or reserved
+    taken_value: dict[int, int] = {}  # line number: the price of those units, in minor units
     shipping_taken: bool = False
 
     @property

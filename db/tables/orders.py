@@ -19,3 +19,10 @@ class OrderRow(SQLModel, table=True):
     payment_ref: str | None = Field(default=None, index=True)
     body: dict[str, Any] = document()  # the Order
     updated_at: datetime = moment()
+
+
+class ProductRow(SQLModel, table=True):
+    __tablename__ = "products"
+
+    sku: str = Field(primary_key=True)  # in capitals
+    tags: list[str] = document()

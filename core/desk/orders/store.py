@@ -1,14 +1,22 @@
-"""Reading and writing one order."""
+"""Reading and writing orders. Product tags join an order as it is read, so either file may come first."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from sqlalchemy import insert, update
+from sqlmodel import col, select
 
 from core.desk.context import Tx
 from core.model.errors import NotFound
 from core.model.order import Order, order_key
-from db.tables.orders import OrderRow
+from core.rules.orders.products import with_product_tags
+from db.tables.orders import OrderRow, ProductRow
 
 
 def find_order(tx: Tx, order_id: str) -> Order | None:
-    row = tx.session.get(OrderRow, order_key(order_id))
-    return Order.model_validate(row.body) if row else None
+    key = order_key(order_id)
+    order = stored_orders(tx, [key]).get(key)
+    return order and tagged(tx, order)
 
 
 def get_order(tx: Tx, order_id: str) -> Order:
@@ -19,16 +27,38 @@ def get_order(tx: Tx, order_id: str) -> Order:
 
 
 def put_order(tx: Tx, order: Order) -> None:
-    tx.session.merge(
-        OrderRow(
-            key=order.key,
-            customer_ref=tx.desk.customer_ref(order.customer_email),
-            currency=order.currency,
-            paid=order.paid.minor,
-            refunded_outside=order.refunded_outside.minor,
-            payment_ref=order.payment_ref,
-            body=order.model_dump(mode="json"),
-            updated_at=tx.now,
-        )
-    )
+    tx.session.merge(OrderRow(**_row(tx, order)))
     tx.session.flush()
+
+
+def tagged(tx: Tx, order: Order) -> Order:
+    skus = {line.sku.upper() for line in order.lines if line.sku}
+    query = select(ProductRow.sku, ProductRow.tags).where(col(ProductRow.sku).in_(skus))
+    return with_product_tags(order, dict(tx.session.exec(query).all()) if skus else {})
+
+
+def stored_orders(tx: Tx, keys: Collection[str]) -> dict[str, Order]:
+    """By key, without their products' tags."""
+    rows = tx.session.exec(select(OrderRow.key, OrderRow.body).where(col(OrderRow.key).in_(keys)))
+    return {key: Order.model_validate(body) for key, body in rows}
+
+
+def write_orders(tx: Tx, added: Sequence[Order], changed: Sequence[Order]) -> None:
+    if added:
+        tx.session.exec(insert(OrderRow).execution_options(render_nulls=True), params=[_row(tx, o) for o in added])
+    if changed:
+        tx.session.exec(update(OrderRow), params=[_row(tx, order) for order in changed])
+
+
+def _row(tx: Tx, order: Order) -> dict[str, Any]:
+    return {
+        "key": order.key,
+        # Orders with no address are not one customer's.
+        "customer_ref": tx.desk.customer_ref(order.customer_email or f"order {order.key}"),
+        "currency": order.currency,
+        "paid": order.paid.minor,
+        "refunded_outside": order.refunded_outside.minor,
+        "payment_ref": order.payment_ref,
+        "body": with_product_tags(order, {}).model_dump(mode="json"),
+        "updated_at": tx.now,
+    }
