@@ -1,7 +1,10 @@
 """Appending to the audit log, in the transaction of the thing that it records."""
 
+import json
+from collections.abc import Iterator
 from typing import Any
 
+from sqlalchemy import Row, Select
 from sqlmodel import col, select
 
 from core.desk.context import Tx
@@ -31,7 +34,8 @@ def record(
         ticket_id=ticket_id,
         order_id=order_id,
         refund_key=refund_key,
-        details=details,
+        # As they will read back, so that the hash still holds then.
+        details=json.loads(json.dumps(details, allow_nan=False)),
         previous_hash=previous,
         hash="",
     )
@@ -40,7 +44,18 @@ def record(
     return row
 
 
-def as_entry(row: AuditRow) -> dict[str, Any]:
+def entries_between(tx: Tx, after: int, last: int) -> Iterator[dict[str, Any]]:
+    number = col(AuditRow.number)
+    return map(as_entry, stream(tx, select(AuditRow).where(number > after, number <= last).order_by(number)))
+
+
+def stream(tx: Tx, query: Select[Any]) -> Iterator[Row[Any]]:
+    """Plain rows, a few hundred in memory at a time."""
+    with tx.session.connection().execute(query.execution_options(yield_per=500)) as rows:
+        yield from rows
+
+
+def as_entry(row: AuditRow | Row[Any]) -> dict[str, Any]:
     return {
         "number": row.number,
         "at": row.at.isoformat(timespec="microseconds"),
