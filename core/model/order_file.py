@@ -64,4 +64,5 @@ class ImportReport:
 class ProductReport:
     products: int
     tagged: int
+    sample: tuple[tuple[str, tuple[str, ...]], ...]  # SKUs and their tags
     notes: tuple[str, ...]

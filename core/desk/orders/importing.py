@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from sqlmodel import col, select
 
-from core.desk.access import use_case
+from core.desk.access import permissions_of, use_case
 from core.desk.audit.log import record
 from core.desk.context import Desk, Tx
 from core.desk.orders.store import stored_orders, tagged, write_orders
+from core.desk.refunds.ledger import refunds_of
 from core.model.access import Actor, Permission
 from core.model.money import Money
 from core.model.order import Order, order_key
@@ -51,6 +52,11 @@ def save_orders(tx: Tx, orders: Iterable[Order]) -> None:
             old, own = stored.get(order.key), refunds.get(order.key, ())
             changes.append(_Change(old, updated(old, order, own) if old else order, bool(own)))
         _apply(tx, changes)
+
+
+def may_import(desk: Desk, actor: Actor) -> bool:
+    with desk.read() as tx:
+        return Permission.ADMINISTER in permissions_of(tx, actor)
 
 
 @use_case(Permission.ADMINISTER)
@@ -104,8 +110,6 @@ def _refunds(tx: Tx, stored: Mapping[str, Order]) -> dict[str, Sequence[Refund]]
     query = select(RefundRow.order_key).where(col(RefundRow.order_key).in_(stored)).distinct()
     if not stored or not (keys := tx.session.exec(query).all()):
         return {}
-    from core.desk.refunds.ledger import refunds_of
-
     return {key: refunds_of(tx, stored[key]) for key in keys}
 
 

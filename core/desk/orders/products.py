@@ -1,12 +1,14 @@
 """The product list, which gives order lines their tags."""
 
+from itertools import islice
+
 from sqlalchemy import delete, insert
 from sqlmodel import col
 
 from core.desk.access import use_case
 from core.desk.audit.log import record
 from core.desk.context import Desk
-from core.desk.orders.importing import BATCH
+from core.desk.orders.importing import BATCH, SAMPLE
 from core.model.access import Actor, Permission
 from core.model.order_file import FileOptions, ProductReport
 from core.model.table import Table
@@ -20,7 +22,8 @@ def import_products(
 ) -> ProductReport:
     """Replaces the tags of the SKUs that the file has, and leaves the others."""
     products = read_products(table, options or FileOptions())
-    report = ProductReport(len(products), sum(map(bool, products.values())), table.notes)
+    sample = tuple(islice(products.items(), SAMPLE))
+    report = ProductReport(len(products), sum(map(bool, products.values())), sample, table.notes)
     if dry_run:
         return report
     skus = list(products)

@@ -66,6 +66,8 @@ def _number(cell: Cell, places: int, mark: str | None, currency: str | None) -> 
     if isinstance(cell, Decimal) and cell.is_finite() and abs(cell.adjusted()) < 40:
         return cell
     text = _plain(str(cell))
+    if re.fullmatch(r"-?[0-9]([.,][0-9]{1,20})?[eE][-+]?0?[0-9]", text):  # beyond that, a spreadsheet drops digits
+        return Decimal(text.replace(",", "."))
     found = _DIGITS.search(text)
     if not found or not (ways := _readings(found[0])):
         raise BadValue(_NOT_A_NUMBER)

@@ -8,7 +8,7 @@ from core.model.table import Row, Table
 from core.rules.orders.cells import Cells
 from core.rules.orders.layouts import columns_of, listed
 
-_HEADINGS = {
+HEADINGS = {
     "sku": "sku|Variant SKU",
     "tags": "tags|product tags",
     "handle": "Handle|URL handle",  # Shopify: a product's tags are on the first of its variants' rows
@@ -18,12 +18,12 @@ _HEADINGS = {
 
 
 def expected_headings(options: FileOptions) -> set[str]:
-    return {*"|".join(_HEADINGS.values()).split("|"), *filter(None, options.columns.values())}
+    return {*"|".join(HEADINGS.values()).split("|"), *filter(None, options.columns.values())}
 
 
 def read_products(table: Table, options: FileOptions) -> dict[str, tuple[str, ...]]:
     """Tags by SKU in capitals. A variant has its product's tags, and a SKU listed twice has those of both rows."""
-    columns = columns_of(table.headings, _HEADINGS, options.columns)
+    columns = columns_of(table.headings, HEADINGS, options.columns)
     if missing := [name for name in ("sku", "tags") if name not in columns]:
         raise BadColumns(
             f"The file has no column for {' or '.join(missing)}. Its columns are: {listed(table.headings)}. "

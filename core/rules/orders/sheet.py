@@ -28,9 +28,14 @@ class Sheet:
     notes: list[str]
 
 
-def read_sheet(table: Table, options: FileOptions) -> Sheet:
+def laid_out(table: Table) -> tuple[Layout, Table]:
+    """The table's layout, and the table with a row for each line."""
     layout = layouts.layout_of(table.headings)
-    table = exports.unpacked(table) if layout is layouts.WOO_PACKED else table
+    return layout, exports.unpacked(table) if layout is layouts.WOO_PACKED else table
+
+
+def read_sheet(table: Table, options: FileOptions) -> Sheet:
+    layout, table = laid_out(table)
     columns = layouts.columns_of(table.headings, layout.headings, options.columns)
     _require_columns(table, columns, options)
     cells = Cells(table, columns, options, export=layout.is_export)

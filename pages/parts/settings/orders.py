@@ -1,0 +1,197 @@
+"""Importing an order or product file: choose it, see what it would do, then import it."""
+
+import streamlit as st
+
+from core.desk.context import Desk
+from core.desk.orders.importing import import_orders, may_import
+from core.desk.orders.products import import_products
+from core.model.access import Actor
+from core.model.errors import DeskError
+from core.model.order import Order
+from core.model.order_file import FileOptions, ImportReport
+from core.model.table import LARGEST_FILE, Table
+from core.rules.orders import layouts, products
+from core.rules.orders.sheet import laid_out
+from core.wiring.orders import read_table
+from pages.parts import kit
+
+_DATE_ORDERS = {"": "From the file", "dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}
+_MARKS = {"": "From the file", ".": "Point: 1,299.50", ",": "Comma: 1.299,50"}
+_SHOWN = 8
+
+
+def draw(desk: Desk, actor: Actor) -> None:
+    if not may_import(desk, actor):
+        kit.empty("Only an admin can import orders", "Ask an admin to bring in your shop's order export.")
+        return
+    kind = st.radio("What to import", ["Orders", "Product tags"], horizontal=True, label_visibility="collapsed")
+    file = st.file_uploader(
+        "A CSV file or an Excel workbook. Shopify's and WooCommerce's exports work as they come.",
+        key=f"import-{kind}-{st.session_state.get('imports-done', 0)}",
+        max_upload_size=LARGEST_FILE >> 20,
+    )
+    if file is None:
+        st.session_state.pop("import-table", None)
+        hint = {
+            "Orders": "You will see what it would add or change before anything is stored.",
+            "Product tags": "Tags such as “electronics” reach every order line with the same SKU, old or new.",
+        }
+        kit.empty("No file chosen", hint[kind])
+        return
+    settings, outcome = st.columns([2, 5], gap="large")
+    with settings:
+        columns, spelling = st.container(), st.expander("How the file is written")
+    encoding = spelling.text_input("Encoding", placeholder="From the file", key=f"encoding-{file.file_id}").strip()
+    sheet = spelling.text_input("Sheet", placeholder="From the file", key=f"sheet-{file.file_id}").strip()
+    try:
+        key = (file.file_id, encoding, sheet)
+        if st.session_state.get("import-table", [None])[0] != key:
+            expected = (layouts if kind == "Orders" else products).expected_headings(FileOptions())
+            table = read_table(file.getvalue(), expected, encoding=encoding or None, sheet=sheet or None)
+            st.session_state["import-table"] = (key, table)
+        table = st.session_state["import-table"][1]
+        if kind == "Orders":
+            with spelling:
+                date_order, mark, corrects = _spellings(file.file_id)
+            with columns:
+                chosen, currency = _order_columns(table, str(key))
+            with outcome:
+                _orders(desk, actor, table, FileOptions(chosen, currency, date_order, mark, corrects))
+        else:
+            with columns:
+                found = layouts.columns_of(table.headings, products.HEADINGS, {})
+                chosen = _choices(table, found, {"sku": "SKU", "tags": "Tags"}, str(key))
+            with outcome:
+                _products(desk, actor, table, FileOptions(chosen))
+    except DeskError as error:
+        with outcome:
+            for sentence in str(error).splitlines():
+                kit.callout(_for_the_page(sentence), "bad")
+
+
+def _spellings(key: str) -> tuple[str | None, str | None, bool]:
+    date_order = st.selectbox("Dates", list(_DATE_ORDERS), format_func=_DATE_ORDERS.__getitem__, key=f"dates-{key}")
+    mark = st.selectbox("Decimal mark", list(_MARKS), format_func=_MARKS.__getitem__, key=f"mark-{key}")
+    corrects = st.checkbox("Let it lower refunds made elsewhere", key=f"corrects-{key}")
+    return date_order or None, mark or None, corrects
+
+
+def _order_columns(table: Table, key: str) -> tuple[dict[str, str], str | None]:
+    layout, table = laid_out(table)
+    found = layouts.columns_of(table.headings, layout.headings, {})
+    required = {name: layouts.FIELDS[name] for name in layouts.REQUIRED}
+    with st.expander("Required columns", expanded=bool(layouts.missing_fields(found, FileOptions()))):
+        chosen = _choices(table, found, required, key)
+        currency = st.text_input("Currency, where the file names none", placeholder="Such as EUR", key=f"code-{key}")
+    with st.expander("Other columns"):
+        chosen |= _choices(table, found, {name: n for name, n in layouts.FIELDS.items() if name not in required}, key)
+    return chosen, currency.strip() or None
+
+
+def _choices(table: Table, found: dict[str, int], labels: dict[str, str], key: str) -> dict[str, str]:
+    """What the person changed from the columns that were found."""
+    headings = list(dict.fromkeys(filter(None, table.headings)))
+    chosen = {}
+    for name, label in labels.items():
+        usual = table.headings[found[name]] if name in found else ""
+        heading = st.selectbox(
+            label,
+            ["", *headings],
+            index=headings.index(usual) + 1 if usual else 0,
+            format_func=lambda heading: heading or "Not in the file",
+            key=f"column-{name}-{key}",
+        )
+        if heading != usual:
+            chosen[name] = heading
+    return chosen
+
+
+def _orders(desk: Desk, actor: Actor, table: Table, options: FileOptions) -> None:
+    layout, unpacked = laid_out(table)
+    if missing := layouts.missing_fields(
+        layouts.columns_of(unpacked.headings, layout.headings, options.columns), options
+    ):
+        names = ", ".join(layouts.FIELDS[name] for name in missing)
+        kit.callout(f"Still needed: {names}. The file begins like this.", "info", "Say which column is which.")
+        kit.table(table.headings[:12], (cells[:12] for _, cells in table.rows[:_SHOWN]))
+        return
+    # The button's key holds what was previewed, so a click imports that and nothing else.
+    key = f"import-{table.digest}-{options}"
+    if st.session_state.get(key):
+        with st.spinner("Importing…"):
+            report = import_orders(desk, actor, table, options)
+        _finish(f"Imported: {report.added:,} new, {report.changed:,} changed, {report.unchanged:,} unchanged.")
+    with st.spinner("Checking every row…"):
+        report = import_orders(desk, actor, table, options, dry_run=True)
+    _preview(report)
+    if report.orders:
+        st.button(f"Import {report.orders:,} order{'s' * (report.orders != 1)}", type="primary", key=key)
+
+
+def _preview(report: ImportReport) -> None:
+    source = "" if report.layout == layouts.OWN.name else f" of a {report.layout} export"
+    kit.figures(
+        ("New orders", f"{report.added:,}", f"from {report.rows:,} rows{source}"),
+        ("Changed", f"{report.changed:,}", "their refunds are kept"),
+        ("Unchanged", f"{report.unchanged:,}", "already in the desk"),
+    )
+    for note in report.notes:
+        kit.callout(_for_the_page(note), "warn")
+    if not report.orders:
+        kit.empty("The file has no orders", "It has column names, and no rows under them.")
+        return
+    headings = ["Order", "Customer", "Items", "Ordered", "Delivered", "Paid", "Refunded"]
+    kit.table(headings, map(_order_row, report.sample[:_SHOWN]), right=headings[-2:])
+    first = f"The first {_SHOWN} of {report.orders:,} orders. " if report.orders > _SHOWN else ""
+    kit.show(kit.muted(f"{first}Paid in all: {' and '.join(map(str, report.paid))}. Nothing is stored yet."))
+
+
+def _order_row(order: Order) -> list[object]:
+    items = layouts.listed([f"{line.quantity} × {line.item}" for line in order.lines], 2)
+    days = [
+        f"{day.day} {day:%b %Y}".replace(" ", "\xa0") if day else "—" for day in (order.ordered_at, order.delivered_at)
+    ]
+    money = [kit.money(order.paid), kit.money(order.refunded_outside or None)]
+    return [kit.code(order.id), order.customer_email or "—", items, *days, *money]
+
+
+def _products(desk: Desk, actor: Actor, table: Table, options: FileOptions) -> None:
+    report = import_products(desk, actor, table, options, dry_run=True)
+    kit.figures(
+        ("Products", f"{report.products:,}", "with a SKU"), ("With tags", f"{report.tagged:,}", "the rest have none")
+    )
+    for note in report.notes:
+        kit.callout(_for_the_page(note), "warn")
+    kit.table(["SKU", "Tags"], ([kit.code(sku), ", ".join(tags) or "—"] for sku, tags in report.sample[:_SHOWN]))
+    if report.products and st.button("Import the tags", type="primary", key=f"import-{table.digest}-{options}"):
+        import_products(desk, actor, table, options)
+        _finish(f"Imported the tags of {report.products:,} products.")
+
+
+def _finish(sentence: str) -> None:
+    st.session_state["imports-done"] = st.session_state.get("imports-done", 0) + 1  # empties the uploader
+    kit.flash(sentence)
+    st.rerun()
+
+
+# Refusals name the command's options. Here each has a control.
+_CONTROLS = {
+    "--date-order dmy": "Dates: Day first",
+    "--date-order mdy": "Dates: Month first",
+    "--date-order ymd": "Dates: Year first",
+    "--decimal point or --decimal comma": "set “Decimal mark”, under “How the file is written”",
+    "). Say which.": "). Say which, under “How the file is written”.",
+    "map it with --column": "choose it under “Other columns”",
+    "--encoding": "“Encoding”, under “How the file is written”",
+    "--sheet": "“Sheet”, under “How the file is written”",
+    "with --currency": "under “Required columns”",
+    "--correct-refunds": "“How the file is written”",
+    'such as --column sku="HEADING"': "on the left",
+    'such as --column tags="HEADING"': "on the left",
+}
+
+
+def _for_the_page(sentence: str) -> str:
+    for option, control in _CONTROLS.items():
+        sentence = sentence.replace(option, control)
+    return sentence
