@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from core.model.order import Ledger
+from core.model.order import Ledger, Order
 from core.model.refund import Proposal
 from core.model.value import Value
 from core.model.verdict import Verdict
@@ -15,10 +15,11 @@ class Evidence(Value):
     revision: int = 0
     approvals: int = 0  # given so far
     destination: str  # a keyed hash of the payee
+    order: Order  # anonymous
     ledger: Ledger  # without this refund
-    disputed: bool
     verdict: Verdict | None = None
     packet_version: int
+    message_number: int | None = None
     policy_ids: tuple[str, ...] = ()  # the published policies
     gateway_id: str
 

@@ -14,6 +14,15 @@ class Limits(Value):
     daily_per_approver: Money
 
 
+LIMIT_LABELS = {
+    "auto_pay_up_to": "Auto-pay up to",
+    "review_from": "Specialist review from",
+    "customer_review_from": "Customer review from",
+    "second_approver_from": "Second approver from",
+    "daily_per_approver": "Daily limit per approver",
+}
+
+
 def _first_limits() -> dict[str, Limits]:
     scales = {"USD": 1, "EUR": 1, "GBP": 1, "CAD": 1, "AUD": 1, "JPY": 150}
     return {

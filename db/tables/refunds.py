@@ -90,6 +90,16 @@ class DispositionRow(SQLModel, table=True):
         UniqueConstraint("refund_key", "revision", "decider", "kind", name="nobody_approves_twice"),
         CheckConstraint("kind IN ('approved', 'rejected', 'auto_paid')", name="disposition_has_a_kind"),
         Index("ix_dispositions_decider", "decider", "at"),
+        Index(
+            "ix_dispositions_reports",
+            "at",
+            "kind",
+            "against_verdict",
+            "seconds_on_screen",
+            "currency",
+            "amount",
+            "other_refunds",
+        ),
     )
 
     number: int | None = serial()
@@ -98,9 +108,10 @@ class DispositionRow(SQLModel, table=True):
     revision: int
     kind: str
     decider: str
-    at: datetime = moment(index=True)
+    at: datetime = moment()
     amount: int = minor_units()
     proposed_amount: int = minor_units()  # before the decider changed it
+    other_refunds: int = minor_units(default=0)  # on the order, as the limits count them
     currency: str
     changed: bool = False  # the decider changed the amount or the lines
     against_verdict: bool = False

@@ -1,5 +1,7 @@
 """Gathering what a decider sees, and keeping it with their decision."""
 
+from typing import Any
+
 from sqlmodel import col, select
 
 from core.desk.context import Tx
@@ -11,6 +13,7 @@ from core.model.approval import Evidence
 from core.model.errors import BadInput
 from core.model.order import Order, order_key
 from core.model.verdict import Verdict
+from core.rules.chain import digest
 from core.rules.money.fingerprint import fingerprint
 from db.tables.cases import CaseRow, DecisionRow
 from db.tables.refunds import DispositionRow, RefundRow
@@ -27,7 +30,8 @@ def evidence_for(tx: Tx, ticket_id: str, order: Order, row: RefundRow | None) ->
         approvals=len(row.approvers) if row else 0,
         destination=destination_of(tx, order),
         ledger=ledger_of(tx, order, without=row and row.key),
-        disputed=order.disputed,
+        order=order.anonymous(),
+        message_number=case.message_number if case else None,
         verdict=_latest_verdict(tx, ticket_id, order),
         packet_version=case.packet_version if case else 0,
         policy_ids=tuple(sorted(policy.id for policy in load_policies(tx) if policy.source == "published_policy")),
@@ -53,6 +57,7 @@ def keep_disposition(
         at=tx.now,
         amount=row.amount,
         proposed_amount=proposal.amount.minor,
+        other_refunds=(seen.ledger.refunded + seen.ledger.reserved).minor,
         currency=row.currency,
         changed=proposal != as_proposal(row),
         against_verdict=verdict is not None and verdict.result == ("approved" if kind == "rejected" else "denied"),
@@ -63,7 +68,18 @@ def keep_disposition(
         evidence=seen.model_dump(mode="json"),
     )
     tx.session.add(disposition)
+    tx.session.flush()
     return disposition
+
+
+def sealed(disposition: DispositionRow) -> dict[str, Any]:
+    """For the audit entry, which so proves that the evidence is unchanged."""
+    return {
+        "disposition": disposition.number,
+        "evidence": digest(disposition.evidence),
+        "fingerprint": disposition.fingerprint,
+        "gateway": disposition.evidence["gateway_id"],
+    }
 
 
 def own_words(text: str, what: str = "A reason", longest: int = LONGEST_REASON) -> str:

@@ -61,7 +61,7 @@ def summed(order: Order, outside: Money, rows: Sequence[RefundRow]) -> Ledger:
         refunded=outside + Money.total(paid_out, order.currency),
         reserved=Money.total((amount_of(row) for row in spending if row.state in RESERVING), order.currency),
         taken=dict(units),
-        **({"taken_value": dict(value)} if "taken_value" in Ledger.model_fields else {}),
+        taken_value=dict(value),
         shipping_taken=any(row.shipping for row in spending),
     )
 

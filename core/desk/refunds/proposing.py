@@ -71,10 +71,10 @@ def propose_in(
     ticket_id: str,
     order: Order,
     reason: str,
-    amount: Money | str | None,
-    picks: Sequence[Pick],
-    skus: Sequence[str],
-    shipping: bool,
+    amount: Money | str | None = None,
+    picks: Sequence[Pick] = (),
+    skus: Sequence[str] = (),
+    shipping: bool = False,
 ) -> RefundRow:
     if not (reason := own_words(reason)):
         raise ReasonRequired("Give a reason for this refund.")
@@ -140,14 +140,11 @@ def money_for(order: Order, amount: Money | str | None) -> Money | None:
 
 
 def priced(order: Order, ledger: Ledger, amount: Money | None, picks: Sequence[Pick], shipping: bool) -> Proposal:
-    """With both an amount and units, the units are given back for that amount, which their price caps."""
+    """With both an amount and units, the units are given back for that amount. Any excess is the order’s, not theirs."""
     if amount is None and not picks and not shipping:
         raise BadInput("Say what to refund: an amount, some lines, or the shipping.")
     require_units(order, ledger, picks, shipping)
-    price = price_of(order, ledger, picks, shipping=shipping)
-    if amount is not None and (picks or shipping) and amount > price:
-        raise BadInput(f"{amount} is more than the {price} that was paid for these items.")
-    amount = price if amount is None else amount
+    amount = price_of(order, ledger, picks, shipping=shipping) if amount is None else amount
     return Proposal(order_id=order.id, amount=amount, picks=merged(picks), shipping=shipping)
 
 
@@ -161,7 +158,7 @@ def valued_lines(order: Order, ledger: Ledger, proposal: Proposal) -> list[dict[
 def _request(amount: Money | None, picks: Sequence[Pick], shipping: bool, skus: Sequence[str] = ()) -> str:
     """As it was asked, before pricing: a repeat would be priced against a balance that the first has changed."""
     units = [f"{pick.line}x{pick.quantity}" for pick in merged(picks)] + sorted(sku.casefold() for sku in skus)
-    return ascii([amount.minor if amount else None, units, shipping])
+    return ascii([None if amount is None else amount.minor, units, shipping])
 
 
 def _same_requests(tx: Tx, ticket_id: str, order: Order, request: str) -> list[RefundRow]:
@@ -181,5 +178,4 @@ def _auto_pay(tx: Tx, actor: Actor, row: RefundRow, order: Order) -> None:
     seen = evidence_for(tx, row.ticket_id, order, row)
     customers_others = customer_refunds(tx, row.customer_ref, row.currency, without=row.key)
     if may_auto_pay(amount_of(row), seen.ledger, customers_others, gateway):
-        keep_disposition(tx, actor, row, "auto_paid", seen)
-        authorise(tx, actor, row, order, seen, Cause.AUTO_PAY)
+        authorise(tx, actor, row, order, keep_disposition(tx, actor, row, "auto_paid", seen))

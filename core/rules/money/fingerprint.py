@@ -35,7 +35,7 @@ def require_unchanged(seen: str, evidence: Evidence) -> None:
     facts = {
         "amount": evidence.proposal.amount if evidence.proposal else Money.zero(evidence.ledger.paid.currency),
         "left": evidence.ledger.refundable,
-        "disputed": "now" if evidence.disputed else "no longer",
+        "disputed": "now" if evidence.order.disputed else "no longer",
     }
     if changed := [name for name, part in zip(now, then, strict=True) if part != now[name]]:
         raise ChangedSinceSeen([_CHANGES[name].format(**facts) for name in changed])
@@ -49,7 +49,7 @@ def _parts(evidence: Evidence) -> dict[str, str]:
         "destination": evidence.destination,
         # Another refund that only moves from reserved to paid leaves the balance as it was.
         "balance": (ledger.paid.currency, ledger.paid.minor, (ledger.refunded + ledger.reserved).minor),
-        "dispute": evidence.disputed,
+        "dispute": evidence.order.disputed,
         "policy": evidence.policy_ids,
         "gateway": evidence.gateway_id,
         "approvals": (evidence.revision, evidence.approvals),

@@ -29,9 +29,7 @@ def price_of_units(line: Line, ledger: Ledger, quantity: int) -> Money:
     if not 0 < quantity <= left:
         # More than can be refunded. The plain price still tells a person what is being asked for.
         return share_out(line.paid * quantity, [1, max(line.quantity - 1, 0)])[0]
-    taken = getattr(ledger, "taken_value", {}).get(
-        line.number, line.paid.minor * (line.quantity - left) // line.quantity
-    )
+    taken = ledger.taken_value.get(line.number, line.paid.minor * (line.quantity - left) // line.quantity)
     rest = Money(max(line.paid.minor - taken, 0), line.paid.currency)
     return share_out(rest, [quantity, left - quantity])[0]
 

@@ -1,0 +1,172 @@
+"""Finding refunds, and one refund's history."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import islice
+
+from sqlalchemy import ColumnElement
+from sqlmodel import col, func, or_, select
+
+from core.desk.access import use_case
+from core.desk.context import Desk, Tx
+from core.desk.orders.store import get_order
+from core.desk.refunds.ledger import as_refund, get_refund, ledger_of
+from core.desk.refunds.reviewing import Review, review_in
+from core.model.access import Actor, Permission
+from core.model.approval import Cause
+from core.model.money import Money
+from core.model.order import Ledger, Order, order_key
+from core.model.refund import IN_FLIGHT, Refund, RefundState, Rejection
+from db.tables.cases import CaseRow
+from db.tables.refunds import DispositionRow, RefundRow, RefundStepRow
+
+RECENT = timedelta(days=30)
+
+
+@dataclass(frozen=True)
+class Listed:
+    refund: Refund
+    proposed_at: datetime
+    changed_at: datetime
+    auto_paid: bool
+    shadow: bool
+
+
+@dataclass(frozen=True)
+class HistoryStep:
+    at: datetime
+    actor: str
+    state: RefundState
+    amount: Money
+    cause: Cause
+
+
+@dataclass(frozen=True)
+class RefundDetail:
+    listed: Listed
+    order: Order  # anonymous
+    ledger: Ledger
+    history: list[HistoryStep]
+    reasons: list[tuple[str, str]]  # who, and their words
+    provider: str | None
+    problem: str
+    undo_until: datetime | None
+
+
+@dataclass(frozen=True)
+class Tally:
+    count: int
+    amounts: list[Money]  # one for each currency, the most frequent first
+
+
+@use_case(Permission.VIEW_REFUNDS)
+def all_refunds(desk: Desk, actor: Actor, *, states: Sequence[RefundState] = (), search: str = "") -> Iterator[Refund]:
+    """Oldest first, streamed."""
+    query = select(RefundRow).where(*_matching(desk, states, search, None))
+    query = query.order_by(col(RefundRow.proposed_at), col(RefundRow.sequence), col(RefundRow.key))
+    with desk.read() as tx:
+        yield from map(as_refund, tx.session.exec(query.execution_options(yield_per=1_000)))
+
+
+@use_case(Permission.VIEW_REFUNDS)
+def page_of_refunds(
+    desk: Desk,
+    actor: Actor,
+    *,
+    states: Sequence[RefundState] = (),
+    search: str = "",
+    currency: str | None = None,
+    offset: int = 0,
+    limit: int = 25,
+) -> tuple[list[Listed], int]:
+    """Newest first, and how many there are in all."""
+    conditions = _matching(desk, states, search, currency)
+    query = select(RefundRow).where(*conditions).order_by(col(RefundRow.proposed_at).desc(), col(RefundRow.key).desc())
+    with desk.read() as tx:
+        total = tx.session.exec(select(func.count()).select_from(RefundRow).where(*conditions)).one()
+        return [as_listed(row) for row in tx.session.exec(query.offset(offset).limit(limit))], total
+
+
+@use_case(Permission.VIEW_REFUNDS)
+def show_refund(desk: Desk, actor: Actor, key: str) -> RefundDetail:
+    with desk.read() as tx:
+        row = get_refund(tx, key)
+        order = get_order(tx, row.order_key)
+        steps = select(RefundStepRow).where(RefundStepRow.refund_key == key).order_by(col(RefundStepRow.number))
+        history = [
+            HistoryStep(
+                step.at, step.actor, RefundState(step.state), Money(step.amount, row.currency), Cause(step.cause)
+            )
+            for step in tx.session.exec(steps)
+        ]
+        undo_until = row.pay_after if row.pay_after and row.pay_after > tx.now else None
+        ledger, reasons = ledger_of(tx, order), _reasons(tx, row)
+        return RefundDetail(
+            as_listed(row), order.anonymous(), ledger, history, reasons, row.provider, row.problem, undo_until
+        )
+
+
+@use_case(Permission.VIEW_REFUNDS)
+def tallies(desk: Desk, actor: Actor) -> dict[str, Tally]:
+    """`waiting` and `in_flight` now, and `paid` in the last 30 days."""
+    state = col(RefundRow.state)
+    with desk.read() as tx:
+        return {
+            "waiting": _tally(tx, state == RefundState.PROPOSED),
+            "in_flight": _tally(tx, state.in_(IN_FLIGHT) & ~col(RefundRow.shadow)),
+            "paid": _tally(tx, (state == RefundState.SUCCEEDED) & (col(RefundRow.changed_at) > tx.now - RECENT)),
+        }
+
+
+@use_case(Permission.DECIDE_REFUNDS)
+def batch_candidates(desk: Desk, actor: Actor, *, limit: int = 25) -> list[Review]:
+    """The oldest small, confirmed refunds that this person can approve without opening their cases."""
+    query = (
+        select(RefundRow.key)
+        .join(CaseRow, col(CaseRow.ticket_id) == RefundRow.ticket_id)
+        .where(RefundRow.state == RefundState.PROPOSED, RefundRow.confirmed, ~col(CaseRow.held))
+        .order_by(col(RefundRow.proposed_at))
+    )
+    with desk.read() as tx:
+        reviews = (review_in(tx, actor, key) for key in tx.session.exec(query.limit(limit * 4)).all())
+        return list(islice((shown for shown in reviews if shown.in_batch and not shown.obstacle), limit))
+
+
+def as_listed(row: RefundRow) -> Listed:
+    return Listed(as_refund(row), row.proposed_at, row.changed_at, row.authority == "auto_pay", row.shadow)
+
+
+def _matching(
+    desk: Desk, states: Sequence[RefundState], search: str, currency: str | None
+) -> list[ColumnElement[bool]]:
+    conditions: list[ColumnElement[bool]] = [col(RefundRow.state).in_(states)] if states else []
+    if currency:
+        conditions.append(col(RefundRow.currency) == currency)
+    if search := "".join(filter(str.isprintable, search)).strip():
+        exactly = (
+            col(RefundRow.key) == search,
+            col(RefundRow.ticket_id) == search,
+            col(RefundRow.order_key) == order_key(search),
+            col(RefundRow.provider_refund_id) == search,
+            col(RefundRow.customer_ref) == desk.customer_ref(search),
+        )
+        conditions.append(or_(*exactly))
+    return conditions
+
+
+def _tally(tx: Tx, condition: ColumnElement[bool]) -> Tally:
+    query = select(RefundRow.currency, func.count(), func.sum(RefundRow.amount)).where(condition)
+    rows = sorted(tx.session.exec(query.group_by(RefundRow.currency)), key=lambda row: (-row[1], row[0]))
+    return Tally(sum(count for _, count, _ in rows), [Money(int(minor), currency) for currency, _, minor in rows])
+
+
+def _reasons(tx: Tx, row: RefundRow) -> list[tuple[str, str]]:
+    reasons = [(row.proposed_by, row.reason)] if row.reason else []
+    query = select(DispositionRow).where(DispositionRow.refund_key == row.key).order_by(col(DispositionRow.number))
+    for disposition in tx.session.exec(query):
+        label = Rejection(disposition.reason_code).label if disposition.reason_code else ""
+        words = ": ".join(filter(None, [label, disposition.reason]))
+        if words and words != row.reason:
+            reasons.append((disposition.decider, words))
+    return reasons

@@ -1,0 +1,184 @@
+"""Paying an approved refund, once.
+
+Each run asks the provider first, and sends only if it holds nothing under the refund's key. A repeated send carries the
+same key, so a slow worker and the one that took over its job make one payment between them.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from core.desk.context import Desk, Tx
+from core.desk.orders.store import get_order
+from core.desk.outbox import LEASE, Job, backoff
+from core.desk.refunds.answers import announce, fail
+from core.desk.refunds.authority import MANUAL
+from core.desk.refunds.evidence import destination_of
+from core.desk.refunds.ledger import amount_of, as_proposal, get_refund, ledger_of
+from core.desk.refunds.outside import attempt_of, order_changed, provider_reported
+from core.desk.refunds.steps import move
+from core.desk.versions import current_shop
+from core.model.access import WORKER
+from core.model.approval import Cause
+from core.model.errors import DeskError
+from core.model.order import Order
+from core.model.refund import IN_FLIGHT, RefundState
+from core.ports.payments import PaymentProvider, Payout, ProviderBusy, ProviderRefund, ProviderRefused, ProviderSilent
+from db.tables.refunds import AttemptRow, RefundRow
+
+# A send that got no answer may still arrive. Only after this long does "the provider has nothing" mean "never".
+QUIET = timedelta(hours=1)
+WHILE_HALTED = timedelta(minutes=1)
+
+
+@dataclass(frozen=True)
+class _Send:
+    payout: Payout
+    number: int
+    at: datetime
+    earlier_doubt: datetime | None
+
+
+def pay_out(desk: Desk, job: Job) -> datetime | None:
+    provider = desk.adapters.payments
+    with desk.write() as tx:
+        row = get_refund(tx, job.payload["key"])
+        payout = _prepare(tx, job, row, provider)
+        if payout is None or provider is None:
+            return _next_run(tx, job, row)
+        asked_at = tx.now
+    try:
+        found = provider.find(payout)
+    except (ProviderRefused, ProviderBusy, ProviderSilent) as error:
+        return _could_not_ask(desk, job, error)
+    with desk.write() as tx:
+        row = get_refund(tx, job.payload["key"])
+        if found is not None:
+            _take(tx, found, payout, provider)
+        send = None if found else _claim(tx, job, row, provider, asked_at)
+        if send is None:
+            return _next_run(tx, job, row)
+    answer = _send(desk, provider, send)
+    with desk.write() as tx:
+        row = get_refund(tx, job.payload["key"])
+        if isinstance(answer, ProviderRefund):
+            _take(tx, answer, send.payout, provider)
+        else:
+            _not_paid(tx, row, send, answer, asked_at)
+        return _next_run(tx, job, row)
+
+
+def _prepare(tx: Tx, job: Job, row: RefundRow, provider: PaymentProvider | None) -> Payout | None:
+    """What to ask the provider about, if anything."""
+    if not _is_open(job, row) or (row.state == RefundState.APPROVED and _wait(tx, row)):
+        return None
+    if row.provider == MANUAL or (provider is None and row.provider is None):
+        row.provider = MANUAL
+        announce(tx, row)
+        return None
+    if row.state == RefundState.SUBMITTING:
+        _doubt(tx, row)
+    if provider is None or row.provider not in (None, provider.name):
+        row.problem = f"It was sent to {row.provider}, which is no longer this desk’s provider."
+        return None
+    return _payout(row, get_order(tx, row.order_key))
+
+
+def _claim(tx: Tx, job: Job, row: RefundRow, provider: PaymentProvider, asked_at: datetime) -> _Send | None:
+    """The provider has nothing. Commit that a send is about to leave, if one may."""
+    order = get_order(tx, row.order_key)
+    if row.state == RefundState.APPROVED:
+        order_changed(tx, order)
+    if not _is_open(job, row) or row.state not in (RefundState.APPROVED, RefundState.UNKNOWN):
+        return None
+    # An old answer is no answer: meanwhile another worker may have paid, and the provider forgotten the key.
+    if _wait(tx, row) or tx.now - asked_at > LEASE:
+        return None
+    attempt = attempt_of(tx, row, provider.name)
+    if row.state == RefundState.UNKNOWN and not _still_safe(tx, row, order):
+        row.problem = "The order changed while the outcome was unknown, so it was not sent again."
+        if _is_quiet(attempt.doubted_at, asked_at):
+            fail(tx, WORKER, row, row.problem)
+        return None
+    attempt.sends += 1
+    send = _Send(_payout(row, order), attempt.sends, tx.now, attempt.doubted_at)
+    attempt.doubted_at = tx.now
+    if row.state == RefundState.APPROVED:
+        move(tx, WORKER, row, RefundState.SUBMITTING, Cause.SENT, provider=provider.name, provider_key=row.provider_key)
+    return send
+
+
+def _send(desk: Desk, provider: PaymentProvider, send: _Send) -> ProviderRefund | DeskError:
+    if desk.clock() - send.at > LEASE:
+        return ProviderBusy("The worker was held up, and did not send the request.")
+    try:
+        return provider.submit(send.payout)
+    except (ProviderRefused, ProviderBusy, ProviderSilent) as error:
+        return error
+
+
+def _take(tx: Tx, answer: ProviderRefund, payout: Payout, provider: PaymentProvider) -> None:
+    ours = answer.but(provider_key=payout.provider_key, order_id=payout.order.id)
+    provider_reported(tx, ours, provider=provider.name)
+
+
+def _not_paid(tx: Tx, row: RefundRow, send: _Send, error: DeskError, asked_at: datetime) -> None:
+    if row.state not in (RefundState.SUBMITTING, RefundState.UNKNOWN):
+        return
+    attempt = tx.session.get_one(AttemptRow, send.payout.provider_key)
+    row.problem = str(error)
+    # A clear no speaks for this send alone, and not for an earlier one or another worker's.
+    if isinstance(error, ProviderSilent) or attempt.sends != send.number:
+        _doubt(tx, row)
+        return
+    attempt.doubted_at = send.earlier_doubt
+    if isinstance(error, ProviderRefused) and _is_quiet(send.earlier_doubt, asked_at):
+        fail(tx, WORKER, row, str(error))
+    elif row.state == RefundState.SUBMITTING:
+        move(tx, WORKER, row, RefundState.APPROVED, Cause.NOT_TAKEN)
+
+
+def _could_not_ask(desk: Desk, job: Job, error: DeskError) -> datetime | None:
+    with desk.write() as tx:
+        row = get_refund(tx, job.payload["key"])
+        if _is_open(job, row):
+            row.problem = str(error)
+            if isinstance(error, ProviderRefused) and row.state == RefundState.APPROVED:
+                fail(tx, WORKER, row, str(error))
+        return _next_run(tx, job, row)
+
+
+def _doubt(tx: Tx, row: RefundRow) -> None:
+    if row.state == RefundState.SUBMITTING:
+        move(tx, WORKER, row, RefundState.UNKNOWN, Cause.NO_ANSWER)
+
+
+def _next_run(tx: Tx, job: Job, row: RefundRow) -> datetime | None:
+    if not _is_open(job, row) or (row.provider == MANUAL and row.announced):
+        return None
+    return (_wait(tx, row) if row.state == RefundState.APPROVED else None) or tx.now + backoff(job.attempts)
+
+
+def _is_open(job: Job, row: RefundRow) -> bool:
+    return row.state in IN_FLIGHT and row.revision == job.payload["revision"] and not row.shadow
+
+
+def _wait(tx: Tx, row: RefundRow) -> datetime | None:
+    """When to look again, if nothing may be sent now."""
+    if row.pay_after and row.pay_after > tx.now:
+        return row.pay_after
+    shop = current_shop(tx)
+    return tx.now + WHILE_HALTED if shop.stopped or shop.shadow else None
+
+
+def _is_quiet(doubted_at: datetime | None, asked_at: datetime) -> bool:
+    return doubted_at is None or asked_at - doubted_at >= QUIET
+
+
+def _still_safe(tx: Tx, row: RefundRow, order: Order) -> bool:
+    fits = amount_of(row) <= ledger_of(tx, order, without=row.key).refundable
+    return fits and not order.disputed and row.destination == destination_of(tx, order)
+
+
+def _payout(row: RefundRow, order: Order) -> Payout:
+    picks = as_proposal(row).picks
+    return Payout(provider_key=row.provider_key, order=order, amount=amount_of(row), picks=picks, shipping=row.shipping)

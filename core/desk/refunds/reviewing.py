@@ -1,0 +1,83 @@
+"""What an approver sees before deciding."""
+
+from dataclasses import dataclass
+
+from core.desk.access import use_case
+from core.desk.cases import get_case, require_unclaimed
+from core.desk.context import Desk, Tx
+from core.desk.orders.store import get_order
+from core.desk.refunds.controls import is_routine, require_entitled
+from core.desk.refunds.evidence import evidence_for
+from core.desk.refunds.ledger import amount_of, as_proposal, as_refund, customer_refunds, get_refund
+from core.desk.refunds.steps import WrongState
+from core.desk.versions import current_gateway
+from core.model.access import Actor, Permission
+from core.model.approval import Evidence
+from core.model.errors import DeskError
+from core.model.money import Money
+from core.model.order import Order
+from core.model.refund import Refund, RefundState
+from core.rules.money.balance import require_payable
+from core.rules.money.fingerprint import fingerprint
+from core.rules.money.limits import is_small, needs_second_approver, reaches_customer_limit
+from db.tables.refunds import RefundRow
+
+
+@dataclass(frozen=True)
+class Review:
+    refund: Refund
+    evidence: Evidence
+    fingerprint: str
+    customer_refunds: Money  # the customer's others, over 30 days
+    needs_two: bool
+    in_batch: bool  # small, confirmed, and with nothing else to read
+    warnings: tuple[str, ...]
+    obstacle: str | None  # why this person cannot approve it as it stands
+
+
+@use_case(Permission.VIEW_REFUNDS)
+def review(desk: Desk, actor: Actor, key: str) -> Review:
+    with desk.read() as tx:
+        return review_in(tx, actor, key)
+
+
+def review_in(tx: Tx, actor: Actor, key: str) -> Review:
+    row, gateway = get_refund(tx, key), current_gateway(tx)
+    order, amount = get_order(tx, row.order_key), amount_of(row)
+    seen = evidence_for(tx, row.ticket_id, order, row)
+    others = customer_refunds(tx, row.customer_ref, row.currency, without=key)
+    on_order, warnings = seen.ledger.refunded + seen.ledger.reserved, []
+    if on_order:
+        warnings.append(f"This order has {on_order} in other refunds.")
+    if others and reaches_customer_limit(amount, others, gateway):
+        warnings.append(f"This customer has {others} in other refunds over 30 days.")
+    if seen.verdict and seen.verdict.result == "denied":
+        warnings.append("The policy denies this refund.")
+    routine = is_routine(row, get_case(tx, row.ticket_id).held)
+    return Review(
+        refund=as_refund(row),
+        evidence=seen,
+        fingerprint=fingerprint(seen),
+        customer_refunds=others,
+        needs_two=needs_second_approver(amount, seen.ledger, gateway),
+        in_batch=routine and is_small(amount, seen.ledger, others, gateway),
+        warnings=tuple(warnings),
+        obstacle=_obstacle(tx, actor, row, order, seen),
+    )
+
+
+def case_fingerprint(tx: Tx, ticket_id: str, order: Order) -> str:
+    """Of a case that has no refund yet, for `grant`."""
+    return fingerprint(evidence_for(tx, ticket_id, order, None))
+
+
+def _obstacle(tx: Tx, actor: Actor, row: RefundRow, order: Order, seen: Evidence) -> str | None:
+    try:
+        if row.state != RefundState.PROPOSED:
+            raise WrongState(row, "approved")
+        require_unclaimed(tx, actor, row.ticket_id)
+        require_payable(order, seen.ledger, as_proposal(row))
+        require_entitled(tx, actor, order, amount_of(row), row.approvers)
+    except DeskError as refusal:
+        return str(refusal)
+    return None

@@ -1,0 +1,130 @@
+"""Refunds that will not finish without a person, or not soon, with what to do about each."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Literal
+
+from sqlalchemy import ColumnElement
+from sqlalchemy.orm import aliased
+from sqlmodel import col, exists, func, or_, select
+
+from core.desk.access import use_case
+from core.desk.audit.log import record
+from core.desk.context import Desk, Tx
+from core.desk.refunds.authority import MANUAL, payout_job
+from core.desk.refunds.ledger import as_refund, get_refund
+from core.desk.refunds.listing import Listed, as_listed
+from core.desk.refunds.steps import WrongState
+from core.desk.versions import current_shop
+from core.model.access import Actor, Permission
+from core.model.case import CaseState
+from core.model.refund import IN_FLIGHT, SPENDING, Refund, RefundState
+from db.tables.cases import CaseRow
+from db.tables.refunds import RefundRow
+
+UNSENT_FOR = timedelta(minutes=10)
+UNPAID_BY_HAND_FOR = timedelta(days=3)
+PENDING_FOR = timedelta(days=7)
+
+Remedy = Literal["retry", "send_back", "cancel", "mark_paid", "mark_failed"]
+
+
+@dataclass(frozen=True)
+class Stuck:
+    listed: Listed
+    what: str
+    advice: str
+    problem: str  # the provider's own words
+    remedies: tuple[Remedy, ...]
+
+
+@use_case(Permission.VIEW_REFUNDS)
+def stuck_refunds(desk: Desk, actor: Actor, *, offset: int = 0, limit: int = 1_000) -> tuple[list[Stuck], int]:
+    """The longest stuck first, and how many there are in all."""
+    with desk.read() as tx:
+        query = select(RefundRow).where(_is_stuck(tx)).order_by(col(RefundRow.changed_at), col(RefundRow.key))
+        halted = current_shop(tx).stopped or bool(current_shop(tx).shadow)
+        rows = tx.session.exec(query.offset(offset).limit(limit)).all()
+        return [_explain(row, halted) for row in rows], count_stuck(tx)
+
+
+def count_stuck(tx: Tx) -> int:
+    return tx.session.exec(select(func.count()).select_from(RefundRow).where(_is_stuck(tx))).one()
+
+
+@use_case(Permission.DECIDE_REFUNDS)
+def retry(desk: Desk, actor: Actor, key: str) -> Refund:
+    """Have the worker ask the provider now. It keeps its key, so this can never pay twice."""
+    with desk.write() as tx:
+        row = get_refund(tx, key)
+        if row.state not in IN_FLIGHT or row.shadow:
+            raise WrongState(row, "tried again")
+        wake(tx, row)
+        record(tx, actor, "refund.retried", ticket_id=row.ticket_id, order_id=row.order_id, refund_key=key)
+        return as_refund(row)
+
+
+def wake(tx: Tx, row: RefundRow) -> None:
+    job = payout_job(tx, row)
+    job.state, job.due_at, job.attempts = "due", max(tx.now, row.pay_after or tx.now), 0
+
+
+def _is_stuck(tx: Tx) -> ColumnElement[bool]:
+    state, since, shadow = col(RefundRow.state), col(RefundRow.changed_at), col(RefundRow.shadow)
+    approved, by_hand = state == RefundState.APPROVED, func.coalesce(RefundRow.provider, "") == MANUAL
+    later = aliased(RefundRow)
+    replaced = exists().where(
+        col(later.order_key) == RefundRow.order_key,
+        col(later.ticket_id) == RefundRow.ticket_id,
+        col(later.proposed_at) >= since,
+        col(later.state).in_(SPENDING),
+    )
+    waits = exists().where(col(CaseRow.ticket_id) == RefundRow.ticket_id, col(CaseRow.state) == CaseState.QUEUED)
+    ways = [
+        state == RefundState.UNKNOWN,
+        (state == RefundState.SUBMITTING) & (since < tx.now - UNSENT_FOR),
+        (state == RefundState.PENDING) & (since < tx.now - PENDING_FOR),
+        (state == RefundState.FAILED) & waits & ~replaced,
+        approved & ~shadow & ~by_hand & ((since < tx.now - UNSENT_FOR) | (col(RefundRow.problem) != "")),
+        approved & ~shadow & by_hand & (since < tx.now - UNPAID_BY_HAND_FOR),
+    ]
+    return state.in_([*IN_FLIGHT, RefundState.FAILED]) & or_(
+        *ways, *([] if current_shop(tx).shadow else [approved & shadow])
+    )
+
+
+def _explain(row: RefundRow, halted: bool) -> Stuck:
+    def stuck(what: str, advice: str, *remedies: Remedy) -> Stuck:
+        return Stuck(as_listed(row), what, advice, row.problem, remedies)
+
+    if row.state == RefundState.FAILED:
+        return stuck(
+            "The payment failed",
+            "The customer has not been paid. Open the case, and propose a new refund or write to them.",
+        )
+    if row.state in (RefundState.UNKNOWN, RefundState.SUBMITTING):
+        return stuck(
+            "No answer from the provider",
+            "Do not pay it another way: it may have gone through. The worker keeps asking. "
+            "If that does not settle it, look the payment up at the provider and record what you find.",
+            "retry",
+            *(("mark_paid", "mark_failed") if row.state == RefundState.UNKNOWN else ()),
+        )
+    if row.state == RefundState.PENDING:
+        advice = "The provider has it, and the bank has not finished. Ask the provider about it."
+        return stuck("Pending for over a week", advice, "retry", "mark_paid")
+    if row.shadow:
+        advice = "The desk will not pay it. Cancel it if the customer was refunded another way, or else send it back for a real approval."
+        return stuck("Approved in shadow mode", advice, "send_back", "cancel")
+    if halted:
+        return stuck(
+            "Payouts are halted", "It is paid once the stop switch and shadow mode are off.", "send_back", "cancel"
+        )
+    if row.provider == MANUAL:
+        advice = "It is on the payout list. Check that nobody has paid it, then pay it and record the reference."
+        return stuck("Not paid after three days", advice, "mark_paid", "send_back", "cancel")
+    if row.problem:
+        advice = "No money has moved. The worker keeps trying; check the connection under Settings."
+        return stuck("The provider cannot take it yet", advice, "retry", "send_back", "cancel")
+    advice = "No money has moved. Check that a worker is running: “refund-desk serve” includes one."
+    return stuck("Not sent yet", advice, "retry", "send_back", "cancel")
