@@ -12,6 +12,10 @@ from core.model.value import Value
 LONGEST_TEXT = 100_000  # characters
 LONGEST_SUBJECT = 1_000
 LONGEST_FIELD = 320  # an id, an address or a form's field
+LARGEST_MAIL = 25 << 20  # bytes
+LARGEST_IMAGE = 8 << 20
+MOST_IMAGES = 10
+MOST_PIXELS = 50_000_000
 
 
 class BadMessage(BadInput):
@@ -61,6 +65,7 @@ class Incoming(Value):
     references: tuple[str, ...] = ()  # ids of the messages and replies that this one answers
     reply_to: str | None = None  # where its channel takes replies, such as a help desk's conversation id
     attachments: tuple[Attachment, ...] = ()
+    unreadable: bool = False  # it stands in for a mail that could not be read, and a person must look
 
 
 class BadRecord(Value):

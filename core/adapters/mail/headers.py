@@ -1,0 +1,78 @@
+"""Headers, read leniently: real mail breaks every rule."""
+
+import re
+from email.errors import HeaderParseError
+from email.header import decode_header
+from email.message import Message as Mail
+from email.utils import getaddresses
+from urllib.parse import quote, unquote
+
+from core.adapters.text.charsets import decoded
+from core.model.message import LONGEST_FIELD, one_line
+
+_MOST_REFERENCES = 50
+_OUR_ID = re.compile(r"refund-desk\.([\w%.~-]{1,200})@")
+
+
+def raw_headers(mail: Mail, name: str) -> list[str]:
+    """Topmost first, unfolded, with encoded words left as they are."""
+    values = (str(value) for key, value in mail.raw_items() if key.lower() == name)
+    return [one_line(_from_bytes(value)) for value in values]
+
+
+def header(mail: Mail, name: str) -> str:
+    return readable(next(iter(raw_headers(mail, name)), ""))
+
+
+def readable(value: str) -> str:
+    if "=?" not in value:
+        return one_line(_from_bytes(value))
+    # One run of encoded words at a time, which leaves the plain text between them alone.
+    return one_line(re.sub(r"(?:=\?[^?\s]{1,40}\?[bqBQ]\?[^?]{0,999}\?= ?)+(?<! )", _decoded_words, one_line(value)))
+
+
+def _decoded_words(words: re.Match[str]) -> str:
+    try:
+        parts = decode_header(words[0])
+    except (HeaderParseError, ValueError):
+        return words[0]
+    return "".join(decoded(part, charset) if isinstance(part, bytes) else part for part, charset in parts)
+
+
+def _from_bytes(value: str) -> str:
+    try:
+        return value if value.isascii() else decoded(value.encode("utf-8", "surrogateescape"))
+    except UnicodeEncodeError:
+        return value
+
+
+def senders(mail: Mail) -> list[tuple[str, str]]:
+    """The names and addresses in From. Names are decoded afterwards, so that none can pose as an address."""
+    values = [value[:1000] for value in raw_headers(mail, "from")[:5]]
+    found = [(readable(name), address.lower()) for name, address in getaddresses(values) if "@" in address]
+    if not found and len(values) == 1 and (plain := re.fullmatch(r"([^<>]*)<([^<>\s]+@[^<>\s]+)>", values[0])):
+        found = [(readable(plain[1]), plain[2].lower())]  # a comma in a name that lacks its quotes
+    return [(name[:LONGEST_FIELD], address) for name, address in found if len(address) <= LONGEST_FIELD]
+
+
+def message_id(mail: Mail) -> str | None:
+    return next(iter(_ids(" ".join(raw_headers(mail, "message-id")))), None)
+
+
+def references(mail: Mail) -> tuple[str, ...]:
+    """Oldest first. The desk's own mails appear under the ids of their turns."""
+    ids = _ids(" ".join(raw_headers(mail, "references"))) + _ids(" ".join(raw_headers(mail, "in-reply-to")))
+    return tuple(dict.fromkeys(next(iter(outgoing_ids_in(one)), one) for one in ids))[-_MOST_REFERENCES:]
+
+
+def our_message_id(outgoing_id: str, address: str) -> str:
+    return f"<refund-desk.{quote(outgoing_id, safe='')}@{address.rpartition('@')[2]}>"
+
+
+def outgoing_ids_in(text: str) -> list[str]:
+    return [one_line(unquote(found)) for found in _OUR_ID.findall(text)[:_MOST_REFERENCES]]
+
+
+def _ids(value: str) -> list[str]:
+    ids = [one.replace(" ", "") for one in re.findall(r"<([^<>]+)>", value)] or value.split()
+    return [one for one in ids if one.strip("<>") and len(one) <= LONGEST_FIELD]

@@ -1,0 +1,89 @@
+"""Did a person write this mail? Bounces (RFC 3464), automatic replies (RFC 3834) and list mail get no answer.
+
+Customers write "delivery failed" about parcels too, so such words count only beside a sign of a machine.
+"""
+
+import re
+from collections.abc import Collection
+from email.message import Message as Mail
+
+from core.adapters.mail.headers import header, outgoing_ids_in, senders
+from core.model.message import MessageKind
+
+_REPORTS = {"message/delivery-status", "message/global-delivery-status", "message/feedback-report"}
+_DAEMON = re.compile(
+    r"(?:^|<)(?:mail(?:er)?[-_. ]?daemon|post[-_]?master|mail[-_.]delivery[\w.-]*)(?:@|>|$| [<(])", re.I
+)
+_DAEMON_NAME = re.compile(r"mail(?:er)?[- ]daemon|mail deliver\w* (?:sub)?(?:system|service)", re.IGNORECASE)
+_UNATTENDED = re.compile(r"(?:no[-_.]?reply|do[-_.]?not[-_.]?reply|bounces?|sysadmin|[\w.-]+-(?:admin|owner|bounces))@")
+_BOUNCE_SUBJECT = re.compile(
+    r"(?:undeliverable|unzustellbar|non remis|returned mail) ?:|delivery status notification|undelivered mail returned"
+    r"|mail delivery (?:failed|failure)|mail system error|failure notice$|undeliverable (?:mail|message)",
+    re.IGNORECASE,
+)
+_FAILURE = re.compile(
+    r"undeliver|returned mail|deliver\w* (?:has |to .{0,60})?(?:fail|error|problem|status)|(?:not|n't) (?:be )?deliver"
+    r"|unable to (?:deliver|send)|(?:unknown|invalid|no such) (?:user|recipient|address)|user unknown|mailbox (?:is )?full"
+    r"|not (?:a )?member|\b5\d\d[ -]#?5\.\d\.\d|\bbounce|送信に失敗|配信でき|送信でき|エラー|не доставлено",
+    re.IGNORECASE,
+)
+_AWAY_SUBJECT = re.compile(
+    r"\W*(?:auto(?:mat(?:ic|ed))?[- _]?(?:reply|response|svar)|auto:|out of (?:the )?office(?: auto\w*| reply)?(?::|$)"
+    r"|automatische antwort|abwesenheitsnotiz|réponse automatique|respuesta automática|risposta automatica"
+    r"|resposta automática|automatisch antwoord|автоматический ответ|自動(?:返信|応答)|自动回复)",
+    re.IGNORECASE,
+)
+_AWAY_HEADERS = ("x-autoreply", "x-autorespond", "x-autoresponder", "x-autoreply-from", "x-mail-autoreply")
+_LIST_HEADERS = ("list-id", "list-unsubscribe", "list-post", "mailing-list")
+
+
+def kind_of(mail: Mail, part_types: Collection[str], text: str, own_address: str | None) -> MessageKind:
+    subject, sender = header(mail, "subject"), next((address for _, address in senders(mail)), "")
+    if _is_report(mail, part_types):
+        return MessageKind.BOUNCE
+    if _AWAY_SUBJECT.match(subject) or any(name in mail for name in _AWAY_HEADERS):
+        return MessageKind.AUTO_REPLY
+    if _DAEMON.search(header(mail, "from")) or _DAEMON_NAME.search(header(mail, "from")):
+        return MessageKind.BOUNCE
+    automatic = _is_automatic(mail)
+    unattended = automatic or bool(_UNATTENDED.match(sender)) or "x-mlserver" in mail
+    if _BOUNCE_SUBJECT.match(subject) or (unattended and _tells_of_failure(subject, text, automatic)):
+        return MessageKind.BOUNCE
+    ours = bool(outgoing_ids_in(header(mail, "message-id")))
+    return MessageKind.AUTO_REPLY if automatic or ours or _is_list_mail(mail, own_address) else MessageKind.MESSAGE
+
+
+def _is_report(mail: Mail, part_types: Collection[str]) -> bool:
+    reported = mail.get_content_type() == "multipart/report" and not _is_read_receipt(mail)
+    return reported or "x-failed-recipients" in mail or not _REPORTS.isdisjoint(part_types)
+
+
+def _is_read_receipt(mail: Mail) -> bool:
+    return "disposition-notification" in header(mail, "content-type").lower()
+
+
+def _is_automatic(mail: Mail) -> bool:
+    submitted = header(mail, "auto-submitted").lower()
+    return (
+        bool(submitted and not submitted.startswith("no"))
+        or header(mail, "precedence").lower() in ("auto_reply", "junk")
+        or header(mail, "return-path").lower().replace(" ", "") in ("<>", "<mailer-daemon>")
+        or bool(_DAEMON.search(header(mail, "return-path")))
+        or header(mail, "x-apple-action").lower() == "vacation"
+        or _is_read_receipt(mail)
+    )
+
+
+def _tells_of_failure(subject: str, text: str, automatic: bool) -> bool:
+    opening = f"{subject}\n{text[:1500]}"
+    # A contact form writes from "no-reply" too, and its customers tell of parcels.
+    about_mail = automatic or not re.search(r"(?i)\b(?:order|parcel|package|refund|my)\b", opening)
+    return about_mail and bool(_FAILURE.search(opening))
+
+
+def _is_list_mail(mail: Mail, own_address: str | None) -> bool:
+    lists = " ".join(header(mail, name) for name in _LIST_HEADERS).lower()
+    # Where the support address is itself a group, every customer's mail comes with list headers.
+    if own_address and (own_address in lists or f"<{own_address.replace('@', '.')}>" in lists):
+        return False
+    return bool(lists.strip()) or header(mail, "precedence").lower() in ("bulk", "list")

@@ -1,0 +1,137 @@
+"""Files of messages. One bad record never stops a file."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+from core.adapters.text.charsets import decoded, marked_charset
+from core.model.errors import BadInput
+from core.model.message import LARGEST_MAIL, BadMessage, BadRecord, Incoming, MessageTooLarge, parse_incoming
+
+if TYPE_CHECKING:
+    from core.adapters.mail.parsing import MailReader
+
+LONGEST_LINE = 2 << 20  # bytes
+LARGEST_WHOLE_FILE = 50 << 20  # of the kinds that cannot be read piece by piece
+
+Records = Iterator[Incoming | BadRecord]
+
+
+class UnreadableMessages(BadInput):
+    def __init__(self, path: Path, cause: str) -> None:
+        super().__init__(f"{path.name} cannot be read: {cause}")
+
+
+def read_message_file(path: Path, mail_reader: Callable[[], "MailReader"]) -> Records:
+    kind = path.suffix.lower()
+    try:
+        with path.open("rb") as file:
+            if kind == ".eml":
+                yield _record(1, partial(mail_reader().read, file.read(LARGEST_MAIL + 1), path.name))
+            elif kind in (".mbox", ".mbx"):
+                yield from _mbox(file, mail_reader())
+            elif kind in (".csv", ".tsv"):
+                from core.adapters.message_table import messages_in_table
+
+                yield from messages_in_table(_whole_text(file))
+            elif kind in (".jsonl", ".ndjson", ".json", ""):
+                yield from _json_lines(path, file)
+            else:
+                raise BadMessage("messages come as .jsonl, .eml, .mbox or .csv.")
+    except OSError as error:
+        raise UnreadableMessages(path, f"{(error.strerror or 'the system refused').lower()}.") from None
+    except BadMessage as error:
+        raise UnreadableMessages(path, str(error)) from None
+
+
+def _record(line: int, read: Callable[[], Incoming]) -> Incoming | BadRecord:
+    try:
+        return read()
+    except BadMessage as error:
+        return BadRecord(line=line, problem=str(error))
+
+
+def _whole(file: BinaryIO, start: bytes = b"") -> bytes:
+    content = start + file.read(LARGEST_WHOLE_FILE + 1)
+    if len(content) > LARGEST_WHOLE_FILE:
+        raise MessageTooLarge(f"it is over the limit of {LARGEST_WHOLE_FILE >> 20} MB. Split it, or use UTF-8 .jsonl.")
+    return content
+
+
+def _whole_text(file: BinaryIO) -> str:
+    content = _whole(file)
+    return decoded(content, marked_charset(content))
+
+
+def _lines(file: BinaryIO, longest: int) -> Iterator[bytes]:
+    """Of a line that is too long only the start is held, so that its size costs no memory."""
+    first = file.readline(longest + 1)
+    if charset := marked_charset(first):
+        yield from decoded(_whole(file, first), charset).encode(errors="replace").splitlines(keepends=True)
+        return
+    for line in chain([first.removeprefix(b"\xef\xbb\xbf")], iter(partial(file.readline, longest + 1), b"")):
+        if len(line) <= longest - 3:
+            yield from line.splitlines(keepends=True)
+            continue
+        rest = line
+        while rest and not rest.endswith(b"\n"):
+            rest = file.readline(1 << 20)
+        yield line.ljust(longest + 1) if rest is not line else line
+
+
+def _json_lines(path: Path, file: BinaryIO) -> Records:
+    if (document := _json_document(path)) is not None:
+        yield from (_record(number, partial(parse_incoming, fields)) for number, fields in enumerate(document, 1))
+        return
+    for number, line in enumerate(_lines(file, LONGEST_LINE), 1):
+        if line.strip(b" \t\r\n\x1a"):
+            yield _record(number, partial(_json_message, line))
+
+
+def _json_document(path: Path) -> list[object] | None:
+    """A file that is one JSON array, or one object spread over several lines."""
+    if not path.is_file() or path.stat().st_size > LARGEST_WHOLE_FILE:
+        return None
+    with path.open("rb") as file:
+        if not re.match(rb"(?:\xef\xbb\xbf)?\s*(?:\[|\{\s*\n)", file.read(100)):
+            return None
+    try:
+        document = json.loads(decoded(path.read_bytes()), parse_float=Decimal, strict=False)
+    except (ValueError, ArithmeticError, RecursionError):
+        return None
+    return document if isinstance(document, list) else [document]
+
+
+def _json_message(line: bytes) -> Incoming:
+    if len(line) > LONGEST_LINE:
+        raise MessageTooLarge(f"The line is over the limit of {LONGEST_LINE >> 20} MB for one message.")
+    try:
+        fields = json.loads(decoded(line).strip(), parse_float=Decimal, strict=False)
+    except json.JSONDecodeError as error:
+        raise BadMessage(
+            f"The line is not JSON: {error.msg.lower().removesuffix(' at')} at column {error.colno}."
+        ) from None
+    except (ValueError, ArithmeticError, RecursionError):
+        raise BadMessage("The line is over the limit for JSON's nesting, or for the length of a number.") from None
+    return parse_incoming(fields)
+
+
+def _mbox(file: BinaryIO, reader: "MailReader") -> Records:
+    start, mail = 0, bytearray()
+    for number, line in enumerate(_lines(file, LARGEST_MAIL), 1):
+        # Not every program escapes a body's "From ", so a separator must look like one.
+        if re.match(rb"From (?:\S{1,320} .{0,60}\d:\d\d|-?\s*$)", line) or (not start and line.startswith(b"From ")):
+            if start:
+                yield _record(start, partial(reader.read, bytes(mail).rstrip()))
+            start, mail = number, bytearray()
+        elif not start and line.strip():
+            raise BadMessage("an mbox file begins with a “From ” line. A single mail's name ends in .eml.")
+        elif len(mail) <= LARGEST_MAIL:
+            mail += line[1:] if re.match(rb">{1,9}From ", line) else line
+    if start:
+        yield _record(start, partial(reader.read, bytes(mail).rstrip()))

@@ -1,0 +1,91 @@
+"""Messages from a CSV file. Unlike an order file it is not all or nothing: a bad row is reported and passed over."""
+
+import csv
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from core.model.message import BadMessage, BadRecord, Incoming, parse_incoming
+
+_HEADINGS = {
+    "text": "text message body content description comment messagebody messagetext",
+    "id": "id messageid",
+    "ticket_id": "ticketid ticket ticketnumber conversationid",
+    "sender": "sender from email senderemail customeremail requesteremail emailaddress",
+    "sender_name": "sendername name customername requester",
+    "authenticated": "authenticated",
+    "channel": "channel",
+    "subject": "subject",
+    "order_id": "orderid order ordernumber",
+    "amount": "amount",
+    "region": "region",
+}
+_KNOWN = {heading for headings in _HEADINGS.values() for heading in headings.split()}
+_LINES_SEARCHED = 50
+_FILLER = re.compile(r"[-=_*:+\s\x1a]*")
+csv.field_size_limit(max(csv.field_size_limit(), 2**20))
+
+
+def messages_in_table(text: str) -> Iterator[Incoming | BadRecord]:
+    pieces = re.split(r"\r\n?|\n", text.replace("\0", "").lstrip("\ufeff"))
+    lines = [piece.rstrip(" ") + "\n" for piece in pieces]
+    at, separator, headings = _header(lines)
+    columns = {
+        field: next(headings.index(name) for name in names.split() if name in headings)
+        for field, names in _HEADINGS.items()
+        if not set(names.split()).isdisjoint(headings)
+    }
+    for line, cells in _rows(lines, at + 1, separator):
+        if cells is None:
+            yield BadRecord(line=line, problem="A quote is not closed where it should be, or a cell is over the limit.")
+        elif not _is_filler(cells, headings):
+            try:
+                yield _message(cells, columns, len(headings))
+            except BadMessage as error:
+                yield BadRecord(line=line, problem=str(error))
+
+
+def _keys(cells: list[str]) -> list[str]:
+    return [re.sub(r"[\W_]", "", cell[:100].lower()) for cell in cells]
+
+
+def _header(lines: list[str]) -> tuple[int, str, list[str]]:
+    """The line and separator that give the most known headings, one of them the text's."""
+    found = []
+    for at, line in enumerate(lines[:_LINES_SEARCHED]):
+        for separator in ",;\t|":
+            with suppress(csv.Error):
+                keys = _keys(next(csv.reader([line[:20_000]], delimiter=separator, skipinitialspace=True), []))
+                if not set(_HEADINGS["text"].split()).isdisjoint(keys):
+                    found.append((at, separator, keys))
+    if not found:
+        raise BadMessage("no column is named “text” (or “message” or “body”).")
+    return max(found, key=lambda header: len(_KNOWN.intersection(header[2])))
+
+
+def _rows(lines: list[str], at: int, separator: str) -> Iterator[tuple[int, list[str] | None]]:
+    while at < len(lines):
+        rest = (lines[n] for n in range(at, len(lines)))
+        reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
+        try:
+            cells, length = next(reader, []), reader.line_num
+        except csv.Error:
+            # An open quote swallows the rows below it, so reading starts again on the very next line.
+            yield at + 1, None
+            length = 1
+        else:
+            yield at + 1, cells
+        at += length
+
+
+def _is_filler(cells: list[str], headings: list[str]) -> bool:
+    comment = len(headings) > 1 and bool(cells) and cells[0].startswith("# ") and not any(cells[1:])
+    return comment or all(_FILLER.fullmatch(cell) for cell in cells) or _keys(cells) == headings
+
+
+def _message(cells: list[str], columns: dict[str, int], width: int) -> Incoming:
+    if any(cell.strip() for cell in cells[width:]):
+        raise BadMessage(
+            "The row has more cells than there are columns. Put quotes around text that holds a separator."
+        )
+    return parse_incoming({field: cells[at].strip() for field, at in columns.items() if at < len(cells)})

@@ -1,0 +1,46 @@
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from datetime import date
+from typing import Protocol, runtime_checkable
+
+from core.model.message import Incoming
+from core.model.value import Value
+from core.ports.channels import Channel
+
+MAIL_CHANNEL = "email"
+
+
+class Position(Value):
+    """How far a folder has been read. UIDs mean something only under their UIDVALIDITY."""
+
+    validity: int
+    last_uid: int
+    day: date
+
+
+class Folder(Protocol):
+    @property
+    def validity(self) -> int: ...
+
+    @property
+    def newest_uid(self) -> int: ...
+
+    def waiting(self, position: Position | None) -> Iterator[tuple[int, Incoming]]:
+        """Unread mail, and what has come since the position, with its UID and oldest first."""
+
+    def mark_read(self, uid: int) -> None: ...
+
+
+@runtime_checkable
+class Mailbox(Channel, Protocol):
+    @property
+    def name(self) -> str | None:
+        """Tells one folder from another. None where mail is only sent."""
+
+    def is_due(self) -> bool:
+        """True at most once in each polling interval."""
+
+    def open(self) -> AbstractContextManager[Folder]: ...
+
+    def test(self) -> str:
+        """Sign in to the servers and send nothing. Returns a sentence, or raises a DeskError that names the cause."""
