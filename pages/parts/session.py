@@ -31,12 +31,19 @@ def signed_in() -> tuple[Desk, Actor, frozenset[Permission]]:
         st.session_state.clear()
     st.session_state["viewer"] = actor
     with desk.read() as tx:
-        return desk, actor, permissions_of(tx, actor)
+        st.session_state["permissions"] = permissions_of(tx, actor)
+    return desk, actor, permissions()
+
+
+def permissions() -> frozenset[Permission]:
+    """What `guard` last found, for choosing what to draw. The use cases check for themselves."""
+    granted: frozenset[Permission] = st.session_state.get("permissions", frozenset())
+    return granted
 
 
 def guard(permission: Permission) -> tuple[Desk, Actor]:
-    desk, actor, permissions = signed_in()
-    if permission not in permissions:
+    desk, actor, granted = signed_in()
+    if permission not in granted:
         roles = " or ".join(role for role in Role if permission in GRANTS[role])
         kit.empty("This page is not open to you", f"It takes the role {roles}, which an admin can give you.")
         st.stop()

@@ -1,0 +1,122 @@
+"""Dispositions that deserve a second look. None of them is wrong in itself."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from sqlalchemy import ColumnElement, and_, false, func, or_, select
+from sqlmodel import col
+
+from core.desk.access import use_case
+from core.desk.audit.dispositions import Disposition, Page, during, page_of
+from core.desk.context import Desk, Tx
+from core.model.access import Actor, Permission
+from core.model.gateway import GatewayPolicy, Limits
+from core.model.money import Money
+from core.model.period import Period
+from db.tables.desk import VersionRow
+from db.tables.refunds import DispositionRow
+
+HASTY_SECONDS = 2
+NEAR_PERCENT = 5
+COUNTED_UP_TO = 100
+
+
+class Report(StrEnum):
+    OVERRIDES = "overrides"
+    NEAR_LIMIT = "near_limit"
+    SPLITS = "splits"
+    HASTY = "hasty"
+
+
+@dataclass(frozen=True)
+class Finding:
+    disposition: Disposition
+    why: str
+
+
+@dataclass(frozen=True)
+class _Era:
+    """A time during which the limits stayed the same."""
+
+    start: datetime
+    end: datetime
+    limits: dict[str, Limits]
+
+
+@use_case(Permission.AUDIT)
+def count_exceptions(desk: Desk, actor: Actor, period: Period) -> dict[Report, int]:
+    """Counting stops at COUNTED_UP_TO."""
+    with desk.read() as tx:
+        eras = _eras(tx, period)
+        found = {
+            report: select(col(DispositionRow.at)).where(*during(period), _test(report, eras)).limit(COUNTED_UP_TO)
+            for report in Report
+        }
+        count = select(func.count())
+        return {report: tx.session.scalar(count.select_from(rows.subquery())) or 0 for report, rows in found.items()}
+
+
+@use_case(Permission.AUDIT)
+def list_exceptions(desk: Desk, actor: Actor, period: Period, report: Report, *, page: int = 0) -> Page[Finding]:
+    with desk.read() as tx:
+        eras = _eras(tx, period)
+        found = page_of(tx, [*during(period), _test(report, eras)], page)
+    return Page([Finding(one, _why(report, one, eras)) for one in found.items], found.has_more)
+
+
+def _test(report: Report, eras: list[_Era]) -> ColumnElement[bool]:
+    granted = col(DispositionRow.kind) != "rejected"
+    match report:
+        case Report.OVERRIDES:
+            return col(DispositionRow.against_verdict).is_(True)
+        case Report.HASTY:
+            return col(DispositionRow.seconds_on_screen) < HASTY_SECONDS
+        case Report.SPLITS:
+            return and_(col(DispositionRow.other_refunds) > 0, granted)
+        case Report.NEAR_LIMIT:
+            return and_(granted, or_(false(), *map(_near_a_limit, eras)))
+
+
+def _near_a_limit(era: _Era) -> ColumnElement[bool]:
+    at, total = col(DispositionRow.at), col(DispositionRow.amount) + col(DispositionRow.other_refunds)
+    in_currency = (
+        and_(col(DispositionRow.currency) == currency, or_(*(total.between(*band) for _, _, band in _bands(limits))))
+        for currency, limits in era.limits.items()
+    )
+    return and_(at >= era.start, at < era.end, or_(false(), *in_currency))
+
+
+def _bands(limits: Limits) -> list[tuple[str, Money, tuple[int, int]]]:
+    """Each limit with the totals that are just on its easy side."""
+    named = (
+        ("auto-pay limit", limits.auto_pay_up_to, 0),
+        ("review limit", limits.review_from, 1),
+        ("second-approver limit", limits.second_approver_from, 1),
+    )
+    return [(name, at, (at.minor - at.minor * NEAR_PERCENT // 100, at.minor - gap)) for name, at, gap in named]
+
+
+def _why(report: Report, one: Disposition, eras: list[_Era]) -> str:
+    total = one.amount + one.other_refunds
+    match report:
+        case Report.OVERRIDES:
+            return f"{one.clause_id or 'The policy'} {'allows' if one.kind == 'rejected' else 'denies'} it"
+        case Report.HASTY:
+            return f"{int((one.seconds_on_screen or 0) * 10) / 10} s on screen"
+        case Report.SPLITS:
+            return f"{one.other_refunds} before it, {total} in all"
+        case Report.NEAR_LIMIT:
+            limits = next(era.limits[total.currency] for era in eras if era.start <= one.at < era.end)
+            name, limit = next((name, at) for name, at, (low, high) in _bands(limits) if low <= total.minor <= high)
+            return f"{limit - total} under the {name}" if limit != total else f"Exactly the {name}"
+
+
+def _eras(tx: Tx, period: Period) -> list[_Era]:
+    versions = select(col(VersionRow.at), col(VersionRow.body)).where(col(VersionRow.name) == "gateway")
+    changes = [(period.start, GatewayPolicy().limits)]
+    for at, body in tx.session.connection().execute(versions.order_by(col(VersionRow.version))):
+        if at < period.end and (limits := GatewayPolicy.model_validate(body).limits) != changes[-1][1]:
+            changes.append((max(at, changes[-1][0]), limits))
+    ends = [start for start, _ in changes[1:]] + [period.end]
+    return [_Era(start, end, limits) for (start, limits), end in zip(changes, ends, strict=True) if start < end]

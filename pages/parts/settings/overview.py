@@ -1,0 +1,68 @@
+"""The checklist of a new desk, beside its health."""
+
+import streamlit as st
+from markupsafe import Markup
+
+from core.desk.context import Desk
+from core.desk.health import health
+from core.desk.shop import SetupStep, checklist
+from core.model.access import Actor, Permission
+from pages.parts import kit
+from pages.parts.session import permissions
+
+# name: title, what to do, the tab or page for it, and who may go there
+_STEPS = {
+    "people": ("Add your team", "Someone must be a supervisor.", "Users", Permission.ADMINISTER),
+    "shop": ("Name your shop", "Replies to customers are signed with it.", "Shop", Permission.PUBLISH),
+    "orders": ("Import orders", "Your shop’s own export works as it comes.", "Orders", Permission.ADMINISTER),
+    "policy": ("Publish your policy", "Paste the one you have. The desk cites nothing else.", "", Permission.PUBLISH),
+    "payments": (
+        "Connect Stripe or Shopify",
+        "Until then, you pay approved refunds by hand from a list.",
+        "Connections",
+        Permission.ADMINISTER,
+    ),
+    "first_case": (
+        "Take in a first message",
+        "Connect a mailbox, a help desk or the API, or run “refund-desk ingest FILE”.",
+        "Connections",
+        Permission.ADMINISTER,
+    ),
+}
+_LEVELS = {"good": "✓ Fine", "warn": "! Look", "bad": "✕ Fault"}
+
+
+def draw(desk: Desk, actor: Actor) -> None:
+    left, right = st.columns(2, gap="large")
+    with left:
+        _checklist(checklist(desk, actor))
+    with right:
+        st.subheader("Health")
+        with st.spinner("Checking…"):
+            checks = health(desk, actor)
+        rows = ((Markup("<b>{}</b>").format(c.name), kit.badge(_LEVELS[c.level], c.level), c.sentence) for c in checks)
+        kit.table(["Part", "State", "What the desk found"], rows)
+
+
+def _checklist(steps: list[SetupStep]) -> None:
+    needed = [step for step in steps if not step.optional]
+    done = sum(step.done for step in needed)
+    st.subheader("Your desk is set up" if done == len(needed) else f"Set up your desk: {done} of {len(needed)} done")
+    for step in steps:
+        title, hint, tab, needs = _STEPS[step.name]
+        mark = kit.badge("✓ Done", "good") if step.done else kit.badge("Optional" if step.optional else "To do", "info")
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            line = Markup('<div class="rd-row"><b>{}</b>{}</div>{}').format(
+                title, mark, "" if step.done else kit.muted(hint)
+            )
+            kit.show(line)
+            if step.done:
+                continue
+            if needs not in permissions():
+                st.caption("For an admin" if needs is Permission.ADMINISTER else "For a supervisor", width="content")
+            elif tab:
+                st.button(
+                    f"Open {tab}", key=f"setup-{step.name}", on_click=st.session_state.update, kwargs={"section": tab}
+                )
+            else:
+                st.page_link("pages/policies.py", label="Open Policies")

@@ -1,0 +1,33 @@
+"""The shop's name, and what the desk assumes where an order does not say."""
+
+import streamlit as st
+
+from core.desk.context import Desk
+from core.desk.shop import LONGEST_NAME, MOST_DAYS_IN_TRANSIT, countries, describe_shop, show_shop
+from core.model.access import Actor
+from core.model.shop import Shop
+from pages.parts import kit
+
+
+def draw(desk: Desk, actor: Actor) -> None:
+    shop, codes = show_shop(desk, actor), list(countries())
+    with st.form("shop", width=640):
+        name = st.text_input("Shop name", "" if shop.name == Shop().name else shop.name, max_chars=LONGEST_NAME)
+        st.caption("Replies to customers are signed with it.")
+        region = st.selectbox(
+            "Default region",
+            codes,
+            index=codes.index(shop.default_region) if shop.default_region in codes else None,
+            format_func=countries().__getitem__,
+            placeholder="None",
+        )
+        st.caption("Whose policy applies when neither the order nor the message names a country.")
+        days = st.number_input("Days in transit", 0, MOST_DAYS_IN_TRANSIT, shop.days_in_transit, placeholder="None")
+        st.caption(
+            "Assumed between fulfilment and delivery when an order has no delivery date, and shown as an assumption. "
+            "With none, a person decides whenever the date matters."
+        )
+        if st.form_submit_button("Save", type="primary"):
+            with kit.refusals():
+                describe_shop(desk, actor, name=name, default_region=region, days_in_transit=days)
+                kit.callout("Saved. It applies from the next message.", "good")

@@ -1,0 +1,62 @@
+"""The texts that customers get, with a preview of each."""
+
+import streamlit as st
+from markupsafe import Markup
+
+from core.desk.context import Desk
+from core.desk.templates import list_templates, preview_template, save_template, shipped_texts
+from core.model.access import Actor
+from core.model.errors import DeskError
+from core.model.template import Template
+from core.rules.chain import digest
+from pages.parts import kit
+
+
+def draw(desk: Desk, actor: Actor) -> None:
+    templates, shipped = {template.id: template for template in list_templates(desk, actor)}, shipped_texts()
+    menu, editor, preview = st.columns([3, 4, 4], gap="large")
+    with menu, st.container(height=560):
+        chosen = st.radio(
+            "Template",
+            list(templates),
+            format_func=lambda name: kit.plain(templates[name].title),
+            key="template",
+            label_visibility="collapsed",
+        )
+    template = templates[chosen]
+    key = f"{template.id}-{digest(template.text)[:12]}"
+    with editor:
+        text = st.text_area(kit.plain(template.title), template.text, height=220, key=f"text-{key}")
+        _fields(template)
+    with preview:
+        sound = _preview(desk, actor, template, text)
+
+    def save(words: str) -> None:
+        kit.attempt(lambda: save_template(desk, actor, template.id, words), done="Saved. The next reply uses it.")
+
+    with editor, st.container(horizontal=True):
+        # Never disabled: the text reaches the page only as the cursor leaves it, which is the click itself.
+        st.button("Save", type="primary", key=f"save-{key}", on_click=lambda: save(st.session_state[f"text-{key}"]))
+        if template.text != shipped[template.id]:
+            st.button("Restore the original", key=f"restore-{key}", on_click=save, args=(shipped[template.id],))
+        if sound and text != template.text:
+            kit.row(kit.badge("Not saved yet", "warn"))
+
+
+def _fields(template: Template) -> None:
+    fields = (
+        Markup("{}{}").format(kit.code(f"{{{name}}}"), kit.muted(" (required)") if name in template.required else "")
+        for name in dict.fromkeys((*template.fields, "shop"))
+    )
+    kit.row(kit.muted("Fields:"), *fields)
+
+
+def _preview(desk: Desk, actor: Actor, template: Template, text: str) -> bool:
+    try:
+        filled = preview_template(desk, actor, template.id, text)
+    except DeskError as error:
+        kit.callout(str(error), "bad", "This cannot be saved.")
+        return False
+    kit.card("What the customer gets, with sample values", Markup('<div class="rd-text">{}</div>').format(filled))
+    st.caption("The preview follows when you leave the text, or press Ctrl+Enter.")
+    return True

@@ -1,0 +1,29 @@
+"""Settings: each person sees the sections that their roles may use."""
+
+from importlib import import_module
+
+import streamlit as st
+
+from core.model.access import Permission
+from pages.parts import kit
+from pages.parts.session import guard, permissions
+
+SECTIONS = {
+    "Overview": ("overview", {Permission.VIEW_SETTINGS}),
+    "Users": ("users", {Permission.ADMINISTER}),
+    "Orders": ("orders", {Permission.ADMINISTER}),
+    "Shop": ("shop", {Permission.PUBLISH}),
+    "Templates": ("templates", {Permission.PUBLISH}),
+    "Limits": ("limits", {Permission.PUBLISH, Permission.STOP}),
+    "Connections": ("connections", {Permission.ADMINISTER, Permission.STOP}),
+}
+
+desk, actor = guard(Permission.VIEW_SETTINGS)
+kit.header("Settings", "Every change is recorded in the audit log.")
+allowed = [title for title, (_, needs) in SECTIONS.items() if needs & permissions()]
+asked = st.query_params.get("section", "").capitalize()
+tabs = st.tabs(allowed, default=asked if asked in allowed else None, key="section", on_change="rerun")
+for title, tab in zip(allowed, tabs, strict=True):
+    if tab.open:
+        with tab, kit.refusals():
+            import_module(f"pages.parts.settings.{SECTIONS[title][0]}").draw(desk, actor)
