@@ -29,6 +29,8 @@ COMMANDS = {
     "audit": ("audit", "audit", "Export and verify the audit log."),
     "eval": ("evaluate", "evaluate", "Freeze, run and compare evaluation sets."),
     "classifier": ("classifier", "classifier", "Retrain the classifier from labels, or roll it back."),
+    "token": ("token", "token", "Create, list and revoke API tokens."),
+    "webhook": ("webhook", "webhook", "Send the desk's events to other systems."),
 }
 
 

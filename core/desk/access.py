@@ -7,7 +7,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 from core.desk.context import Desk, Tx
 from core.model.access import GRANTS, OPERATOR_GRANTS, Actor, Permission, Role
 from core.model.errors import NotAllowed
-from db.tables.people import UserRow
+from db.tables.people import SessionRow, UserRow
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -17,6 +17,9 @@ UseCase = Callable[Concatenate[Desk, Actor, P], R]
 def permissions_of(tx: Tx, actor: Actor) -> frozenset[Permission]:
     if actor.is_operator:
         return OPERATOR_GRANTS
+    # A page's callbacks run before its guard, so the session is checked here too.
+    if actor.session and not ((session := tx.session.get(SessionRow, actor.session)) and session.is_live(tx.now)):
+        return frozenset()
     user = tx.session.get(UserRow, actor.email)
     if user is None or user.disabled:
         return frozenset()
@@ -26,7 +29,8 @@ def permissions_of(tx: Tx, actor: Actor) -> frozenset[Permission]:
 def require(tx: Tx, actor: Actor, permission: Permission) -> None:
     granted = permissions_of(tx, actor)
     if not granted:
-        raise NotAllowed(f"{actor.email} is not an active user of this desk.")
+        ended = "Your session has ended, or " if actor.session else ""
+        raise NotAllowed(f"{ended}{actor.email} is not an active user of this desk.")
     if permission not in granted:
         roles = " or ".join(role for role in Role if permission in GRANTS[role])
         raise NotAllowed(f"{actor.email} may not {permission}. That takes the role {roles}.")

@@ -24,6 +24,8 @@ from db.tables.refunds import RefundRow
 LONGEST_TICKET_ID = 200
 URGENT, USUAL = 0, 1
 _URGENT_REASONS = {Reason.RISK_FLAG, Reason.REFUND_FAILED}
+_FOR_SUPERVISORS = {Reason.ESCALATED_BY_STAFF, Reason.SECOND_APPROVAL_REQUIRED}
+_FROM_A_NEW_MESSAGE = {Reason.CUSTOMER_ASKED_FOR_HUMAN, Reason.LOW_CONFIDENCE, Reason.ROUTED_TO_TEAM}
 _TIME_TO_ANSWER = {URGENT: timedelta(hours=2), USUAL: timedelta(hours=24)}
 
 
@@ -92,8 +94,8 @@ def hand_to_people(tx: Tx, ticket_id: str, reason: Reason) -> CaseRow:
 
 
 def hold(tx: Tx, case: CaseRow, reason: Reason) -> None:
-    # A risk stays the headline until a person has dealt with it.
-    if not (case.held and case.reason == Reason.RISK_FLAG):
+    # These stay the headline until a person has dealt with them.
+    if not (case.held and case.reason == Reason.RISK_FLAG) and not _waits_for_supervisor(case, reason):
         case.reason = reason
     case.held = True
     _move(tx, case, CaseState.QUEUED)
@@ -197,3 +199,7 @@ def _move(tx: Tx, case: CaseRow, state: CaseState) -> None:
         case.resolved_at = tx.now
         emit(tx, "case.resolved", case.ticket_id)
     case.state, case.updated_at = state, tx.now
+
+
+def _waits_for_supervisor(case: CaseRow, reason: Reason) -> bool:
+    return case.state == CaseState.QUEUED and case.reason in _FOR_SUPERVISORS and reason in _FROM_A_NEW_MESSAGE

@@ -47,9 +47,14 @@ def enqueue(
 
 
 def lease(desk: Desk, kinds: Collection[str]) -> Job | None:
+    due = select(JobRow).where(JobRow.state == "due", JobRow.due_at <= desk.clock(), col(JobRow.kind).in_(list(kinds)))
+    due = due.order_by(col(JobRow.due_at), col(JobRow.id)).limit(1)
+    # An idle worker must not take the write lock.
+    with desk.read() as tx:
+        if tx.session.exec(due).first() is None:
+            return None
     with desk.write() as tx:
-        due = select(JobRow).where(JobRow.state == "due", JobRow.due_at <= tx.now, col(JobRow.kind).in_(kinds))
-        row = tx.session.exec(due.order_by(col(JobRow.due_at), col(JobRow.id)).limit(1)).first()
+        row = tx.session.exec(due).first()
         if row is None or row.id is None:
             return None
         row.due_at, row.attempts = tx.now + LEASE, row.attempts + 1

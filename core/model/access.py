@@ -1,6 +1,6 @@
 """Who may do what."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 
@@ -73,6 +73,7 @@ class Actor:
 
     email: str
     is_operator: bool = False
+    session: str | None = field(default=None, compare=False, repr=False)  # of the browser that acts
 
     @classmethod
     def user(cls, email: str) -> "Actor":

@@ -59,6 +59,7 @@ class Reason(StrEnum):
         "Owner not verified",
         "The desk could not verify that the sender owns this order.",
     )
+    OWNERSHIP_PROVEN = "ownership_proven", "Owner verified", "The customer has since proven that the order is theirs."
     MISSING_POLICY_CITATION = "missing_policy_citation", "No policy", "No published policy covers this."
     UNAPPROVED_POLICY_CITATION = (
         "unapproved_policy_citation",
@@ -79,7 +80,7 @@ class Reason(StrEnum):
     REFUND_EXCEEDS_REMAINING_BALANCE = (
         "refund_exceeds_remaining_balance",
         "More than is left",
-        "Earlier refunds leave less than the customer asks for.",
+        "Less is left to refund than the customer asks for.",
     )
     PAYMENT_DISPUTED = "payment_disputed", "Disputed", "The payment for this order is disputed with the bank."
     HIGH_VALUE_SPECIALIST_REVIEW = (

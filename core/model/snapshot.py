@@ -88,3 +88,9 @@ class Decision(Value):
     @property
     def cited_documents(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(citation.document_id for citation in self.citations))
+
+    @property
+    def clause_id(self) -> str | None:
+        """The clause that won the verdict, or that answers the question."""
+        winner = self.verdict.winner if self.verdict else next(iter(self.citations), None)
+        return winner.clause_id if winner else None

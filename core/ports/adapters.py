@@ -3,6 +3,7 @@ from typing import Protocol
 
 from core.ports.channels import Channel
 from core.ports.embedding import Embedder
+from core.ports.events import EventSender
 from core.ports.lanes import Lanes
 from core.ports.payments import PaymentProvider
 from core.ports.search import ClauseSearch
@@ -32,3 +33,6 @@ class Adapters(Protocol):
     @property
     def channels(self) -> Mapping[str, Channel]:
         """The connected channels, by the name that their messages carry."""
+
+    @property
+    def events(self) -> EventSender: ...

@@ -39,6 +39,7 @@ class Settings(
     database_url: str | None = Field(default=None, repr=False)
     public_url: str = "http://127.0.0.1:8501"
     demo: bool = False
+    debug: bool = False  # unexpected errors are raised with their traceback, and not contained
 
     @field_validator("home")
     @classmethod

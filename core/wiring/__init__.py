@@ -8,6 +8,7 @@ from core.desk.context import Desk
 from core.ports.channels import Channel
 from core.ports.clock import Clock
 from core.ports.embedding import Embedder
+from core.ports.events import EventSender
 from core.ports.lanes import Lanes
 from core.ports.payments import PaymentProvider
 from core.ports.search import ClauseSearch
@@ -57,6 +58,12 @@ class Wired:
         from core.wiring.mail import mail_channels
 
         return {**mail_channels(self._settings), **help_desk_channels(self._settings)}
+
+    @cached_property
+    def events(self) -> EventSender:
+        from core.wiring.events import event_sender
+
+        return event_sender()
 
 
 def system_clock() -> datetime:

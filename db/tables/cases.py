@@ -20,6 +20,7 @@ class CaseRow(SQLModel, table=True):
     __tablename__ = "cases"
     __table_args__ = (
         Index("ix_cases_queue", "state", "urgency", "deadline", "ticket_id"),
+        Index("ix_cases_backlog", "state", "team", "deadline"),
         Index("ix_cases_customer", "customer_ref", "updated_at"),
     )
 
@@ -44,7 +45,7 @@ class CaseRow(SQLModel, table=True):
     trusted: dict[str, Any] = document(default_factory=dict)
     message_number: int | None = None  # the message whose decision a person should look at
     packet_version: int = 0
-    claimed_by: str | None = None
+    claimed_by: str | None = Field(default=None, index=True)
     claimed_until: datetime | None = moment(default=None)
     rating: int | None = None  # 1 to 5
     opened_at: datetime = moment(index=True)
@@ -64,6 +65,7 @@ class MessageRow(SQLModel, table=True):
     raw: dict[str, Any] | None = document(default=None)  # the Incoming, until it is erased or expires
     received_at: datetime = moment(index=True)
     process_by: datetime | None = moment(default=None, index=True)  # set until decided; then a worker takes over
+    takeovers: int = 0
 
 
 class DecisionRow(SQLModel, table=True):
@@ -89,6 +91,7 @@ class DecisionRow(SQLModel, table=True):
     subject: str = ""
     refund_key: str | None = None
     packet_version: int | None = None
+    silenced: bool = False  # by shadow mode or the stop switch
     snapshot: dict[str, Any] | None = document(default=None)  # without policies and templates; None once erased
     policy_ids: list[str] = document(default_factory=list)
     perception: dict[str, Any] = document()

@@ -1,0 +1,73 @@
+"""The steps of the pipeline that call models. Nothing here writes."""
+
+from collections.abc import Sequence
+from time import perf_counter
+from uuid import uuid4
+
+from core.desk.context import Desk
+from core.desk.policies.questions import answer
+from core.desk.prepare import prepare
+from core.desk.reading import read
+from core.desk.snapshots import desk_snapshot, load_snapshot
+from core.desk.threads import Thread, sender_ref
+from core.model.case import Step
+from core.model.gateway import Contract
+from core.model.message import Incoming, Message
+from core.model.policy import Policy
+from core.model.reading import Read
+from core.model.snapshot import Decision, Perception, Snapshot
+from core.rules.gate import decide
+from core.rules.gate.decide import asks_about_policy
+from core.rules.gate.request import needs_reading, region_of
+
+
+def milliseconds_since(start: float) -> float:
+    return round((perf_counter() - start) * 1000, 2)
+
+
+def prepared(desk: Desk, incoming: Incoming) -> tuple[Message, Step]:
+    start = perf_counter()
+    message = prepare(desk, incoming).but(customer_ref=sender_ref(desk, incoming))
+    detail = "Signature, quoted history and personal details were taken out."
+    return message, Step(stage="Clean and redact", result="done", detail=detail, milliseconds=milliseconds_since(start))
+
+
+def perceive(desk: Desk, snapshot: Snapshot) -> Perception:
+    if not needs_reading(snapshot):
+        return Perception(steps=(Step(stage="Read", result="skipped", detail="No model was needed."),))
+    done = read(desk, snapshot.message, snapshot.memory, Contract.under(snapshot.gateway))
+    perception = Perception(read=done, steps=_steps(done))
+    if not asks_about_policy(snapshot, perception):
+        return perception
+    start = perf_counter()
+    question = snapshot.message.text or snapshot.message.subject
+    found = answer(desk, question, snapshot.policies, region=region_of(snapshot), today=snapshot.now.date())
+    result = "found" if found.citations else "nothing"
+    step = Step(stage="Search the policy", result=result, milliseconds=milliseconds_since(start))
+    return perception.but(answer=found, steps=(*perception.steps, step))
+
+
+def try_message(
+    desk: Desk, incoming: Incoming, policies: Sequence[Policy] | None = None
+) -> tuple[Snapshot, Perception, Decision]:
+    """What the desk would do with a first message, under `policies` if given."""
+    message, cleaning = prepared(desk, incoming.but(id=incoming.id or uuid4().hex))
+    with desk.read() as tx:
+        snapshot = load_snapshot(tx, desk_snapshot(tx, message), message, Thread(incoming.ticket_id or "trial"), None)
+    if policies is not None:
+        snapshot = snapshot.but(policies=tuple(policies))
+    perception = perceive(desk, snapshot)
+    perception = perception.but(steps=(cleaning, *perception.steps))
+    return snapshot, perception, decide(snapshot, perception)
+
+
+def _steps(done: Read) -> tuple[Step, ...]:
+    return tuple(
+        Step(
+            stage=call.purpose.capitalize(),
+            result=call.result,
+            detail=f"{' '.join(filter(None, (call.lane, call.model_version)))}, {call.cost_usd:.6f} USD",
+            milliseconds=call.milliseconds,
+        )
+        for call in done.calls
+    )

@@ -1,0 +1,117 @@
+"""Loading all that the pipeline may know about a message."""
+
+from datetime import timedelta
+from typing import Any
+
+from sqlmodel import col, select
+
+from core.desk.context import Tx
+from core.desk.orders.store import find_order
+from core.desk.packets import last_turns
+from core.desk.policies.store import load_policies
+from core.desk.refunds.ledger import customer_refunds, ledger_of, refunds_of
+from core.desk.templates import template_texts
+from core.desk.threads import Thread
+from core.desk.versions import current_gateway, current_shop
+from core.model.case import CaseState, LogEntry, Trusted
+from core.model.errors import DeskError
+from core.model.message import Message
+from core.model.order import Order, order_key
+from core.model.outcome import Outcome
+from core.model.snapshot import Memory, OrderFacts, Snapshot
+from core.rules.gate.following import LOG_REMEMBERED, TURNS_REMEMBERED
+from db.tables.cases import CaseRow, DecisionRow, TurnRow
+
+MOST_ORDERS_NAMED = 20
+
+
+class SnapshotErased(DeskError):
+    def __init__(self) -> None:
+        super().__init__("What the desk knew about this message has been erased.")
+
+
+def desk_snapshot(tx: Tx, message: Message) -> Snapshot:
+    """The part that is the same for every message."""
+    return Snapshot(
+        now=tx.now,
+        ticket_id="",
+        message=message,
+        policies=load_policies(tx),
+        gateway=current_gateway(tx),
+        shop=current_shop(tx),
+        templates=template_texts(tx),
+    )
+
+
+def load_snapshot(tx: Tx, base: Snapshot, message: Message, thread: Thread, last: DecisionRow | None) -> Snapshot:
+    memory = _memory(tx, message, thread.case, last)
+    named = (*message.order_ids[:MOST_ORDERS_NAMED], memory.trusted.order_id)
+    orders = (find_order(tx, key) for key in dict.fromkeys(order_key(name) for name in named if name))
+    facts = tuple(order_facts(tx, order) for order in orders if order)
+    return base.but(ticket_id=thread.ticket_id, message=message, memory=memory, orders=facts)
+
+
+def order_facts(tx: Tx, order: Order) -> OrderFacts:
+    owner = tx.desk.customer_ref(order.customer_email)
+    return OrderFacts(
+        order=order.anonymous(),
+        owner_ref=owner,
+        ledger=ledger_of(tx, order),
+        refunds=tuple(refund.but(approvals=()) for refund in refunds_of(tx, order)),
+        customer_refunds=customer_refunds(tx, owner, order.currency),
+    )
+
+
+def storable(snapshot: Snapshot) -> dict[str, Any]:
+    """Without what is stored once for the whole desk, and with only the limits that could apply."""
+    currencies = {facts.order.currency for facts in snapshot.orders}
+    limits = {currency: limits for currency, limits in snapshot.gateway.limits.items() if currency in currencies}
+    lean = snapshot.but(gateway=snapshot.gateway.but(limits=limits))
+    return lean.model_dump(mode="json", exclude={"policies", "templates"})
+
+
+def stored_snapshot(tx: Tx, row: DecisionRow) -> Snapshot:
+    """As it was, with the policies of its day and today's templates."""
+    if row.snapshot is None:
+        raise SnapshotErased
+    policies = tuple(policy for policy in load_policies(tx, as_of=row.at) if policy.id in row.policy_ids)
+    return Snapshot.model_validate(row.snapshot).but(policies=policies, templates=template_texts(tx))
+
+
+def _memory(tx: Tx, message: Message, case: CaseRow | None, last: DecisionRow | None) -> Memory:
+    escalated = select(CaseRow.ticket_id).where(CaseRow.customer_ref == message.customer_ref, col(CaseRow.escalated))
+    memory = Memory(
+        sender_escalated=tx.session.exec(escalated.limit(1)).first() is not None,
+        log=_log(tx, message) if message.authenticated and last else (),
+    )
+    if case is None:
+        return memory
+    repeatable = last is not None and last.ticket_id == case.ticket_id and case.state != CaseState.RESOLVED
+    return memory.but(
+        trusted=Trusted.model_validate(case.trusted),
+        turns=last_turns(tx, case.ticket_id, TURNS_REMEMBERED),
+        last_digest=last.digest if last and repeatable else None,
+        held=case.held,
+        acknowledged_today=_acknowledged_today(tx, message),
+    )
+
+
+def _log(tx: Tx, message: Message) -> tuple[LogEntry, ...]:
+    query = select(DecisionRow.intent, DecisionRow.outcome, DecisionRow.subject).where(
+        DecisionRow.customer_ref == message.customer_ref, col(DecisionRow.authenticated)
+    )
+    rows = tx.session.exec(query.order_by(col(DecisionRow.message_number).desc()).limit(LOG_REMEMBERED)).all()
+    fields = ({"category": intent, "action": outcome, "subject": subject} for intent, outcome, subject in rows)
+    return tuple(map(LogEntry.model_validate, fields))[::-1]
+
+
+def _acknowledged_today(tx: Tx, message: Message) -> bool:
+    tickets = select(DecisionRow.ticket_id).where(
+        DecisionRow.customer_ref == message.customer_ref, DecisionRow.outcome == Outcome.ACKNOWLEDGED
+    )
+    sent = select(TurnRow.number).where(
+        col(TurnRow.ticket_id).in_(tickets),
+        col(TurnRow.template_id).in_(("acknowledge_duplicate", "acknowledge_thanks")),
+        TurnRow.at > tx.now - timedelta(days=1),
+    )
+    return tx.session.exec(sent.limit(1)).first() is not None

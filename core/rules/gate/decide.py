@@ -1,0 +1,189 @@
+"""The decision on one message. Live traffic, trials, replays and evaluations all run this."""
+
+from core.model.case import Pending, Question, Step, Trusted
+from core.model.gateway import Contract
+from core.model.message import MessageKind
+from core.model.outcome import Outcome, Reason
+from core.model.reading import Claims, Intent
+from core.model.snapshot import Decision, Perception, Reply, Snapshot
+from core.rules.gate import answers
+from core.rules.gate.assess import assess, people_checks
+from core.rules.gate.checks import Assessment, Check
+from core.rules.gate.request import (
+    MONEY_INTENTS,
+    NamedOrder,
+    Request,
+    declines,
+    is_duplicate,
+    only_thanks,
+    order_meant,
+    request_in,
+)
+from core.rules.gate.routing import tag, team_for, tier_for
+from core.rules.wording import fill, objection
+
+MOST_QUESTIONS_IN_A_ROW = 2
+_PROPOSES = (Reason.HIGH_VALUE_SPECIALIST_REVIEW, Reason.CUSTOMER_LIMIT_REVIEW, Reason.CONFIRMED_LOW_VALUE_REFUND)
+_GETS_NO_RECEIPT = (Reason.RISK_FLAG, Reason.MODEL_FAILURE, Reason.CASE_HELD_BY_PERSON)
+
+
+def decide(snapshot: Snapshot, perception: Perception) -> Decision:
+    message, reading = snapshot.message, perception.read.reading
+    if message.kind != MessageKind.MESSAGE:
+        reason = Reason.BOUNCE if message.kind == MessageKind.BOUNCE else Reason.AUTO_REPLY
+        return _without_action(snapshot, Outcome.IGNORED, reason)
+    # A lane may add to the word list's flags, and can clear none.
+    risk_flags = tuple(dict.fromkeys((*message.risk_flags, *(reading.risk_flags if reading else ()))))
+    if is_duplicate(snapshot) and not risk_flags:
+        return _acknowledge(snapshot, Reason.DUPLICATE, "acknowledge_duplicate")
+
+    request, order = request_in(snapshot, reading), order_meant(snapshot)
+    checks = people_checks(snapshot, reading, request, risk_flags)
+    if request is None and not any(check.failure for check in checks):
+        if declines(snapshot):
+            return _acknowledge(snapshot, Reason.CUSTOMER_DECLINED, "acknowledge_declined")
+        if only_thanks(snapshot):
+            return _acknowledge(snapshot, Reason.THANKS, "acknowledge_thanks")
+    found = assess(snapshot, perception, request, order) if request else Assessment()
+    checks += found.checks
+    outcome, reason, reply, question = _conclude(snapshot, request, checks, found)
+
+    intent = request.intent if request else None
+    tags = [tag("intent", intent)] if intent else []
+    tags += [tag("risk", flag) for flag in risk_flags] + [tag("outcome", outcome)]
+    if any(check.failure == Reason.MODEL_FAILURE for check in checks):
+        tags.append(tag("model-failure"))
+    return Decision(
+        outcome=outcome,
+        reason=reason,
+        intent=intent,
+        confidence=request.confidence if request else None,
+        team=team_for(intent, risk_flags),
+        tier=0 if outcome.needs_person else tier_for(intent),
+        risk_flags=risk_flags,
+        tags=tuple(tags),
+        order_id=order.id,
+        order_verified=order.facts is not None,
+        claims=request.claims if request else Claims(),
+        proposal=found.proposal,
+        reserve=reason in _PROPOSES,
+        verdict=found.verdict,
+        citations=found.citations,
+        rejected=found.rejected,
+        reply=reply,
+        trusted=_remember(snapshot, request, order, found, outcome, question),
+        trace=_trace(snapshot, perception, checks, found, outcome, reason),
+    )
+
+
+def _conclude(
+    snapshot: Snapshot, request: Request | None, checks: list[Check], found: Assessment
+) -> tuple[Outcome, Reason, Reply | None, Question | None]:
+    failed = next((check for check in checks if check.failure), None)
+    question: Question | None = None
+    if failed is None or failed.failure is None:
+        outcome, reason, template_id = found.outcome, found.reason, found.template_id
+        question = "confirmation" if outcome == Outcome.REQUEST_CONFIRMATION else None
+    elif failed.question and _questions_so_far(request) < MOST_QUESTIONS_IN_A_ROW:
+        outcome, reason, question = Outcome.REQUEST_INFORMATION, failed.failure, failed.question
+        template_id = f"ask_{question}"
+    elif any(check.failure in _GETS_NO_RECEIPT for check in checks):
+        return failed.outcome, failed.failure, None, None
+    else:
+        outcome, reason, template_id = failed.outcome, failed.failure, "receipt"
+    reply = _reply(snapshot, template_id, found.fields)
+    if reply is None and not outcome.needs_person:
+        checks.append(Check("Reply", Reason.REPLY_BLOCKED.sentence, Reason.REPLY_BLOCKED))
+        return Outcome.HUMAN_HANDOFF, Reason.REPLY_BLOCKED, None, None
+    return outcome, reason, reply, question
+
+
+def _questions_so_far(request: Request | None) -> int:
+    asked = request.continues if request else None
+    return asked.times_asked if asked and asked.question != "confirmation" else 0
+
+
+def _reply(snapshot: Snapshot, template_id: str, fields: dict[str, object]) -> Reply | None:
+    text = snapshot.templates.get(template_id)
+    if text is None or objection(template_id, text):
+        return None
+    return Reply(template_id=template_id, text=fill(text, {"shop": snapshot.shop.name, **fields}))
+
+
+def _remember(
+    snapshot: Snapshot,
+    request: Request | None,
+    order: NamedOrder,
+    found: Assessment,
+    outcome: Outcome,
+    question: Question | None,
+) -> Trusted:
+    before = snapshot.memory.trusted
+    order_id = order.id if order.facts else None if order.id or order.several else before.order_id
+    trusted = before.but(order_id=order_id, region=snapshot.message.region or before.region)
+    if request is None:
+        return trusted
+    if question is None and _leaves_question_open(snapshot, request, outcome) and order_id == before.order_id:
+        return trusted
+    # Once proof of ownership comes, the request that waited for it is assessed for the person who has it.
+    unproven = order.id is not None and not snapshot.message.authenticated and request.intent in MONEY_INTENTS
+    question = question or ("order" if unproven else None)
+    if question is None:
+        return trusted.but(claims=Claims(), pending=None)
+    pending = Pending(
+        question=question,
+        intent=request.intent,
+        asked_at=snapshot.now,
+        times_asked=_questions_so_far(request) + 1,
+        request_text=request.text,
+        amounts=request.amounts,
+        picks=found.picks,
+        proposal=found.proposal if question == "confirmation" else None,
+    )
+    return trusted.but(claims=request.claims, pending=pending)
+
+
+def _leaves_question_open(snapshot: Snapshot, request: Request, outcome: Outcome) -> bool:
+    """A customer may ask about the policy before they say yes."""
+    aside = outcome == Outcome.GROUNDED_REPLY and request.continues is None
+    return aside and not answers.opens_with_no(snapshot.message.text)
+
+
+def _acknowledge(snapshot: Snapshot, reason: Reason, template_id: str) -> Decision:
+    decision, memory = _without_action(snapshot, Outcome.ACKNOWLEDGED, reason), snapshot.memory
+    declined = reason == Reason.CUSTOMER_DECLINED
+    if declined:
+        decision = decision.but(trusted=memory.trusted.but(claims=Claims(), pending=None))
+    if memory.held or (memory.acknowledged_today and not declined):
+        return decision
+    return decision.but(reply=_reply(snapshot, template_id, {"order": memory.trusted.order_id}))
+
+
+def _without_action(snapshot: Snapshot, outcome: Outcome, reason: Reason) -> Decision:
+    return Decision(
+        outcome=outcome,
+        reason=reason,
+        tags=(tag("outcome", outcome),),
+        trusted=snapshot.memory.trusted,
+        trace=(Step(stage="Outcome", result=outcome.label, detail=reason.sentence),),
+    )
+
+
+def _trace(
+    snapshot: Snapshot, perception: Perception, checks: list[Check], found: Assessment, outcome: Outcome, reason: Reason
+) -> tuple[Step, ...]:
+    contract = Contract.under(snapshot.gateway)
+    terms = f"At most {contract.max_cost_usd} USD, {contract.data_class} data, a published citation, one write."
+    return (
+        *perception.steps,
+        Step(stage="Contract", result=contract.route_policy, detail=terms),
+        *(Step(stage="Evidence", result="admitted", detail=f"{c.document_id}, {c.clause_id}") for c in found.citations),
+        *(Step(stage="Evidence", result="rejected", detail=f"{r.document_id}: {r.why}") for r in found.rejected),
+        *(check.step for check in checks),
+        Step(stage="Outcome", result=outcome.label, detail=reason.sentence),
+    )
+
+
+def asks_about_policy(snapshot: Snapshot, perception: Perception) -> bool:
+    request = request_in(snapshot, perception.read.reading)
+    return request is not None and request.intent == Intent.POLICY_QUESTION

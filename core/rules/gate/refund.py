@@ -1,0 +1,175 @@
+"""The checks on a refund of the sender's own order: policy, amount, limits and confirmation."""
+
+from core.model.errors import BadInput
+from core.model.money import Money
+from core.model.order import Order, Pick
+from core.model.outcome import Outcome, Reason
+from core.model.reading import Issue
+from core.model.refund import Proposal
+from core.model.snapshot import OrderFacts, Snapshot
+from core.model.verdict import Verdict
+from core.rules.gate.checks import Assessment, Check, check
+from core.rules.gate.items import Named, named_items, whole_order
+from core.rules.gate.request import Request, region_of
+from core.rules.money.limits import needs_specialist, reaches_customer_limit
+from core.rules.money.shares import left_on, price_of
+from core.rules.policy.verdict import judge
+from core.rules.wording import quote
+
+
+def assess_refund(snapshot: Snapshot, request: Request, facts: OrderFacts) -> Assessment:
+    order, named = facts.order, _items(request, facts)
+    found = Assessment(fields={"order": order.id})
+    if named.candidates and not request.amounts:
+        found.picks = tuple(Pick(line=line.number) for line in named.candidates)
+        found.fields["items"] = "\n".join(_offer(order, line.number) for line in named.candidates)
+        found.checks.append(Check("Items", Reason.MISSING_ITEM.sentence, Reason.MISSING_ITEM, "item"))
+        return found
+
+    found.picks = named.picks or tuple(Pick(line=line.number, quantity=line.quantity) for line in order.lines)
+    found.verdict = verdict = _verdict(snapshot, request, order, found.picks)
+    found.citations, found.rejected = verdict.citations, verdict.rejected
+    found.proposal = request.confirmed or _proposal(snapshot, request, facts, named)
+    found.checks += [_policy_check(verdict), *_money_checks(snapshot, facts, found.proposal)]
+    found.fields |= {
+        "amount": found.proposal and found.proposal.amount,
+        "items": _describe(order, named.picks) or "the items",
+        "clauses": quote([verdict.winner] if verdict.winner else []),
+    }
+    if request.confirmed:
+        found.checks.append(Check("Confirmation", "The customer confirmed this order and amount."))
+        return found.concludes(Outcome.REFUND_QUEUED, Reason.CONFIRMED_LOW_VALUE_REFUND, "refund_queued")
+    return found.concludes(Outcome.REQUEST_CONFIRMATION, Reason.EXPLICIT_CONFIRMATION_REQUIRED, "confirm_refund")
+
+
+def _items(request: Request, facts: OrderFacts) -> Named:
+    asked = request.continues
+    among = tuple(pick.line for pick in asked.picks) if asked and asked.question == "item" else ()
+    named = named_items(request.text, facts.order, facts.ledger, among)
+    if named.candidates and asked and asked.question != "item" and asked.picks and not asked.amounts:
+        # The items were settled by an earlier answer.
+        known = {line.number for line in facts.order.lines}
+        return Named(asked.picks) if all(pick.line in known for pick in asked.picks) else named
+    if named.candidates == facts.order.lines and request.claims.issue == Issue.NOT_RECEIVED and not among:
+        return whole_order(facts.order, facts.ledger)
+    return named
+
+
+def _verdict(snapshot: Snapshot, request: Request, order: Order, picks: tuple[Pick, ...]) -> Verdict:
+    # A customer who asked on the window's last day may confirm on the next.
+    asked_at = request.continues.asked_at if request.confirmed and request.continues else snapshot.now
+    return judge(
+        snapshot.policies,
+        order,
+        picks,
+        request.claims,
+        region=region_of(snapshot),
+        today=asked_at.date(),
+        days_in_transit=snapshot.shop.days_in_transit,
+    )
+
+
+def _policy_check(verdict: Verdict) -> Check:
+    clause = f" ({verdict.winner.clause_id}, {verdict.winner.title})" if verdict.winner else ""
+    if verdict.reason is None:
+        return Check("Policy", f"The policy allows it{clause}.")
+    askable = verdict.missing_fact if verdict.missing_fact in ("issue", "opened") else None
+    return Check("Policy", f"{verdict.reason.sentence[:-1]}{clause}.", verdict.reason, askable)
+
+
+def _proposal(snapshot: Snapshot, request: Request, facts: OrderFacts, named: Named) -> Proposal | None:
+    """None where no amount can be made of the message."""
+    order, ledger = facts.order, facts.ledger
+    if snapshot.message.unreadable_amount:
+        return None
+    shipping = named.whole_order and bool(order.shipping) and not ledger.shipping_taken
+    full = Proposal(
+        order_id=order.id, amount=_price(facts, named.picks, shipping), picks=named.picks, shipping=shipping
+    )
+    if not request.amounts:
+        return full if full.amount else None
+    amount = _asked_amount(request, order.currency)
+    if amount is None or amount == full.amount:
+        return amount and full
+    if amount == _price(facts, named.picks, shipping=False):
+        return full.but(amount=amount, shipping=False)
+    # Money for the named lines, with no units given back. An order of one line needs no such note.
+    about = tuple(pick.but(quantity=0) for pick in named.picks if not named.whole_order)
+    return Proposal(order_id=order.id, amount=amount, picks=about)
+
+
+def _asked_amount(request: Request, currency: str) -> Money | None:
+    if len({asked.value for asked in request.amounts}) != 1:
+        return None
+    if any(asked.currencies and currency not in asked.currencies for asked in request.amounts):
+        return None
+    try:
+        amount = Money.of(request.amounts[0].value, currency)
+    except BadInput:
+        return None
+    return amount if amount.minor > 0 else None
+
+
+def _price(facts: OrderFacts, picks: tuple[Pick, ...], shipping: bool) -> Money:
+    order = facts.order
+    if _units_remain(facts, picks):
+        return price_of(order, facts.ledger, picks, shipping=shipping)
+    # More units than are left: priced all the same, so that a person sees what was asked for.
+    minor = sum(order.line(pick.line).paid.minor * pick.quantity // order.line(pick.line).quantity for pick in picks)
+    return Money(minor, order.currency)
+
+
+def _units_remain(facts: OrderFacts, picks: tuple[Pick, ...]) -> bool:
+    left = {line.number: facts.ledger.units_left(line) for line in facts.order.lines}
+    return all(pick.quantity <= left.get(pick.line, -1) for pick in picks)
+
+
+def _fits(facts: OrderFacts, proposal: Proposal) -> bool:
+    order, ledger = facts.order, facts.ledger
+    if proposal.amount > ledger.refundable or not _units_remain(facts, proposal.picks):
+        return False
+    if proposal.shipping and ledger.shipping_taken:
+        return False
+    for_lines = proposal.amount - order.shipping if proposal.shipping else proposal.amount
+    return not proposal.picks or for_lines <= left_on(order, ledger, [pick.line for pick in proposal.picks])
+
+
+def _money_checks(snapshot: Snapshot, facts: OrderFacts, proposal: Proposal | None) -> list[Check]:
+    ledger, gateway = facts.ledger, snapshot.gateway
+    dispute = check("Dispute", facts.order.disputed, Reason.PAYMENT_DISPUTED, "The payment is not disputed.")
+    if proposal is None or proposal.amount.currency != facts.order.currency:
+        return [Check("Amount", Reason.INVALID_AMOUNT.sentence, Reason.INVALID_AMOUNT), dispute]
+    amount = proposal.amount
+    against_paid, against_left = f"{amount} asked, {ledger.paid} paid.", f"{amount} asked, {ledger.refundable} left."
+    if amount <= ledger.refundable and not _fits(facts, proposal):
+        against_left = f"{amount} asked, which is more than is left on these items."
+    return [
+        check("Amount", amount > ledger.paid, Reason.REFUND_AMOUNT_EXCEEDS_ORDER_TOTAL, against_paid, against_paid),
+        check(
+            "Balance", not _fits(facts, proposal), Reason.REFUND_EXCEEDS_REMAINING_BALANCE, against_left, against_left
+        ),
+        dispute,
+        check(
+            "Review limit",
+            needs_specialist(amount, ledger, gateway),
+            Reason.HIGH_VALUE_SPECIALIST_REVIEW,
+            "The order’s refunds stay under the review limit.",
+            "With this one, the order’s refunds reach the review limit.",
+        ),
+        check(
+            "Customer limit",
+            reaches_customer_limit(amount, facts.customer_refunds, gateway),
+            Reason.CUSTOMER_LIMIT_REVIEW,
+            "The customer’s refunds of the last 30 days stay under the limit.",
+        ),
+    ]
+
+
+def _describe(order: Order, picks: tuple[Pick, ...]) -> str:
+    return ", ".join(f"{f'{p.quantity} × ' if p.quantity > 1 else ''}{order.line(p.line).item}" for p in picks)
+
+
+def _offer(order: Order, number: int) -> str:
+    line = order.line(number)
+    has_twin = sum(other.item == line.item for other in order.lines) > 1
+    return f"- {line.item} ({f'{line.sku}, ' if has_twin and line.sku else ''}{line.paid})"

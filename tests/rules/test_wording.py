@@ -1,0 +1,60 @@
+import pytest
+
+from core.desk.templates import shipped_templates
+from core.rules.gate.answers import is_bare_no, is_bare_yes, is_thanks, says_yes
+from core.rules.wording import BadTemplate, check_template, fill
+
+
+@pytest.mark.parametrize("template", shipped_templates().values(), ids=lambda template: template.id)
+def test_every_shipped_template_fills_completely_and_passes_the_check(template):
+    check_template(template, template.text)
+    assert "{" not in fill(template.text, dict.fromkeys(template.fields, "x"))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("We have refunded {amount}.", "was paid"),
+        ("You will get your money tomorrow.", "promises"),
+        ("Your refund is approved.", "promises"),
+        ("Returns are accepted for 60 days.", "without a citation"),
+        ("Hello {customer}", "no field"),
+        (" ", "needs some text"),
+    ],
+)
+def test_a_template_may_not_say_more_than_its_outcome_carries(text, cause):
+    with pytest.raises(BadTemplate, match=cause):
+        check_template(shipped_templates()["refund_queued"], text)
+
+
+def test_braces_in_a_value_stay_text():
+    assert fill("{items} {code}", {"items": "{code}", "code": "7"}) == "{code} 7"
+
+
+@pytest.mark.parametrize(
+    "text", ["Yes", "yes please!", "OK, go ahead", "I confirm.", "No problem, go ahead", "Hi, yes."]
+)
+def test_plain_agreement_is_a_yes(text):
+    assert is_bare_yes(text)
+    assert not is_bare_no(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Yes, but not yet",
+        "yes?",
+        "Yes if shipping is included",
+        "Don't go ahead",
+        "I do not confirm",
+        "Yesterday",
+        "Thanks",
+    ],
+)
+def test_agreement_with_a_reservation_is_no_yes(text):
+    assert not says_yes(text)
+
+
+def test_thanks_with_a_request_is_not_only_thanks():
+    assert is_thanks("Thank you so much, have a nice day!")
+    assert not is_thanks("Thanks. Where is my parcel")

@@ -1,0 +1,50 @@
+"""A shop to write to, with a reader that the test scripts."""
+
+from datetime import date
+from itertools import count
+
+from core.desk.ingest import ingest
+from core.desk.policies.publishing import publish
+from core.model.access import OPERATOR
+from core.model.message import Incoming
+from core.model.policy import Clause, Conditions, Policy
+from core.model.reading import Intent, Read, Reading
+from tests.support.shop import CUSTOMER
+
+RETURNS = Policy(
+    id="returns-v1",
+    title="Returns",
+    regions=("US",),
+    source="published_policy",
+    effective_from=date(2020, 1, 1),
+    clauses=(
+        Clause(id="R-1", title="Returns", text="Send anything back within 30 days.", effect="approve", within_days=30),
+        Clause(
+            id="R-2",
+            title="Opened tea",
+            text="Tea cannot be returned once it is open.",
+            layer="category",
+            effect="deny",
+            when=Conditions(tags=("tea",), opened=True),
+        ),
+    ),
+)
+
+
+class Counter:
+    """Writes to the desk. `reads` is what the model makes of the text; None is a model that fails."""
+
+    def __init__(self, desk, monkeypatch):
+        self.desk, self.ids, self.model_calls, self._reading = desk, count(1), 0, None
+        monkeypatch.setattr("core.desk.pipeline.read", self._read)
+        publish(desk, OPERATOR, [RETURNS])
+
+    def say(self, text, reads=Intent.REFUND_REQUEST, *, reading=None, **fields):
+        usual = {"confidence": 0.95, "status_verified": True}
+        self._reading = reads and Reading(intent=reads, **usual | (reading or {}))
+        usual = {"id": f"m{next(self.ids)}", "ticket_id": "T1", "sender": CUSTOMER, "authenticated": True}
+        return ingest(self.desk, Incoming(text=text, **usual | fields)).as_json()
+
+    def _read(self, desk, message, memory, contract):
+        self.model_calls += 1
+        return Read(reading=self._reading, lane="scripted" if self._reading else "")
