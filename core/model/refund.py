@@ -69,7 +69,7 @@ class Proposal(Value):
 
     order_id: str
     amount: Money
-    picks: tuple[Pick, ...] = ()  # the units given back, where the amount is their price
+    picks: tuple[Pick, ...] = ()  # the units given back; a quantity of 0 is money for that line, and no unit
     shipping: bool = False
 
 

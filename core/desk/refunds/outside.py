@@ -8,7 +8,7 @@ from core.desk.context import Tx
 from core.desk.orders.store import find_order, get_order
 from core.desk.refunds.answers import announce, fail, succeed
 from core.desk.refunds.evidence import destination_of
-from core.desk.refunds.ledger import amount_of, as_proposal, refunded_outside, rows_of, summed
+from core.desk.refunds.ledger import amount_of, as_proposal, owner_of, refunded_outside, rows_of, summed
 from core.desk.refunds.steps import move, note, provider_key, withdraw_approvals
 from core.desk.versions import current_gateway
 from core.model.access import WORKER, Actor
@@ -21,7 +21,7 @@ from core.model.refund import IN_FLIGHT, SPENDING, UNSENT, RefundState
 from core.ports.payments import ProviderRefund
 from core.rules.money.balance import DoesNotFit, require_fit
 from core.rules.money.limits import needs_second_approver
-from core.rules.money.shares import price_of_units
+from core.rules.money.shares import left_on
 from db.tables.orders import OrderRow
 from db.tables.refunds import AttemptRow, OutsideRefundRow, RefundRow
 
@@ -43,7 +43,7 @@ def order_changed(tx: Tx, order: Order) -> None:
     # What is left goes to approved refunds first, and then to the oldest.
     for row in sorted(unsent, key=lambda row: row.state != RefundState.APPROVED):
         if _fits(order, summed(order, outside, kept), row):
-            row.customer_ref = tx.desk.customer_ref(order.customer_email)
+            row.customer_ref = owner_of(tx, order)
             if cause := _unsafe(tx, order, summed(order, outside, kept), row):
                 void(tx, WORKER, row, cause)
             kept.append(row)
@@ -98,11 +98,8 @@ def _fits(order: Order, ledger: Ledger, row: RefundRow) -> bool:
         require_fit(order, ledger, as_proposal(row))
     except (DoesNotFit, CurrencyMismatch):
         return False
-    # A line whose price was corrected downwards no longer covers it. An odd minor unit a piece is only rounding.
-    return all(
-        part["value"] <= price_of_units(order.line(part["line"]), ledger, part["quantity"]).minor + part["quantity"]
-        for part in row.lines
-    )
+    # A line's price may have been corrected downwards.
+    return all(part["value"] <= left_on(order, ledger, [part["line"]]).minor for part in row.lines)
 
 
 def _unsafe(tx: Tx, order: Order, ledger: Ledger, row: RefundRow) -> Cause | None:

@@ -180,5 +180,5 @@ def _still_safe(tx: Tx, row: RefundRow, order: Order) -> bool:
 
 
 def _payout(row: RefundRow, order: Order) -> Payout:
-    picks = as_proposal(row).picks
+    picks = tuple(pick for pick in as_proposal(row).picks if pick.quantity)
     return Payout(provider_key=row.provider_key, order=order, amount=amount_of(row), picks=picks, shipping=row.shipping)

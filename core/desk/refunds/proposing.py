@@ -9,7 +9,7 @@ from core.desk.context import Desk, Tx
 from core.desk.orders.store import get_order
 from core.desk.refunds.authority import authorise
 from core.desk.refunds.evidence import evidence_for, keep_disposition, own_words
-from core.desk.refunds.ledger import amount_of, as_refund, customer_refunds, ledger_of, rows_of
+from core.desk.refunds.ledger import amount_of, as_refund, customer_refunds, ledger_of, owner_of, rows_of
 from core.desk.refunds.steps import note, provider_key, spend
 from core.desk.versions import current_gateway, current_shop
 from core.model.access import Actor, Permission
@@ -22,7 +22,7 @@ from core.model.outcome import Reason
 from core.model.refund import RESERVING, Proposal, Refund, RefundState
 from core.rules.money.balance import picks_named, require_payable, require_units
 from core.rules.money.limits import may_auto_pay
-from core.rules.money.shares import merged, price_of, price_of_units
+from core.rules.money.shares import line_values, merged, price_of
 from db.tables.refunds import RefundRow
 
 
@@ -35,7 +35,8 @@ def reserve(
 ) -> tuple[Refund, bool]:
     """The refund, and whether it is new. The case must exist, and the caller settles it afterwards."""
     order = get_order(tx, proposal.order_id)
-    request = _request(None if proposal.picks else proposal.amount, proposal.picks, proposal.shipping)
+    by_units = any(pick.quantity for pick in proposal.picks)
+    request = _request(None if by_units else proposal.amount, proposal.picks, proposal.shipping)
     earlier = _same_requests(tx, ticket_id, order, request)
     if waiting := [row for row in earlier if row.state in RESERVING]:
         return as_refund(waiting[0]), False
@@ -115,7 +116,7 @@ def add_refund(
         order_key=order.key,
         order_id=order.id,
         sequence=len(rows_of(tx, order)) + 1,
-        customer_ref=tx.desk.customer_ref(order.customer_email),
+        customer_ref=owner_of(tx, order),
         amount=proposal.amount.minor,
         currency=order.currency,
         lines=valued_lines(order, ledger, proposal),
@@ -140,7 +141,7 @@ def money_for(order: Order, amount: Money | str | None) -> Money | None:
 
 
 def priced(order: Order, ledger: Ledger, amount: Money | None, picks: Sequence[Pick], shipping: bool) -> Proposal:
-    """With both an amount and units, the units are given back for that amount. Any excess is the order’s, not theirs."""
+    """Given both, the units go back for that amount. Any excess over their price is the order’s, not theirs."""
     if amount is None and not picks and not shipping:
         raise BadInput("Say what to refund: an amount, some lines, or the shipping.")
     require_units(order, ledger, picks, shipping)
@@ -149,10 +150,8 @@ def priced(order: Order, ledger: Ledger, amount: Money | None, picks: Sequence[P
 
 
 def valued_lines(order: Order, ledger: Ledger, proposal: Proposal) -> list[dict[str, int]]:
-    return [
-        pick.model_dump() | {"value": price_of_units(order.line(pick.line), ledger, pick.quantity).minor}
-        for pick in merged(proposal.picks)
-    ]
+    values = line_values(order, ledger, proposal)
+    return [pick.model_dump() | {"value": values[pick.line].minor} for pick in merged(proposal.picks)]
 
 
 def _request(amount: Money | None, picks: Sequence[Pick], shipping: bool, skus: Sequence[str] = ()) -> str:

@@ -114,7 +114,7 @@ def _explain(row: RefundRow, halted: bool) -> Stuck:
         advice = "The provider has it, and the bank has not finished. Ask the provider about it."
         return stuck("Pending for over a week", advice, "retry", "mark_paid")
     if row.shadow:
-        advice = "The desk will not pay it. Cancel it if the customer was refunded another way, or else send it back for a real approval."
+        advice = "The desk will not pay it. Cancel it if it was refunded another way, or send it back for approval."
         return stuck("Approved in shadow mode", advice, "send_back", "cancel")
     if halted:
         return stuck(

@@ -41,8 +41,8 @@ class PaymentDisputed(DeskError):
 
 def require_units(order: Order, ledger: Ledger, picks: Sequence[Pick], shipping: bool) -> None:
     lines = {line.number: line for line in order.lines}
-    if any(pick.quantity < 1 for pick in picks):
-        raise BadInput("A quantity must be 1 or more.")
+    if any(pick.quantity < 0 for pick in picks):
+        raise BadInput("A quantity cannot be negative.")
     for pick in merged(picks):
         if pick.line not in lines:
             raise NoSuchLine(order, pick.line)

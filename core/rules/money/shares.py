@@ -1,9 +1,10 @@
 """Splitting money so that the parts make the whole, to the last minor unit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from core.model.money import Money
 from core.model.order import Ledger, Line, Order, Pick
+from core.model.refund import Proposal
 
 
 def share_out(total: Money, weights: Sequence[int]) -> list[Money]:
@@ -23,18 +24,41 @@ def merged(picks: Sequence[Pick]) -> tuple[Pick, ...]:
     return tuple(Pick(line=n, quantity=sum(pick.quantity for pick in picks if pick.line == n)) for n in lines)
 
 
+def left_on(order: Order, ledger: Ledger, line_numbers: Iterable[int]) -> Money:
+    """What these lines can still take."""
+    return Money.total((_left_on_line(order.line(n), ledger) for n in set(line_numbers)), order.currency)
+
+
 def price_of_units(line: Line, ledger: Ledger, quantity: int) -> Money:
     """Priced from what is left of the line, so that its units add up in whatever order they come and go."""
-    left = ledger.units_left(line)
+    left, rest = ledger.units_left(line), _left_on_line(line, ledger)
+    plain = Money(line.paid.minor * quantity // max(line.quantity, 1), line.paid.currency)
     if not 0 < quantity <= left:
         # More than can be refunded. The plain price still tells a person what is being asked for.
-        return share_out(line.paid * quantity, [1, max(line.quantity - 1, 0)])[0]
-    taken = ledger.taken_value.get(line.number, line.paid.minor * (line.quantity - left) // line.quantity)
-    rest = Money(max(line.paid.minor - taken, 0), line.paid.currency)
-    return share_out(rest, [quantity, left - quantity])[0]
+        return plain
+    # Money given for a line with no unit back comes off its last unit, not a little off each.
+    return min(max(share_out(rest, [quantity, left - quantity])[0], plain), rest)
+
+
+def line_values(order: Order, ledger: Ledger, proposal: Proposal) -> dict[int, Money]:
+    """What a refund uses up of each line. A pick of no units takes its share of the money that units do not explain."""
+    picks = merged(proposal.picks)
+    values = {pick.line: price_of_units(order.line(pick.line), ledger, pick.quantity) for pick in picks}
+    partial = [pick.line for pick in picks if not pick.quantity]
+    unexplained = proposal.amount - price_of(order, ledger, picks, shipping=proposal.shipping)
+    if partial and unexplained.minor > 0:
+        weights = [left_on(order, ledger, [n]).minor for n in partial]
+        values |= zip(partial, share_out(min(unexplained, left_on(order, ledger, partial)), weights), strict=True)
+    return values
 
 
 def price_of(order: Order, ledger: Ledger, picks: Sequence[Pick], *, shipping: bool = False) -> Money:
     """What was paid for these units, and for shipping if asked. `balance.require_fit` says whether it is left."""
     prices = [price_of_units(order.line(pick.line), ledger, pick.quantity) for pick in merged(picks)]
     return Money.total([*prices, order.shipping] if shipping else prices, order.currency)
+
+
+def _left_on_line(line: Line, ledger: Ledger) -> Money:
+    units_taken = line.quantity - ledger.units_left(line)
+    taken = ledger.taken_value.get(line.number, line.paid.minor * units_taken // max(line.quantity, 1))
+    return Money(max(line.paid.minor - taken, 0), line.paid.currency)
