@@ -12,7 +12,7 @@ from core.model.order import Order, order_key
 from core.rules.text.amounts import Asked, asked_in, asked_in_field, together
 from core.rules.text.order_ids import OWNERSHIP_CODE, TRACKING_NUMBER, candidate_keys, order_ids_in, without_ids
 from core.rules.text.risk import risk_flags_in
-from db.tables.cases import CaseRow
+from db.tables.cases import CaseRow, TurnRow
 from db.tables.orders import OrderRow
 
 RECENT_ORDERS = 20
@@ -26,7 +26,6 @@ class _Known:
     own_keys: frozenset[str]
     names: tuple[str, ...]
     products: tuple[str, ...]
-    continues_case: bool
 
 
 def prepare(desk: Desk, incoming: Incoming, *, ticket_id: str | None = None) -> Message:
@@ -41,14 +40,15 @@ def prepare_with_text(desk: Desk, incoming: Incoming, *, ticket_id: str | None =
     text, subject = (OWNERSHIP_CODE.sub("[CODE]", part) for part in (cleaned, incoming.subject))
     customer_ref = desk.customer_ref(incoming.sender or f"message {incoming.id}")
     with desk.read() as tx:
-        known = _known(tx, customer_ref, candidate_keys(f"{incoming.order_id or ''}\n{subject}\n{text}"), ticket_id)
+        continues_case = _continues_case(tx, incoming, ticket_id)
+        known = _known(tx, customer_ref, candidate_keys(f"{incoming.order_id or ''}\n{subject}\n{text}"))
 
     in_text, in_subject = (order_ids_in(part, known.own_keys, known.products) for part in (text, subject))
     # A thread keeps its first subject, whatever the customer has asked for since.
-    stale_subject = is_reply and known.continues_case
+    stale_subject = is_reply and continues_case
     order_ids = _distinct(incoming.order_id, *(in_text or (() if stale_subject else in_subject)))
     asked = asked_in(without_ids(text, order_ids))
-    if asked == Asked() and not is_reply and not known.continues_case:
+    if asked == Asked() and not is_reply and not continues_case:
         asked = asked_in(without_ids(subject, in_subject))
     if incoming.amount:
         asked = together(asked, asked_in_field(incoming.amount))
@@ -75,20 +75,28 @@ def prepare_with_text(desk: Desk, incoming: Incoming, *, ticket_id: str | None =
     return message, cleaned
 
 
-def _known(tx: Tx, customer_ref: str, keys: list[str], ticket_id: str | None) -> _Known:
+def _known(tx: Tx, customer_ref: str, keys: list[str]) -> _Known:
     own = select(OrderRow).where(OrderRow.customer_ref == customer_ref)
     rows = list(tx.session.exec(own.order_by(col(OrderRow.updated_at).desc()).limit(RECENT_ORDERS)))
     # Someone who writes about another's order may name its owner.
     named = list(tx.session.exec(select(OrderRow).where(col(OrderRow.key).in_(keys)))) if keys else []
     orders = {row.key: Order.model_validate(row.body) for row in rows + named}
     own_keys = frozenset(row.key for row in rows + named if row.customer_ref == customer_ref)
-    case = tx.session.get(CaseRow, ticket_id) if ticket_id else None
     return _Known(
         own_keys=own_keys,
         names=tuple({order.customer_name for order in orders.values()}),
         products=tuple({name for key in own_keys for line in orders[key].lines for name in (line.item, line.sku)}),
-        continues_case=case is not None and case.order_key is not None,
     )
+
+
+def _continues_case(tx: Tx, incoming: Incoming, ticket_id: str | None) -> bool:
+    """Whether the message goes on with a case that has its order already."""
+    if incoming.references and not ticket_id:
+        answered = select(TurnRow.ticket_id).where(col(TurnRow.outgoing_id).in_(incoming.references))
+        ticket_id = tx.session.exec(answered).first()
+    ticket_id = ticket_id or incoming.ticket_id
+    case = tx.session.get(CaseRow, ticket_id) if ticket_id and incoming.authenticated else None
+    return bool(case and case.order_key and case.customer_ref == tx.desk.customer_ref(incoming.sender or ""))
 
 
 def _distinct(*order_ids: str | None) -> tuple[str, ...]:

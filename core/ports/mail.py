@@ -37,10 +37,4 @@ class Mailbox(Channel, Protocol):
     def name(self) -> str | None:
         """Tells one folder from another. None where mail is only sent."""
 
-    def is_due(self) -> bool:
-        """True at most once in each polling interval."""
-
     def open(self) -> AbstractContextManager[Folder]: ...
-
-    def test(self) -> str:
-        """Sign in to the servers and send nothing. Returns a sentence, or raises a DeskError that names the cause."""

@@ -13,7 +13,6 @@ class MailSettings(BaseModel):
     mail_user: str | None = None  # the address, unless given
     mail_password: SecretStr | None = None
     mail_authserv_id: str | None = None  # how our own server names itself in Authentication-Results
-    mail_poll_seconds: float = Field(default=30, ge=0, le=86_400)
     imap_host: str | None = None
     imap_port: int | None = Field(default=None, ge=1, le=65_535)
     imap_security: Security = "tls"

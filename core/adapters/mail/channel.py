@@ -1,6 +1,5 @@
 """The "email" channel: IMAP in, SMTP out."""
 
-import time
 from contextlib import AbstractContextManager
 
 from core.adapters.mail.imap import ImapFolder, open_folder
@@ -13,24 +12,17 @@ from core.settings.mail import MailSettings
 class MailChannel:
     def __init__(self, settings: MailSettings, reader: MailReader) -> None:
         self._settings, self._reader, self._sender = settings, reader, Sender(settings)
-        self._due_at = time.monotonic()
         user = settings.mail_user or settings.mail_address
         self.name = f"{user} {settings.imap_host} {settings.imap_folder}" if settings.imap_host else None
 
     def send(self, outgoing: Outgoing) -> None:
         self._sender.send(outgoing)
 
-    def is_due(self) -> bool:
-        if time.monotonic() < self._due_at:
-            return False
-        self._due_at = time.monotonic() + self._settings.mail_poll_seconds
-        return True
-
     def open(self) -> AbstractContextManager[ImapFolder]:
         return open_folder(self._settings, self._reader)
 
-    def test(self) -> str:
-        self._sender.test()
+    def check(self) -> str:
+        self._sender.check()
         sending = f"The SMTP server answers, and replies come from {self._settings.mail_address}."
         if self.name is None:
             return f"{sending} No mailbox is read."

@@ -43,7 +43,7 @@ class Sender:
         with self._session() as smtp:
             smtp.send_message(mail, self._address, [to])
 
-    def test(self) -> None:
+    def check(self) -> None:
         with self._session() as smtp:
             smtp.noop()
 

@@ -1,0 +1,56 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import click
+
+from core.cli.message_files import MessageFiles
+from core.cli.options import json_option
+from core.cli.output import Output
+from core.desk.context import Desk
+from core.desk.reading import fallback_notice
+from core.desk.triage import triage as read_batch
+from core.settings import load_settings
+from core.wiring import open_desk
+
+_BATCH = 64
+_COLUMNS = ("id", "kind", "intent", "confidence", "risk_flags", "order_ids", "amount", "currency", "redacted")
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@json_option
+def triage(files: tuple[Path, ...], out: Output) -> None:
+    """Clean, redact and read messages (.jsonl, .eml, .mbox, .csv), and store nothing. Needs no desk."""
+    with _any_desk() as desk:
+        messages = MessageFiles(files, desk.settings, out)
+        readings = out.progress(_readings(desk, messages), "Reading messages")
+        out.rows(readings, _COLUMNS, empty="No message was read.")
+        if notice := fallback_notice(desk):
+            out.note(notice)
+    if messages.status:
+        raise click.exceptions.Exit(messages.status)
+
+
+def _readings(desk: Desk, messages: MessageFiles) -> Iterator[dict[str, Any]]:
+    waiting = iter(messages)
+    while batch := list(islice(waiting, _BATCH)):
+        yield from read_batch(desk, batch)
+
+
+@contextmanager
+def _any_desk() -> Iterator[Desk]:
+    """The desk that the settings name, or else an empty one that is thrown away."""
+    settings = load_settings()
+    if settings.database_url or (settings.home / "desk.db").exists():
+        yield open_desk(settings)
+        return
+    with TemporaryDirectory() as home:
+        desk = open_desk(settings.model_copy(update={"home": Path(home)}), create=True)
+        try:
+            yield desk
+        finally:
+            desk.database.close()
