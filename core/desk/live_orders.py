@@ -1,9 +1,84 @@
-"""Orders read from the shop as they are needed."""
+"""What the payment provider knows of an order, brought into the desk."""
 
+import logging
 from collections.abc import Iterable
+from itertools import islice
 
-from core.desk.context import Desk
+from sqlmodel import col, select
+
+from core.desk.audit.log import record
+from core.desk.context import Desk, Tx
+from core.desk.orders.store import find_order, put_order
+from core.model.access import WORKER
+from core.model.errors import DatabaseUnavailable, DeskError
+from core.model.order import Order
+from core.ports.payments import OrderSource, Payment, PaymentSource
+from db.tables.orders import OrderRow
+
+log = logging.getLogger(__name__)
+
+MOST_ORDERS_A_MESSAGE = 3
 
 
 def refresh_orders(desk: Desk, order_ids: Iterable[str]) -> None:
-    """Bring these orders up to date, where the provider holds orders."""
+    """Bring these orders up to date. In an outage the stored ones serve: the provider checks again at payment."""
+    wanted = list(islice(order_ids, MOST_ORDERS_A_MESSAGE))
+    if not wanted or desk.settings.payments in ("manual", "sandbox"):
+        return
+    try:
+        for order_id in wanted:
+            if payment := _payment_for(desk, order_id):
+                with desk.write() as tx:
+                    take_in(tx, payment)
+    except DatabaseUnavailable:
+        raise
+    except DeskError as error:
+        log.warning("order not refreshed", extra={"fault": type(error).__name__})
+
+
+def take_in(tx: Tx, payment: Payment) -> None:
+    """Safe to repeat. A payment of no order of the desk's changes nothing."""
+    # Imported here, since most messages are decided with no provider to ask.
+    from core.desk.refunds.outside import order_changed, provider_reported
+
+    if payment.order:
+        _save(tx, payment.order)
+    orders = _orders_of(tx, payment)
+    for refund in payment.refunds:
+        provider_reported(tx, refund if refund.order_id or not orders else refund.but(order_id=orders[0].id))
+    for order in orders:
+        if payment.disputed is not None and payment.disputed != order.disputed:
+            put_order(tx, changed := order.but(disputed=payment.disputed))
+            record(tx, WORKER, "dispute.opened" if payment.disputed else "dispute.won", order_id=order.id)
+            order_changed(tx, changed)
+
+
+def _payment_for(desk: Desk, order_id: str) -> Payment | None:
+    provider = desk.adapters.payments
+    if isinstance(provider, OrderSource):
+        return provider.payment_for(order_id)
+    with desk.read() as tx:
+        order = find_order(tx, order_id)
+    if order and order.payment_ref and isinstance(provider, PaymentSource):
+        return provider.payment(order.payment_ref)
+    return None
+
+
+def _save(tx: Tx, order: Order) -> None:
+    from core.desk.orders.importing import save_orders
+    from core.model.order_file import OrderConflict
+
+    # An approval is bound to the payment's reference, and an export spells it another way.
+    if stored := find_order(tx, order.id):
+        order = order.but(payment_ref=stored.payment_ref)
+    try:
+        save_orders(tx, [order])
+    except OrderConflict as conflict:
+        # The stored order stands, and the refunds and disputes still count against it.
+        log.warning("live order conflicts with a refund", extra={"fault": type(conflict).__name__})
+
+
+def _orders_of(tx: Tx, payment: Payment) -> list[Order]:
+    by_payment = select(OrderRow.key).where(col(OrderRow.payment_ref).in_(payment.refs)).order_by(OrderRow.key)
+    keys = [payment.order.key] if payment.order else tx.session.exec(by_payment).all()
+    return [order for key in keys if (order := find_order(tx, key))]

@@ -1,7 +1,48 @@
 """Shadow mode: everything is decided and shown, and nothing is sent or paid."""
 
-from core.desk.context import Desk
+from sqlmodel import select
+
+from core.desk.access import use_case
+from core.desk.audit.log import record
+from core.desk.context import Desk, Tx
+from core.desk.versions import change_shop, current_shop
+from core.model.access import WORKER, Actor, Permission
+from db.tables.connections import ChannelRow
 
 
 def notice_channels(desk: Desk) -> None:
-    """Turn shadow mode on if a real channel is connected for the first time."""
+    """Turn shadow mode on if a mailbox or help desk is connected for the first time."""
+    if not (names := set(desk.adapters.channels)):
+        return
+    with desk.read() as tx:
+        if not names - _known(tx):
+            return
+    with desk.write() as tx:
+        for name in sorted(names - _known(tx)):
+            tx.session.add(ChannelRow(name=name, connected_at=tx.now))
+            record(tx, WORKER, "channel.connected", channel=name)
+            _switch(tx, WORKER, on=True)
+
+
+@use_case(Permission.VIEW_SETTINGS)
+def in_shadow(desk: Desk, actor: Actor) -> bool:
+    notice_channels(desk)
+    with desk.read() as tx:
+        return bool(current_shop(tx).shadow)
+
+
+@use_case(Permission.STOP)
+def set_shadow(desk: Desk, actor: Actor, on: bool) -> None:
+    # First, or a channel that no worker has seen yet would turn it on again.
+    notice_channels(desk)
+    with desk.write() as tx:
+        _switch(tx, actor, on=on)
+
+
+def _switch(tx: Tx, actor: Actor, *, on: bool) -> None:
+    if bool(current_shop(tx).shadow) != on:
+        change_shop(tx, actor, shadow=on)
+
+
+def _known(tx: Tx) -> set[str]:
+    return set(tx.session.exec(select(ChannelRow.name)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 from core.model.errors import DeskError
 from core.model.money import Money
@@ -26,6 +26,16 @@ class ProviderRefund(Value):
     payment_ref: str | None = None
     order_id: str | None = None
     failure: str = ""
+    created_at: datetime | None = None
+
+
+class Payment(Value):
+    """One payment, as the provider has it now."""
+
+    refs: tuple[str, ...]  # every id by which an order may name it
+    refunds: tuple[ProviderRefund, ...] = ()
+    disputed: bool | None = None  # None where the provider has never known a dispute
+    order: Order | None = None  # where the provider also holds the order
 
 
 class ProviderRefused(DeskError):
@@ -49,3 +59,15 @@ class PaymentProvider(Protocol):
         """Looks in the payment's own refunds, so it works after the provider has forgotten the key."""
 
     def refunds(self, since: datetime | None = None) -> Iterator[ProviderRefund]: ...
+
+
+@runtime_checkable
+class PaymentSource(Protocol):
+    def payment(self, subject: str) -> Payment | None:
+        """The payment that a notice or an order’s `payment_ref` names."""
+
+
+@runtime_checkable
+class OrderSource(Protocol):
+    def payment_for(self, order_id: str) -> Payment | None:
+        """The order that a customer names, with its refunds and disputes."""

@@ -1,0 +1,130 @@
+"""Chatwoot. Its event holds the whole message, and is sent only once."""
+
+import re
+from typing import Any
+
+from pydantic import AwareDatetime
+
+from core.adapters.helpdesks.client import Client
+from core.adapters.helpdesks.conversation import SIGNATURE_LIFE, Comment, Conversations
+from core.adapters.signed import Id, Shape, read_event, same, sha256_mac
+from core.model.message import Incoming, MessageKind
+from core.ports.notices import BadSignature, Delivery
+
+_INCOMING = ("incoming", "0")  # a word in events, and a number in the API
+
+
+class _Kind(Shape):
+    event: str = ""
+
+
+class _Sender(Shape):
+    id: Id
+    name: str | None = None
+    email: str | None = None
+    identifier: str | None = None
+
+
+class _Meta(Shape):
+    hmac_verified: bool | None = None
+
+
+class _Conversation(Shape):
+    id: Id
+    meta: _Meta = _Meta()
+    additional_attributes: dict[str, Any] | None = None
+
+
+class _Account(Shape):
+    id: Id
+
+
+class _Message(Shape):
+    id: Id
+    content: str | None = None
+    message_type: str
+    private: bool = False
+    sender: _Sender | None = None
+    content_attributes: dict[str, Any] | None = None
+
+
+class _Event(_Message):
+    conversation: _Conversation
+    account: _Account
+
+
+class _Listed(_Message):
+    created_at: AwareDatetime
+
+
+class _Messages(Shape):
+    payload: list[_Listed]
+
+
+class _Labels(Shape):
+    payload: list[str]
+
+
+class Chatwoot(Conversations):
+    name = "chatwoot"
+
+    def __init__(self, url: str, account: int, access_token: str, webhook_secret: str) -> None:
+        # With dashes, since proxies drop headers whose names have underscores. Rails reads both alike.
+        self._api = Client("Chatwoot", f"{url}/api/v1/accounts/{account}", {"api-access-token": access_token})
+        self._account, self._secret = str(account), webhook_secret
+
+    def hear(self, delivery: Delivery) -> Incoming | None:
+        self._verify(delivery)
+        if read_event("Chatwoot", _Kind, delivery).event != "message_created":
+            return None
+        event = read_event("Chatwoot", _Event, delivery)
+        return self._message(event.conversation, event) if event.account.id == self._account else None
+
+    def check(self) -> str:
+        self._api.call("GET", "/inboxes")
+        return f"Connected to Chatwoot’s account {self._account}."
+
+    def _verify(self, delivery: Delivery) -> None:
+        stamp = delivery.headers.get("x-chatwoot-timestamp", "")
+        if not re.fullmatch(r"[0-9]{1,12}", stamp):
+            raise BadSignature("Chatwoot")
+        fresh = abs(delivery.at.timestamp() - int(stamp)) <= SIGNATURE_LIFE.total_seconds()
+        expected = "sha256=" + sha256_mac(self._secret, f"{stamp}.".encode() + delivery.body).hex()
+        if not (fresh and self._secret and same(delivery.headers.get("x-chatwoot-signature", ""), expected)):
+            raise BadSignature("Chatwoot")
+
+    def _comments(self, conversation: str) -> list[Comment]:
+        messages = self._api.read(_Messages, f"/conversations/{conversation}/messages").payload
+        where = _Conversation(id=conversation)
+        return [Comment(m.id, m.content or "", m.created_at, m.private, self._message(where, m)) for m in messages]
+
+    def _message(self, conversation: _Conversation, message: _Message) -> Incoming | None:
+        if message.message_type not in _INCOMING or message.private:
+            return None
+        sender = message.sender or _Sender(id=f"conversation-{conversation.id}")
+        # Identity validation signs the identifier alone. A visitor can type any e-mail address beside it.
+        signed = sender.identifier if conversation.meta.hmac_verified and "@" in (sender.identifier or "") else None
+        incoming = self._incoming(
+            conversation.id,
+            message.id,
+            message.content,
+            contact=sender.id,
+            address=signed or sender.email,
+            name=sender.name,
+            subject=str((conversation.additional_attributes or {}).get("mail_subject") or ""),
+            verified=signed is not None,
+        )
+        mail = (message.content_attributes or {}).get("email")
+        automatic = isinstance(mail, dict) and mail.get("auto_reply") is True
+        return incoming.but(kind=MessageKind.AUTO_REPLY) if automatic else incoming
+
+    def _post(self, conversation: str, text: str, *, private: bool) -> None:
+        message = {"content": text, "message_type": "outgoing", "private": private}
+        self._api.call("POST", f"/conversations/{conversation}/messages", json=message)
+
+    def _add_tags(self, conversation: str, tags: tuple[str, ...]) -> None:
+        # Posting labels replaces them all.
+        path = f"/conversations/{conversation}/labels"
+        labels = self._api.read(_Labels, path).payload
+        if missing := [tag for tag in tags if tag not in labels]:
+            self._api.call("POST", path, json={"labels": labels + missing})

@@ -1,0 +1,105 @@
+"""What all help desks share: a conversation of comments, which the desk reads and adds to."""
+
+import re
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from core.model.message import LONGEST_FIELD, LONGEST_SUBJECT, LONGEST_TEXT, Incoming, one_line, storable
+from core.ports.channels import ChannelRefused, Note, Outgoing
+from core.ports.notices import Notice
+
+SIGNATURE_LIFE = timedelta(minutes=15)
+# An event also brings in what was written just before it, in case another event was lost.
+LOOK_BACK = timedelta(hours=1)
+NO_TEXT = "(The message has no text. See the help desk for its attachments.)"
+
+
+@dataclass(frozen=True)
+class Comment:
+    id: str
+    text: str
+    at: datetime
+    private: bool = False
+    message: Incoming | None = None  # where a customer wrote it
+
+
+class Conversations(ABC):
+    name: str
+
+    @abstractmethod
+    def _comments(self, conversation: str) -> list[Comment]:
+        """The latest comments, oldest first."""
+
+    @abstractmethod
+    def _post(self, conversation: str, text: str, *, private: bool) -> None: ...
+
+    @abstractmethod
+    def _add_tags(self, conversation: str, tags: tuple[str, ...]) -> None: ...
+
+    def fetch(self, notice: Notice) -> list[Incoming]:
+        theirs = [comment for comment in self._comments(notice.subject) if comment.message]
+        named = notice.part or (theirs[-1].id if theirs else None)
+        return [c.message for c in theirs if c.message and (c.id == named or c.at >= notice.at - LOOK_BACK)]
+
+    def send(self, outgoing: Outgoing) -> None:
+        conversation, text = self._checked(outgoing.reply_to), _literal(outgoing.text)
+        # Help desks take no idempotency key, so a retry looks for its own reply first.
+        for comment in reversed(self._comments(conversation)):
+            if comment.message:
+                break
+            if not comment.private and _same_words(comment.text, text):
+                return
+        self._post(conversation, text, private=False)
+
+    def annotate(self, note: Note) -> None:
+        conversation, text = self._checked(note.conversation), _literal(self._note_text(note))
+        if note.tags:
+            self._add_tags(conversation, note.tags)
+        if not any(_same_words(comment.text, text) for comment in self._comments(conversation)):
+            self._post(conversation, text, private=True)
+
+    def _note_text(self, note: Note) -> str:
+        return f"Refund Desk: {note.summary}\n{note.link}"
+
+    def _checked(self, conversation: str | None) -> str:
+        if not conversation or not re.fullmatch(r"[\w-]+", conversation, re.ASCII):
+            raise ChannelRefused(f"This case names no {self.name.capitalize()} conversation to write to.")
+        return conversation
+
+    def _incoming(
+        self,
+        conversation: str,
+        comment: str,
+        text: str | None,
+        *,
+        contact: str,
+        address: str | None,
+        name: str | None = None,
+        subject: str | None = None,
+        verified: bool = False,
+    ) -> Incoming:
+        address = one_line(address or "")[:LONGEST_FIELD].lower()
+        has_address = re.fullmatch(r"[^@\s]+@[^@\s]+", address) is not None
+        return Incoming(
+            id=f"{self.name}-{conversation}-{comment}",
+            ticket_id=f"{self.name}-{conversation}",
+            text=storable(text or "")[:LONGEST_TEXT].strip() or NO_TEXT,
+            # A visitor with no address is still one sender, so that their messages stay together.
+            sender=address if has_address else f"{contact}@{self.name}.invalid".lower(),
+            sender_name=one_line(name or "")[:LONGEST_FIELD],
+            authenticated=verified and has_address,
+            channel=self.name,
+            subject=one_line(subject or "")[:LONGEST_SUBJECT],
+            reply_to=conversation,
+        )
+
+
+def _literal(text: str) -> str:
+    """Help desks fill {{placeholders}} in a comment with their own data."""
+    return re.sub(r"\{(?=[{%])", "{ ", text)
+
+
+def _same_words(one: str, other: str) -> bool:
+    """Help desks add signatures and change white space."""
+    return " ".join(one.split()).startswith(" ".join(other.split()))

@@ -1,0 +1,157 @@
+"""Zendesk Support. An event names a ticket, and the desk then reads its comments."""
+
+import base64
+from datetime import datetime
+from typing import Any
+
+from pydantic import AwareDatetime
+
+from core.adapters.helpdesks.client import Client
+from core.adapters.helpdesks.conversation import SIGNATURE_LIFE, Comment, Conversations
+from core.adapters.oauth import ClientCredentials
+from core.adapters.signed import Id, Shape, read_event, same, sha256_mac
+from core.model.message import Incoming, MessageKind
+from core.ports.channels import ChannelRefused
+from core.ports.notices import BadSignature, Delivery, Notice
+
+_FOLLOWED = ("zen:event-type:ticket.created", "zen:event-type:ticket.comment_added")
+_AUTOMATIC = 4  # the flag of a comment that a machine sent
+
+
+class _Kind(Shape):
+    type: str = ""
+
+
+class _Author(Shape):
+    is_staff: bool = False
+
+
+class _Added(Shape):
+    id: Id
+    is_public: bool = True
+    author: _Author = _Author()
+
+
+class _Change(Shape):
+    comment: _Added | None = None
+
+
+class _Ticket(Shape):
+    id: Id
+    subject: str | None = None
+    requester_id: Id | None = None
+
+
+class _Event(Shape):
+    id: Id
+    detail: _Ticket
+    event: _Change = _Change()
+
+
+class _User(Shape):
+    id: Id | None = None
+    name: str | None = None
+    email: str | None = None
+    role: str = "end-user"
+    verified: bool = False
+
+
+class _Comment(Shape):
+    id: Id
+    author_id: Id
+    body: str | None = None
+    public: bool
+    created_at: AwareDatetime
+    via: dict[str, Any] = {}
+    metadata: dict[str, Any] = {}
+
+
+class _Comments(Shape):
+    comments: list[_Comment]
+    users: list[_User] = []
+
+
+class _OneTicket(Shape):
+    ticket: _Ticket
+
+
+class _OneUser(Shape):
+    user: _User
+
+
+class Zendesk(Conversations):
+    name = "zendesk"
+
+    def __init__(self, url: str, client_id: str, client_secret: str, webhook_secret: str, *, checks_mail: bool) -> None:
+        grant = ClientCredentials(f"{url}/oauth/tokens", client_id, client_secret, scope="read write")
+        self._api = Client("Zendesk", f"{url}/api/v2", grant)
+        self._secret = webhook_secret
+        self._verifying_channels = ("web", "email") if checks_mail else ("web",)
+
+    def hear(self, delivery: Delivery) -> Notice | None:
+        self._verify(delivery)
+        if read_event("Zendesk", _Kind, delivery).type not in _FOLLOWED:
+            return None
+        event = read_event("Zendesk", _Event, delivery)
+        comment = event.event.comment
+        if comment and (comment.author.is_staff or not comment.is_public):
+            return None
+        return Notice(id=event.id, subject=event.detail.id, part=comment.id if comment else None, at=delivery.at)
+
+    def check(self) -> str:
+        user = self._api.read(_OneUser, "/users/me").user
+        if user.role not in ("agent", "admin"):
+            raise ChannelRefused("Zendesk does not see the desk as an agent. Check the OAuth client.")
+        return f"Connected to Zendesk as {user.name}."
+
+    def _verify(self, delivery: Delivery) -> None:
+        stamp = delivery.headers.get("x-zendesk-webhook-signature-timestamp", "")
+        try:
+            fresh = abs(delivery.at - datetime.fromisoformat(stamp)) <= SIGNATURE_LIFE
+            expected = base64.b64encode(sha256_mac(self._secret, stamp.encode() + delivery.body)).decode()
+        except (ValueError, TypeError, OverflowError):
+            raise BadSignature("Zendesk") from None
+        if not (fresh and self._secret and same(delivery.headers.get("x-zendesk-webhook-signature", ""), expected)):
+            raise BadSignature("Zendesk")
+
+    def _comments(self, conversation: str) -> list[Comment]:
+        ticket = self._api.read(_OneTicket, f"/tickets/{conversation}").ticket
+        newest = {"include": "users", "sort": "-created_at", "page[size]": "100"}
+        page = self._api.read(_Comments, f"/tickets/{conversation}/comments", **newest)
+        customers = {user.id: user for user in page.users if user.role == "end-user"}
+        return [
+            Comment(
+                comment.id,
+                comment.body or "",
+                comment.created_at,
+                not comment.public,
+                self._message(ticket, comment, customers.get(comment.author_id)),
+            )
+            for comment in reversed(page.comments)
+        ]
+
+    def _message(self, ticket: _Ticket, comment: _Comment, author: _User | None) -> Incoming | None:
+        if author is None or not comment.public:
+            return None
+        # Zendesk flags a comment from someone who was not signed in. Replies go to the requester, so
+        # nobody else counts as verified.
+        flags = comment.metadata.get("flags") or []
+        verified = author.verified and author.id == ticket.requester_id and not flags
+        message = self._incoming(
+            ticket.id,
+            comment.id,
+            comment.body,
+            contact=comment.author_id,
+            address=author.email,
+            name=author.name,
+            subject=ticket.subject,
+            verified=verified and comment.via.get("channel") in self._verifying_channels,
+        )
+        return message.but(kind=MessageKind.AUTO_REPLY) if isinstance(flags, list) and _AUTOMATIC in flags else message
+
+    def _post(self, conversation: str, text: str, *, private: bool) -> None:
+        ticket = {"comment": {"body": text, "public": not private}}
+        self._api.call("PUT", f"/tickets/{conversation}", json={"ticket": ticket})
+
+    def _add_tags(self, conversation: str, tags: tuple[str, ...]) -> None:
+        self._api.call("PUT", f"/tickets/{conversation}/tags", json={"tags": tags})

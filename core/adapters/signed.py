@@ -1,0 +1,38 @@
+"""What verifying and reading any service's webhook takes."""
+
+import hashlib
+import hmac
+from typing import Annotated, TypeVar
+
+from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
+
+from core.ports.notices import Delivery, UnreadableEvent
+from core.rules.json_body import parse_object
+
+# Ids go into URLs and keys, so they may hold nothing that would change one.
+Id = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,200}$")]
+
+
+class Shape(BaseModel):
+    """The part of a service's JSON that the desk reads."""
+
+    model_config = ConfigDict(frozen=True, extra="ignore", coerce_numbers_to_str=True, defer_build=True)
+
+
+S = TypeVar("S", bound=Shape)
+
+
+def sha256_mac(secret: str, message: bytes) -> bytes:
+    return hmac.new(secret.encode(), message, hashlib.sha256).digest()
+
+
+def same(given: str, expected: str) -> bool:
+    return bool(expected) and hmac.compare_digest(given.encode(errors="replace"), expected.encode())
+
+
+def read_event(service: str, shape: type[S], delivery: Delivery) -> S:
+    try:
+        return shape.model_validate(parse_object(delivery.body))
+    except ValidationError as error:
+        field = ".".join(map(str, error.errors()[0]["loc"]))
+        raise UnreadableEvent(f"This is not an event as {service} sends it: “{field}” is missing or wrong.") from None

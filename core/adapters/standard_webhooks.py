@@ -1,0 +1,30 @@
+"""Sends the desk's events, signed as Standard Webhooks."""
+
+from datetime import datetime
+
+import httpx
+from standardwebhooks import Webhook
+
+from core.ports.events import EventNotTaken
+
+TIMEOUT_SECONDS = 10
+
+
+class StandardWebhooks:
+    def __init__(self) -> None:
+        self._http = httpx.Client(timeout=TIMEOUT_SECONDS)
+
+    def send(self, url: str, secret: str, event_id: str, body: str, at: datetime) -> None:
+        headers = {
+            "content-type": "application/json",
+            "webhook-id": event_id,
+            "webhook-timestamp": str(int(at.timestamp())),
+            "webhook-signature": Webhook(secret).sign(event_id, at, body),
+        }
+        try:
+            # Streamed, so that an endless answer is never read.
+            with self._http.stream("POST", url, content=body, headers=headers) as response:
+                if not response.is_success:
+                    raise EventNotTaken(f"The webhook’s receiver answered with status {response.status_code}.")
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise EventNotTaken(f"The webhook’s receiver could not be reached ({type(error).__name__}).") from None

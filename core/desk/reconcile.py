@@ -1,0 +1,165 @@
+"""Comparing the desk's refunds with the provider's list or export."""
+
+from collections.abc import Sequence
+from datetime import UTC, date, datetime, time, timedelta
+from itertools import islice
+
+from sqlmodel import col, func, select
+
+from core.desk.access import use_case
+from core.desk.audit.log import record
+from core.desk.context import Desk, Tx
+from core.desk.refunds.outside import provider_reported
+from core.model.access import Actor, Permission
+from core.model.errors import BadInput
+from core.model.money import Money
+from core.model.reconciliation import Break, BreakKind, Report
+from core.model.refund import RefundState
+from core.model.table import Table
+from core.ports.payments import ProviderRefund
+from core.rules.reconciliation.matching import Sent, compare
+from core.rules.reconciliation.statement import read_statement
+from db.tables.connections import ReconciliationRow
+from db.tables.orders import OrderRow
+from db.tables.refunds import AttemptRow, OutsideRefundRow, RefundRow
+
+MOST_BREAKS_KEPT = 5_000
+RECORDED_AT_ONCE = 200
+# A refund is listed a little after the desk sends it, and the provider's clock is not ours.
+_MARGIN = timedelta(hours=1)
+_SPENT = (RefundState.SUBMITTING, RefundState.UNKNOWN, RefundState.PENDING, RefundState.SUCCEEDED)
+
+
+class NoProviderList(BadInput):
+    def __init__(self) -> None:
+        super().__init__("Refunds are paid by hand, so no provider lists them. Give a file of the payments made.")
+
+
+@use_case(Permission.AUDIT)
+def reconcile(
+    desk: Desk,
+    actor: Actor,
+    table: Table | None = None,
+    *,
+    since: date | None = None,
+    until: date | None = None,
+    decimal_mark: str | None = None,
+    adopt: bool = False,
+) -> Report:
+    """With `adopt`, the desk first records the outside refunds and the changes of state that it has missed."""
+    if since and until and since > until:
+        raise BadInput("The period ends before it begins.")
+    if adopt and table:
+        raise BadInput("Only the provider’s own list can be recorded, and not a file, which anyone can edit.")
+    began = desk.clock()
+    start = datetime.combine(max(since or date.min, date(2000, 1, 1)), time(), UTC)
+    end = datetime.combine(until or date.max, time.max, UTC)
+    listed = read_statement(table, decimal_mark=decimal_mark) if table else _listed(desk, start, end)
+    blank = Report(
+        at=began, by=actor.email, provider=desk.settings.payments, from_file=bool(table), since=since, until=until
+    )
+    report = _compared(desk, blank, listed, start, end, began)
+    if adopt:
+        missed = {fault.provider_refund_id for fault in report.breaks if fault.kind.recordable}
+        _adopt(desk, [refund for refund in listed if refund.id in missed])
+        report = _compared(desk, blank, listed, start, end, began, adopted=missed)
+    with desk.write() as tx:
+        kept = report.but(breaks=report.breaks[:MOST_BREAKS_KEPT])
+        tx.session.add(ReconciliationRow(at=tx.now, report=kept.model_dump(mode="json")))
+        facts = {"provider": report.provider, "sha256": table and table.digest, "adopted": adopt}
+        matched = sum(totals.matched for totals in report.totals)
+        record(tx, actor, "refunds.reconciled", matched=matched, breaks=report.break_count, **facts)  # type: ignore[arg-type]
+    return report
+
+
+@use_case(Permission.AUDIT)
+def last_reconciliation(desk: Desk, actor: Actor) -> Report | None:
+    with desk.read() as tx:
+        return _last(tx)
+
+
+def latest_breaks(tx: Tx) -> tuple[datetime | None, list[Break]]:
+    """When the last run was, its breaks, and the orders that are over-refunded now."""
+    report = _last(tx)
+    found = [fault for fault in report.breaks if fault.kind != BreakKind.OVER_REFUNDED] if report else []
+    return report.at if report else None, _over_refunded(tx) + found
+
+
+def _last(tx: Tx) -> Report | None:
+    row = tx.session.exec(select(ReconciliationRow).order_by(col(ReconciliationRow.number).desc()).limit(1)).first()
+    return Report.model_validate(row.report) if row else None
+
+
+def _listed(desk: Desk, start: datetime, end: datetime) -> list[ProviderRefund]:
+    if (provider := desk.adapters.payments) is None:
+        raise NoProviderList
+    # By id, since a refund made while the list is paged may push another onto two pages.
+    listed = {refund.id: refund for refund in provider.refunds(start - _MARGIN)}
+    return [refund for refund in listed.values() if not refund.created_at or refund.created_at - _MARGIN <= end]
+
+
+def _compared(
+    desk: Desk,
+    blank: Report,
+    listed: Sequence[ProviderRefund],
+    start: datetime,
+    end: datetime,
+    began: datetime,
+    adopted: set[str | None] | None = None,
+) -> Report:
+    sent_at = func.coalesce(AttemptRow.started_at, RefundRow.changed_at)
+    names = ("key", "ticket_id", "order_id", "amount", "currency", "state", "provider_key", "provider_refund_id")
+    columns = [*(getattr(RefundRow, name) for name in names), RefundRow.changed_at, sent_at.between(start, end)]
+    query = (
+        select(*columns)
+        .outerjoin(AttemptRow, AttemptRow.provider_key == RefundRow.provider_key)
+        .where(RefundRow.provider == blank.provider, col(RefundRow.state).in_([*_SPENT, RefundState.FAILED]))
+    )
+    with desk.read() as tx:
+        sent = []
+        for key, ticket, order, minor, currency, state, own_key, refund_id, changed, expected in tx.session.exec(query):
+            moving = state == RefundState.SUBMITTING or (changed > began and refund_id not in (adopted or ()))
+            sent.append(Sent(key, ticket, order, Money(minor, currency), state, own_key, refund_id, expected, moving))
+        outside = dict(tx.session.exec(select(OutsideRefundRow.id, OutsideRefundRow.failed)).all())
+        totals, breaks = compare(sent, listed, outside, _over_refunded(tx))
+    return blank.but(totals=totals, breaks=breaks)
+
+
+def _adopt(desk: Desk, refunds: list[ProviderRefund]) -> None:
+    rest = iter(refunds)
+    while batch := list(islice(rest, RECORDED_AT_ONCE)):
+        with desk.write() as tx:
+            for refund in batch:
+                provider_reported(tx, refund)
+
+
+def _over_refunded(tx: Tx) -> list[Break]:
+    sent = (
+        select(RefundRow.order_key, func.sum(RefundRow.amount).label("amount"), func.max(RefundRow.key).label("key"))
+        .where(col(RefundRow.state).in_(_SPENT))
+        .group_by(RefundRow.order_key)
+        .subquery()
+    )
+    reported = (
+        select(func.coalesce(func.sum(OutsideRefundRow.amount), 0))
+        .where(OutsideRefundRow.order_key == OrderRow.key, ~col(OutsideRefundRow.failed))
+        .scalar_subquery()
+    )
+    left = col(OrderRow.paid) - sent.c.amount
+    query = (
+        select(OrderRow, sent.c.amount, reported, sent.c.key)
+        .join(sent, sent.c.order_key == OrderRow.key)
+        .where((left < OrderRow.refunded_outside) | (left < reported))
+        .limit(MOST_BREAKS_KEPT)
+    )
+    return [
+        Break(
+            kind=BreakKind.OVER_REFUNDED,
+            here=Money(order.paid, order.currency),
+            there=Money(int(own + max(outside, order.refunded_outside)), order.currency),
+            idempotency_key=key,
+            ticket_id=tx.session.get_one(RefundRow, key).ticket_id,
+            order_id=order.body["id"],
+        )
+        for order, own, outside, key in tx.session.exec(query).all()
+    ]

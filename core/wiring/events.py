@@ -1,0 +1,7 @@
+from core.ports.events import EventSender
+
+
+def event_sender() -> EventSender:
+    from core.adapters.standard_webhooks import StandardWebhooks
+
+    return StandardWebhooks()

@@ -1,0 +1,104 @@
+"""The desk's refunds beside the payment provider's."""
+
+from datetime import date
+
+import streamlit as st
+from markupsafe import Markup
+
+from core.desk.context import Desk
+from core.desk.reconcile import last_reconciliation, reconcile
+from core.model.access import Actor
+from core.model.money import Money
+from core.model.reconciliation import Break, BreakKind, Report
+from core.rules.reconciliation.statement import HEADINGS
+from core.wiring.orders import read_table
+from pages.parts import kit
+
+BREAKS_A_PAGE = 50
+_MARKS = {None: "Work it out", ".": "1,234.50", ",": "1.234,50"}
+
+
+def draw(desk: Desk, actor: Actor) -> None:
+    form, result = st.columns([1, 3], gap="large")
+    with form:
+        _form(desk, actor)
+    with result, kit.refusals():
+        if report := last_reconciliation(desk, actor):
+            _report(desk, actor, report)
+        else:
+            kit.empty("Not reconciled yet", "Compare the desk with the provider to find refunds that do not agree.")
+
+
+def _form(desk: Desk, actor: Actor) -> None:
+    by_hand = desk.settings.payments == "manual"
+    with st.form("reconcile", border=False):
+        first, last = st.columns(2)
+        since = first.date_input("From", None, format="YYYY-MM-DD")
+        until = last.date_input("To", None, format="YYYY-MM-DD")
+        file = st.file_uploader(
+            "File of the payments made" if by_hand else "Provider’s export (optional)", ["csv", "xlsx"]
+        )
+        mark = st.selectbox("Amounts in the file", list(_MARKS), format_func=_MARKS.get, placeholder=_MARKS[None])
+        st.caption(
+            "It needs the columns id, amount and currency."
+            if by_hand
+            else "Without a file, the provider is asked for its list. Without dates, all refunds count."
+        )
+        asked = st.form_submit_button("Reconcile", type="primary")
+    if asked:
+        with kit.refusals(), st.spinner("Comparing…"):
+            table = read_table(file.getvalue(), HEADINGS) if file else None
+            reconcile(desk, actor, table, since=since, until=until, decimal_mark=mark)
+
+
+def _report(desk: Desk, actor: Actor, report: Report) -> None:
+    source = "a file" if report.from_file else f"{report.provider.capitalize()}’s list"
+    about = f"Compared with {source}, {_period(report.since, report.until)}, by {report.by} on {kit.when(report.at)}."
+    if count := report.break_count:
+        kit.callout(about, "bad", f"{count:,} break{'s' * (count != 1)}.")
+    else:
+        kit.callout(about, "good", "Everything agrees." if report.totals else "No refunds on either side.")
+    if report.totals:
+        headings = ("Currency", "Sent by the desk", "At the provider", "Matched", "Made elsewhere", "Breaks")
+        rows = [
+            (t.here.currency, kit.money(t.here), kit.money(t.there), t.matched, t.outside, sum(t.breaks.values()))
+            for t in report.totals
+        ]
+        kit.table(headings, rows, right=headings[1:])
+    if report.breaks:
+        _breaks(report)
+    if not report.from_file and any(fault.kind.recordable for fault in report.breaks):
+        st.button(
+            "Record what the provider says",
+            help="Counts outside refunds on their orders, and reopens the cases of refunds that failed.",
+            on_click=kit.attempt,
+            args=(lambda: reconcile(desk, actor, since=report.since, until=report.until, adopt=True),),
+        )
+
+
+def _breaks(report: Report) -> None:
+    pages = -(-len(report.breaks) // BREAKS_A_PAGE)
+    page = st.number_input(f"Page, of {pages}", 1, pages, width=160) if pages > 1 else 1
+    shown = report.breaks[(page - 1) * BREAKS_A_PAGE : page * BREAKS_A_PAGE]
+    kit.table(("Break", "Case", "Order", "Provider’s id", "Here", "There"), map(_row, shown), right=("Here", "There"))
+    kit.facts({fault.kind.label: fault.kind.advice for fault in shown})
+
+
+def _row(fault: Break) -> tuple[object, ...]:
+    over = fault.kind == BreakKind.OVER_REFUNDED
+    return (
+        kit.badge(fault.kind.label, "warn" if fault.kind == BreakKind.UNKNOWN_HERE else "bad"),
+        kit.case_link(fault.ticket_id) if fault.ticket_id else "—",
+        fault.order_id or "—",
+        kit.code(fault.provider_refund_id) if fault.provider_refund_id else "—",
+        _side(fault.here, "paid by the customer" if over else fault.state_here),
+        _side(fault.there, "refunded" if over else fault.state_there),
+    )
+
+
+def _side(amount: Money | None, state: str | None) -> Markup:
+    return Markup("{} {}").format(kit.muted(state or ""), kit.money(amount))
+
+
+def _period(since: date | None, until: date | None) -> str:
+    return " ".join(filter(None, (since and f"from {since}", until and f"to {until}"))) or "for all time"

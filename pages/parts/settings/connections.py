@@ -1,0 +1,132 @@
+"""Shadow mode, the connected services, API tokens and webhooks."""
+
+from collections.abc import Callable
+from functools import partial
+from urllib.parse import urlsplit
+
+import streamlit as st
+
+from core.desk.connections import Connection, check_connection, list_connections
+from core.desk.context import Desk
+from core.desk.shadow import in_shadow, set_shadow
+from core.desk.subscriptions import EVENTS, list_subscriptions, ping, subscribe, unsubscribe
+from core.desk.tokens import Scope, create_token, list_tokens, revoke_token
+from core.model.access import Actor, Permission
+from pages.parts import kit
+from pages.parts.session import permissions
+
+# name: (title, what to say while it is not connected)
+_SERVICES = {
+    "manual": ("Payments", "People pay by hand. Set REFUND_DESK_PAYMENTS to pay through Stripe or Shopify."),
+    "sandbox": ("Sandbox", ""),
+    "email": ("Mailbox", "Set REFUND_DESK_IMAP_HOST and the other mail settings."),
+    "zendesk": ("Zendesk", "Set REFUND_DESK_ZENDESK_URL and its keys."),
+    "chatwoot": ("Chatwoot", "Set REFUND_DESK_CHATWOOT_URL and its keys."),
+    "richpanel": ("Richpanel", "Set REFUND_DESK_RICHPANEL_API_KEY and its webhook secret."),
+}
+
+
+def draw(desk: Desk, actor: Actor) -> None:
+    administers = Permission.ADMINISTER in permissions()
+    _shadow(desk, actor)
+    left, right = st.columns(2, gap="large")
+    with left:
+        st.subheader("Services", anchor=False)
+        for connection in list_connections(desk, actor):
+            _service(desk, actor, connection, administers)
+    with right:
+        if administers:
+            _tokens(desk, actor)
+            _webhooks(desk, actor)
+        else:
+            kit.empty("Tokens and webhooks", "An admin manages these, and tests the services.")
+
+
+def _shadow(desk: Desk, actor: Actor) -> None:
+    on = in_shadow(desk, actor)
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        if on:
+            words = "The desk decides and shows everything, and sends and pays nothing."
+            kit.row(kit.badge("Shadow mode is on", "warn"), words)
+        else:
+            words = "It comes on by itself when a mailbox or help desk is first connected."
+            kit.row(kit.badge("Shadow mode is off", "good"), words)
+        if Permission.STOP not in permissions():
+            st.caption("A supervisor switches it.", width="content")
+        elif on:
+            warning = (
+                "From now on, customers get replies and approved refunds are paid. What was held back stays unsent."
+            )
+            _confirmed("Go live", warning, "live", lambda: set_shadow(desk, actor, False), "The desk is live.")
+        else:
+            st.button("Turn it on", on_click=kit.attempt, args=(lambda: set_shadow(desk, actor, True),))
+
+
+def _service(desk: Desk, actor: Actor, connection: Connection, administers: bool) -> None:
+    title, hint = _SERVICES.get(connection.name, (connection.name.capitalize(), ""))
+    with st.container(border=True, gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            kit.row(title, kit.badge("Set up", "good") if connection.connected else kit.badge("Not connected"))
+            tested = connection.can_be_tested and administers and st.button("Test", key=f"test-{connection.name}")
+        if connection.webhook_url:
+            kit.row(kit.muted("It sends its events to"), kit.code(connection.webhook_url))
+        elif not connection.connected:
+            kit.show(kit.muted(hint))
+        if tested:
+            with kit.refusals(), st.spinner("Asking…"):
+                kit.callout(check_connection(desk, actor, connection.name), "good")
+
+
+def _tokens(desk: Desk, actor: Actor) -> None:
+    st.subheader("API tokens", anchor=False)
+    with st.expander("New token"), st.form("new-token", border=False, clear_on_submit=True):
+        name = st.text_input("What will use it?", placeholder="Contact form")
+        scopes = st.pills("It may", list(Scope), selection_mode="multi", format_func=lambda scope: scope.label)
+        asked = st.form_submit_button("Create token", type="primary")
+    if asked:
+        with kit.refusals():
+            _show_once("token", create_token(desk, actor, name, scopes)[1])
+    tokens = [token for token in list_tokens(desk, actor) if not token.revoked_at]
+    if not tokens:
+        kit.show(kit.muted("No token yet. Your shop needs one to send messages or orders to the desk."))
+    for token in tokens:
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            kit.row(token.name, kit.code(f"rd_{token.id}_…"), *(kit.badge(Scope(s).label) for s in token.scopes))
+            revoke = partial(revoke_token, desk, actor, token.id)
+            _confirmed("Revoke", "Whatever uses this token stops working at once.", token.id, revoke, "Revoked.")
+
+
+def _webhooks(desk: Desk, actor: Actor) -> None:
+    st.subheader("Webhooks", anchor=False)
+    with st.expander("New webhook"), st.form("new-webhook", border=False, clear_on_submit=True):
+        url = st.text_input("Send events to", placeholder="https://")
+        events = st.multiselect("When", list(EVENTS), format_func=EVENTS.__getitem__, placeholder="Anything happens")
+        asked = st.form_submit_button("Add webhook", type="primary")
+    if asked:
+        with kit.refusals():
+            _show_once("signing secret", subscribe(desk, actor, url, events).secret)
+    if not (webhooks := list_subscriptions(desk, actor)):
+        kit.show(kit.muted("No webhook yet. One can alert your team when a case is waiting or overdue."))
+    for hook in webhooks:
+        with st.container(border=True, gap="xsmall"):
+            with st.container(horizontal=True, vertical_alignment="center"):
+                works = kit.badge("Working", "good") if hook.tried_at else kit.badge("Not tried yet")
+                # The host alone: the rest of a webhook's URL is often a secret.
+                kit.row(kit.code(urlsplit(hook.url).netloc), kit.badge("Failing", "bad") if hook.problem else works)
+                test = partial(kit.attempt, partial(ping, desk, actor, hook.id), done="The receiver took the event.")
+                st.button("Test", key=f"test-{hook.id}", on_click=test)
+                remove = partial(unsubscribe, desk, actor, hook.id)
+                _confirmed("Remove", "Events that still wait are not sent.", hook.id, remove, "Removed.")
+            kit.show(kit.muted(hook.problem or " · ".join(EVENTS[event] for event in hook.events) or "Every event"))
+
+
+def _show_once(kind: str, secret: str) -> None:
+    kit.callout("It is not shown again.", "warn", f"Copy the {kind} now.")
+    st.code(secret, language=None, wrap_lines=True)
+
+
+def _confirmed(label: str, warning: str, key: str, action: Callable[[], object], done: str) -> None:
+    with st.popover(label, key=f"ask-{key}"):
+        kit.text(warning)
+        confirm = partial(kit.attempt, action, done=done)
+        st.button(f"Yes, {label.lower()}", key=f"confirm-{key}", type="primary", on_click=confirm)
