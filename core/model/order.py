@@ -40,6 +40,7 @@ class Order(Value):
     refunded_outside: Money
     outstanding: Money | None = None  # the part of the total that the customer has not paid
     disputed: bool = False
+    provider_dispute: bool = False  # the payment provider reported it, so no file can end it
     payment_ref: str | None = None
 
     @property
@@ -48,7 +49,7 @@ class Order(Value):
 
     @property
     def total(self) -> Money:
-        return Money.total((line.paid for line in self.lines), self.currency) + self.shipping
+        return Money(sum(line.paid.minor for line in self.lines) + self.shipping.minor, self.currency)
 
     @property
     def paid(self) -> Money:

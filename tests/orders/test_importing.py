@@ -141,6 +141,16 @@ def test_the_currency_of_an_order_with_no_refund_can_be_corrected(desk):
     assert str(ledger(desk).paid) == "60 JPY"
 
 
+@pytest.mark.parametrize("reported", [True, False])
+def test_a_file_ends_a_dispute_unless_the_provider_reported_it(desk, reported):
+    imported(desk, file(MUG))
+    order = stored(desk, "A1").but(disputed=True, provider_dispute=reported)
+    with desk.write() as tx:
+        put_order(tx, order)
+    imported(desk, file(f"{MUG},false", more=",disputed"))
+    assert stored(desk, "A1").disputed is reported
+
+
 def test_an_open_refund_that_no_longer_fits_is_cancelled(desk):
     imported(desk, file(MUG))
     refund(desk, amount="50")

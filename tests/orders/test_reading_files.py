@@ -62,6 +62,7 @@ def test_another_way_of_saving_a_file_gives_the_same_orders(content):
         ("CHF 1’299.50", "CHF", "1299.50"),
         ("1,29,999.00", "INR", "129999.00"),
         ("1.2995E+03", "USD", "1299.50"),
+        ("8.640000000000001", "USD", "8.64"),
         ("12,-", "EUR", "12.00"),
         ("１２.５", "USD", "12.50"),
         ("12.345", "KWD", "12.345"),
@@ -160,6 +161,18 @@ def test_any_layout_can_be_mapped():
     }
     line = orders_in(content, encoding="cp1251", columns=columns, currency="eur")["7"].lines[0]
     assert (line.item, line.quantity, str(line.paid)) == ("Чайник", 3, "10.00 EUR")
+
+
+def test_ids_lose_a_point_zero_only_when_all_have_one():
+    assert list(orders_in(f"{HEADER}\n7.0,a@example.com,USD,Mug,5\n8.0,a@example.com,USD,Mug,5")) == ["7", "8"]
+    assert list(orders_in(f"{HEADER}\n7.0,a@example.com,USD,Mug,5\n7.1,a@example.com,USD,Mug,5")) == ["7.0", "7.1"]
+
+
+def test_a_workbook_that_packs_too_well_is_refused_unopened():
+    with zipfile.ZipFile(bomb := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/worksheets/sheet1.xml", b"<c/>" * 3_000_000)
+    with pytest.raises(FileTooLarge, match="100 times"):
+        orders_in(bomb.getvalue())
 
 
 def test_two_columns_of_one_name_are_refused():

@@ -19,7 +19,9 @@ from core.model.table import UNCALCULATED, Cell, FileTooLarge, Row, Table, Unrea
 
 LARGEST_UNPACKED = 250 * 2**20
 LARGEST_OTHER_PART = 10 * 2**20  # styles and the like, which are loaded whole
+MOST_PACKING = 100  # a real sheet packs to about a tenth
 MOST_SHEETS = 100
+_LONGEST_CELL = 32_767  # Excel's own
 _LAST_ROW = 2**20  # Excel's own
 
 
@@ -43,6 +45,10 @@ def _check_size(content: bytes) -> None:
     if sum(part.file_size for part in parts) > LARGEST_UNPACKED:
         raise FileTooLarge(f"Unpacked, the workbook is over the limit of {LARGEST_UNPACKED >> 20} MB. Save it as CSV.")
     for part in parts:
+        if part.file_size > max(LARGEST_OTHER_PART, part.compress_size * MOST_PACKING):
+            raise FileTooLarge(
+                f"The workbook unpacks to over the limit of {MOST_PACKING} times its size. Save it as CSV."
+            )
         if part.file_size > LARGEST_OTHER_PART and not re.search("worksheets/|sharedStrings|media/", part.filename):
             raise FileTooLarge(
                 f"The workbook's styles or settings are over the limit of {LARGEST_OTHER_PART >> 20} MB."
@@ -105,6 +111,8 @@ def _value(cell: Any) -> Cell:
     value = cell.value
     if value is None:
         return ""
+    if isinstance(value, str) and len(value) > _LONGEST_CELL:
+        raise FileTooLarge(f"Cell {cell.coordinate} is over the limit of {_LONGEST_CELL:,} characters.")
     if isinstance(value, datetime):
         return value.date()
     if isinstance(value, date):

@@ -126,7 +126,9 @@ def _apply(tx: Tx, changes: list[_Change]) -> None:
 
 _REMARKS: dict[str, Callable[[_Change], object]] = {
     "Not paid in full, so only what was paid can be refunded": lambda change: change.order.outstanding,
-    "More refunded than paid, so nothing is left to refund": lambda c: c.order.refunded_outside > c.order.paid,
+    "More refunded than paid, so nothing is left to refund": lambda change: (
+        change.order.refunded_outside and change.order.refunded_outside > change.order.paid
+    ),
     "No email address, so only staff can refund them": lambda change: not change.order.customer_email,
     "Lines that the file no longer has are removed from": lambda change: (
         change.stored and len(change.order.removed_lines) > len(change.stored.removed_lines)

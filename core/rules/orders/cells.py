@@ -1,5 +1,6 @@
 """Reading a row's cells by field, with the spellings that the whole file gives evidence for."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
@@ -18,6 +19,7 @@ DATES = frozenset({"ordered_at", "paid_at", "fulfilled_at", "delivered_at", "can
 _DEDUCTIONS = ("discount", "line_discount", "refunded", "outstanding")
 _EXACT = ("total", "refunded")
 _ERRORS = {"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!"}
+_UNREAD = object()
 _NO_AMOUNT = {"-", "–", "—", "n/a", "null", "none"}
 _WORDS: dict[str, Callable[[Cell], Any]] = {
     "order_id": words.order_id_in,
@@ -37,18 +39,19 @@ class Cells:
         self._marks = self._evidence(AMOUNTS, decimal_mark_of, options.decimal_mark)
         self._marks["quantity"] = options.decimal_mark
         self._date_orders = self._evidence(DATES, date_order_of, options.date_order)
+        self._floated = {name for name in ("order_id", "sku") if name in columns and self._all_floats(name)}
         self._known: dict[tuple[str, Cell, str], Any] = {}  # most of a column's values repeat
 
     def read(self, row: Row, name: str, currency: str = "") -> Any:
         """None for an empty cell."""
         cell = row[1][self.columns[name]]
         key = (name, cell, currency)
-        if key not in self._known:
+        if (value := self._known.get(key, _UNREAD)) is _UNREAD:
             try:
-                self._known[key] = self._value(name, cell, currency)
+                value = self._known[key] = self._value(name, cell, currency)
             except BadValue as error:
                 raise type(error)(self.about(row, name, str(error))) from None
-        return self._known[key]
+        return value
 
     def about(self, row: Row, name: str, sentence: str) -> str:
         heading, value = self._table.headings[self.columns[name]], str(row[1][self.columns[name]]).strip()
@@ -67,9 +70,14 @@ class Cells:
         of_file = proven_by(set().union(*distinct.values()))
         return {name: of_file or proven_by(cells) for name, cells in distinct.items()}
 
+    def _all_floats(self, name: str) -> bool:
+        """Some programs take a column of ids for numbers, and write 1001 as 1001.0."""
+        cells = (str(cells[self.columns[name]]).strip() for _, cells in self._table.rows)
+        return all(re.fullmatch(r"[0-9]+\.0", cell) for cell in cells if cell)
+
     def _value(self, name: str, cell: Cell, currency: str) -> Any:
         if isinstance(cell, str):
-            cell = cell.strip()
+            cell = cell.strip().removesuffix(".0") if name in self._floated else cell.strip()
             if cell == UNCALCULATED:
                 raise BadValue("is a formula with no saved result. Open the workbook and save it again.")
             if cell in _ERRORS:

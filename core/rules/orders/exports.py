@@ -101,7 +101,8 @@ def unpacked(table: Table) -> Table:
     """A row for each item, from cells such as `name:Mug|sku:M-1|quantity:2|total:18.00`."""
     keys = list(map(heading_key, table.headings))
     packed = [n for n, key in enumerate(keys) if re.fullmatch("lineitem[0-9]+", key)]
-    kept = [n for n in range(len(keys)) if n not in packed]
+    packed.sort(key=lambda n: (len(keys[n]), keys[n]))
+    kept = sorted(set(range(len(keys))) - set(packed))
     refunds = keys.index("refunditems") if "refunditems" in keys and "refundedtotal" not in keys else None
     headings = [table.headings[n] for n in kept] + [f"line item: {part}" for part in _ITEM_PARTS]
     rows: list[Row] = []

@@ -13,6 +13,8 @@ from core.model.table import Cell
 
 MOST_UNITS = 1_000_000
 _DIGITS = re.compile(r"[.,]?[0-9](?:[0-9.,' ]{0,38}[0-9])?")
+_NOISE = Decimal("1e-7")  # of a minor unit
+_USUAL = re.compile(r"[0-9]{1,15}(\.[0-9]{1,2})?")
 _EITHER_WAY = re.compile(r"[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _SPELLINGS = {
     mark: re.compile(
@@ -44,7 +46,8 @@ def amount_in(
     if minor > LARGEST_MINOR:
         raise BadValue("is over the limit for one amount.")
     whole = minor.to_integral_value(ROUND_HALF_UP)
-    if whole != minor and not rounded:
+    # Programs that hold money in binary fractions write 8.64 as 8.640000000000001.
+    if abs(whole - minor) > _NOISE and not rounded:
         raise BadValue(f"is not an amount of {currency}, which has {places or 'no'} decimal places.")
     return Money(int(whole), currency)
 
@@ -66,6 +69,8 @@ def _number(cell: Cell, places: int, mark: str | None, currency: str | None) -> 
     if isinstance(cell, Decimal) and cell.is_finite() and abs(cell.adjusted()) < 40:
         return cell
     text = _plain(str(cell))
+    if _USUAL.fullmatch(text):
+        return Decimal(text)
     if re.fullmatch(r"-?[0-9]([.,][0-9]{1,20})?[eE][-+]?0?[0-9]", text):  # beyond that, a spreadsheet drops digits
         return Decimal(text.replace(",", "."))
     found = _DIGITS.search(text)

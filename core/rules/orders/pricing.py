@@ -9,8 +9,9 @@ from core.model.order_file import BadValue, StatedOrder
 from core.rules.money.shares import share_out
 from core.rules.orders.updating import matching_lines
 
-_TEXTS = ("customer_name", "customer_tags", "country", "status", "order_tags")
-_DAYS = ("ordered_at", "fulfilled_at", "delivered_at")
+_WHEN_EMPTY: dict[str, Any] = {"customer_name": "", "customer_tags": (), "order_tags": ()} | dict.fromkeys(
+    ("country", "status", "ordered_at", "fulfilled_at", "delivered_at")
+)
 Fields = dict[str, Any]
 
 
@@ -28,7 +29,7 @@ def priced(stated: StatedOrder, stored: Order | None = None) -> Order:
         _share_total(lines, facts, shipping, discount)
     else:
         _share_discount(stated, lines, discount)
-    fields = {name: facts[name] or Order.model_fields[name].default for name in _TEXTS + _DAYS if name in facts}
+    fields = {name: facts[name] or empty for name, empty in _WHEN_EMPTY.items() if name in facts}
     # An empty cell neither ends a dispute nor loses the way back to the payment.
     fields |= {name: facts[name] for name in ("disputed", "payment_ref") if facts.get(name) is not None}
     order = Order(
@@ -125,7 +126,7 @@ def _with_stored_shares(order: Order, stated: StatedOrder, stored: Order) -> Ord
     if stated.facts.get("lines_incomplete") and order.total == stored.total:
         return order.but(lines=stored.lines, shipping=stored.shipping)
     knows_more = "total" in stated.facts or any({"line_total", "line_discount"} & line.keys() for line in stated.lines)
-    if knows_more or _prices(order) != _prices(stored):
+    if knows_more or order.lines == stored.lines or _prices(order) != _prices(stored):
         return order
     return order.but(lines=tuple(new.but(paid=old.paid) for new, old in zip(order.lines, stored.lines, strict=True)))
 

@@ -107,7 +107,7 @@ def _add_fault(faults: list[BadValue], fault: BadValue) -> None:
 
 
 def _refusal(faults: list[BadValue], more: str = "") -> BadValue:
-    return type(faults[0])("\n".join([*map(str, faults), f"{more}Nothing was imported."]))
+    return type(faults[0])("\n".join(map(str, faults)) + f" {more}Nothing was imported.")
 
 
 def _order(rows: list[Row], cells: Cells, layout: Layout, default_currency: str | None) -> StatedOrder:

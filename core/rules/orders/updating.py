@@ -70,7 +70,11 @@ def less_own_refunds(order: Order, refunds: Sequence[Refund]) -> Order:
 
 def updated(stored: Order, new: Order, refunds: Sequence[Refund], *, correct_refunds: bool = False) -> Order:
     """`new`, with the stored line numbers, the stored values of its unset fields, and every known refund."""
-    kept = {name: getattr(stored, name) for name in Order.model_fields.keys() - new.model_fields_set}
+    kept = {name: value for name, value in vars(stored).items() if name not in new.model_fields_set}
+    if kept.get("provider_dispute"):
+        kept["disputed"] = True
+    if vars(new) | kept == vars(stored):
+        return stored
     if "outstanding" in kept and stored.outstanding:
         wholly = not stored.paid or new.currency != stored.currency
         kept["outstanding"] = new.total if wholly else stored.outstanding

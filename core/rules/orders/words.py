@@ -13,7 +13,7 @@ from core.model.table import Cell
 LONGEST_TEXT = 1_000
 LONGEST_TAGS = 20_000
 LONGEST_ID = 100
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u200b\u2060\ufeff\ud800-\udfff]")
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\u2060\ufeff\ud800-\udfff]")
 _YES = {
     "true",
     "t",

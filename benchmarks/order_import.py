@@ -1,0 +1,46 @@
+"""How an import's time grows with the file: python -m benchmarks.order_import"""
+
+import tempfile
+import time
+from pathlib import Path
+
+from core.desk.orders.importing import import_orders
+from core.model.access import OPERATOR
+from core.model.order_file import FileOptions
+from core.rules.orders.layouts import expected_headings
+from core.settings import load_settings
+from core.wiring import open_desk
+from core.wiring.orders import read_table
+
+
+def order_file(rows: int) -> bytes:
+    lines = ["order_id,customer_email,currency,country,delivered_at,item,sku,quantity,unit_price,tax,discount,shipping"]
+    for row in range(rows):
+        order, product = row // 2, row * 7 % 5000
+        facts = f"{order:07},c{order}@example.com,USD,US,2026-{order % 12 + 1:02}-{order % 28 + 1:02}"
+        lines.append(f"{facts},Item {product},S-{product},{row % 3 + 1},{10 + product / 100:.2f},1.20,3.00,4.90")
+    return "\n".join(lines).encode()
+
+
+def seconds(rows: int) -> list[float]:
+    """CPU time of a first import, and of the same file again."""
+    content, times = order_file(rows), []
+    with tempfile.TemporaryDirectory() as home:
+        desk = open_desk(load_settings(home=Path(home), database_url=None), create=True)
+        for _ in range(2):
+            start = time.process_time()
+            import_orders(desk, OPERATOR, read_table(content, expected_headings(FileOptions())))
+            times.append(time.process_time() - start)
+        desk.database.close()
+    return times
+
+
+def main() -> None:
+    seconds(10)
+    small, large = seconds(10_000), seconds(100_000)
+    for name, few, many in zip(("first import", "same file again"), small, large, strict=True):
+        print(f"{name}: 10,000 rows {few:.1f} s, 100,000 rows {many:.1f} s, ratio {many / few:.1f}")
+
+
+if __name__ == "__main__":
+    main()

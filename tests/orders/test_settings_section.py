@@ -1,0 +1,44 @@
+from streamlit.testing.v1 import AppTest
+
+from tests.support.order_files import stored
+from tests.support.shop import ADA, SUE
+
+
+def section(desk, actor):
+    from pages.parts.settings.orders import draw
+
+    draw(desk, actor)
+
+
+def opened(desk, actor):
+    return AppTest.from_function(section, args=(desk, actor), default_timeout=60).run()
+
+
+def words(page):
+    assert not page.exception
+    return " ".join(element.proto.body for element in page.get("html"))
+
+
+def choose(page, label, value):
+    next(box for box in page.selectbox if box.label == label).set_value(value).run()
+
+
+def test_an_admin_maps_previews_and_imports_a_file(desk):
+    page = opened(desk, ADA)
+    content = b"Beleg;email;currency;item;unit price;delivered at\n7;a@example.com;EUR;<b>Mug;10,00;05/06/2026"
+    page.file_uploader[0].set_value(("belege.csv", content, "text/csv")).run()
+    assert "Still needed: Order id." in words(page)
+    choose(page, "Order id", "Beleg")
+    assert "5 June 2026 (Dates: Day first)" in words(page)
+    choose(page, "Dates", "dmy")
+    assert "&lt;b&gt;Mug" in words(page)
+    assert stored(desk, "7") is None
+    page.button[0].click().run()
+    assert str(stored(desk, "7").delivered_at) == "2026-06-05"
+    assert "No file chosen" in words(page)
+
+
+def test_a_supervisor_is_told_who_can_import(desk):
+    page = opened(desk, SUE)
+    assert "Only an admin" in words(page)
+    assert not page.file_uploader
