@@ -31,6 +31,7 @@ COMMANDS = {
     "classifier": ("classifier", "classifier", "Retrain the classifier from labels, or roll it back."),
     "token": ("token", "token", "Create, list and revoke API tokens."),
     "webhook": ("webhook", "webhook", "Send the desk's events to other systems."),
+    "shadow": ("shadow", "shadow", "Show or switch shadow mode."),
 }
 
 

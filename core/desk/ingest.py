@@ -18,7 +18,7 @@ from core.desk.pipeline import milliseconds_since, perceive, prepared
 from core.desk.snapshots import desk_snapshot, load_snapshot
 from core.desk.threads import find_thread, last_decision, sender_ref
 from core.model.case import Step
-from core.model.errors import DatabaseUnavailable, DeskError
+from core.model.errors import DatabaseUnavailable
 from core.model.message import Incoming, Message
 from core.model.outcome import Outcome, Reason
 from core.model.result import Result
@@ -96,9 +96,11 @@ def _finish(desk: Desk, row: MessageRow) -> Result:
         with desk.read() as tx:
             return first_result(tx, row.id, tx.session.get_one(DecisionRow, row.number))
     work = _Work(row.number, Incoming.model_validate(row.raw))
+    if work.incoming.unreadable:
+        return _park(desk, work, work.incoming.text, "The message could not be read.")
+    if row.takeovers > MOST_TAKEOVERS:
+        return _park(desk, work, _UNPROCESSED, "Several workers stopped while they had it.")
     try:
-        if row.takeovers > MOST_TAKEOVERS:
-            raise DeskError("Workers stopped while processing it, several times.")
         return _process(desk, work)
     except DatabaseUnavailable:
         raise
@@ -106,7 +108,7 @@ def _finish(desk: Desk, row: MessageRow) -> Result:
         if desk.settings.debug:
             raise
         log.error("message parked", extra={"number": row.number, "fault": type(error).__name__})
-        return _park(desk, work, error)
+        return _park(desk, work, _UNPROCESSED, f"{type(error).__name__} stopped the pipeline.")
 
 
 def _process(desk: Desk, work: _Work) -> Result:
@@ -133,17 +135,17 @@ def _load(tx: Tx, work: _Work, message: Message) -> tuple[Snapshot, CaseRow | No
     return load_snapshot(tx, desk_snapshot(tx, message), message, thread, last), thread.case
 
 
-def _park(desk: Desk, work: _Work, error: Exception) -> Result:
+def _park(desk: Desk, work: _Work, text: str, fault: str) -> Result:
     """Hand the message to a person, relying on nothing that may have caused the fault."""
     incoming = work.incoming
     message = Message(
         id=incoming.id or "",
-        text=_UNPROCESSED,
+        text=text,
         channel=incoming.channel,
         customer_ref=sender_ref(desk, incoming),
         authenticated=incoming.authenticated,
     )
-    step = Step(stage="Process", result="failed", detail=f"{type(error).__name__} stopped the pipeline.")
+    step = Step(stage="Process", result="failed", detail=fault)
     with desk.write() as tx:
         if done := tx.session.get(DecisionRow, work.number):
             return first_result(tx, message.id, done)

@@ -12,6 +12,7 @@ from core.desk.helpdesks import annotate
 from core.desk.ingest import decide_next_stored
 from core.desk.insights.days import roll_up
 from core.desk.mailbox import fetch_mail
+from core.desk.ownership import send_code
 from core.desk.queue.waiting import wake_unanswered
 from core.desk.refunds.payouts import pay_out
 from core.desk.replies import send_reply
@@ -24,6 +25,7 @@ log = logging.getLogger(__name__)
 HANDLERS: dict[str, outbox.Handler] = {
     "payout": pay_out,
     "reply": send_reply,
+    "code": send_code,
     "note": annotate,
     "notice": follow_up,
     "event": deliver,

@@ -119,5 +119,7 @@ class Reason(StrEnum):
         "A refund of this size also needs a supervisor’s approval.",
     )
     ESCALATED_BY_STAFF = "escalated_by_staff", "Escalated", "A specialist passed this case to a supervisor."
+    REOPENED_BY_STAFF = "reopened_by_staff", "Reopened", "A colleague reopened this case."
+    RETURNED_BY_SUPERVISOR = "returned_by_supervisor", "Handed back", "A supervisor has looked and handed it back."
     APPROVAL_VOIDED = "approval_voided", "Order changed", "The order changed before payment, so nothing was paid."
     REFUND_FAILED = "refund_failed", "Payment failed", "The refund failed, and the customer has not been paid."

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 
 from core.desk.context import Desk
+from core.logs import configure_logging
 from core.ports.channels import Channel
 from core.ports.clock import Clock
 from core.ports.embedding import Embedder
@@ -73,6 +74,7 @@ def system_clock() -> datetime:
 def open_desk(settings: Settings | None = None, *, create: bool = False, clock: Clock = system_clock) -> Desk:
     """Open the desk that the settings name. With `create`, make or migrate it first."""
     settings = settings or load_settings()
+    configure_logging(settings)
     database = Database(settings.database)
     if create:
         settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)

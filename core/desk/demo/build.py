@@ -13,11 +13,12 @@ from core.desk.demo.script import Script, Ticket
 from core.desk.ingest import ingest
 from core.desk.orders.importing import save_orders
 from core.desk.policies.publishing import publish
-from core.desk.ratings import rate
 from core.desk.refunds.approving import Change, approve
 from core.desk.refunds.declining import reject
 from core.desk.refunds.ledger import refunds_of
 from core.desk.refunds.proposing import propose
+from core.desk.remote import rate_ticket
+from core.desk.tokens import Caller, Scope
 from core.desk.users import add_users
 from core.desk.versions import change_shop
 from core.desk.worker import do_jobs
@@ -31,6 +32,7 @@ from core.rules.policy.parsing import parse_policy
 from seed import SEED
 
 Scene = tuple[datetime, Callable[[], object]]
+_SURVEY = Caller("survey", frozenset({Scope.RATINGS}))
 
 
 @dataclass
@@ -94,7 +96,7 @@ class _Staff:
             do_jobs(self.desk)
         if self.random.random() < 0.45:
             scores = (2, 3, 3, 4, 5) if queued and not waiting else (3, 4, 4, 5, 5, 5, 5)
-            rate(self.desk, ticket_id, self.random.choice(scores))
+            rate_ticket(self.desk, _SURVEY, ticket_id, self.random.choice(scores))
 
     def _decide(self, ticket: Ticket, actor: Actor, refund: Refund) -> None:
         seconds = round(self.random.triangular(1, 90, 4), 1)
