@@ -38,6 +38,10 @@ class OnnxEmbedder:
         vectors = [self._vector(text[:_MOST_CHARACTERS]) for text in texts]
         return np.array(vectors, dtype=np.float32).reshape(len(texts), WIDTH)
 
+    def words(self) -> list[str]:
+        """The whole words that the model knows."""
+        return sorted(word for word in self._tokenizer.get_vocab() if word.isascii() and word.isalpha())
+
     def _compute(self, text: str) -> NDArray[np.float32]:
         ids = self._tokenizer.encode(text.encode(errors="replace").decode(), padding=None, truncation=None).ids
         row = np.array([ids[:-1][: MOST_TOKENS - 1] + ids[-1:]], dtype=np.int64)

@@ -1,0 +1,115 @@
+"""Reads a message as a whole and sentence by sentence, with calibrated confidence."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from core.adapters.embedded.language import language_of
+from core.adapters.embedded.weights import INTENTS, WITH_MODEL, WORDS_ONLY, Weights, dense_features
+from core.adapters.embedded.wording import plain
+from core.model.reading import Intent, Reading
+from core.ports.embedding import Embedder
+from core.rules.claims import claims_in
+from core.rules.status_question import only_asks_status
+
+SURE = 0.75
+SURE_OF_A_SENTENCE = 0.85
+UNREADABLE_CONFIDENCE = 0.5
+MOST_CHARACTERS = 6000
+MOST_SENTENCES = 40
+_SENTENCES_EMBEDDED = 5
+_SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|\n\s*\n|,? (?:and also|oh and|by the way|btw)\b,? ", re.I)
+_REFUND, _RETURN = INTENTS.index(Intent.REFUND_REQUEST), INTENTS.index(Intent.RETURN_REQUEST)
+# An answer to the question would leave such a request unanswered, so the request leads.
+_REQUESTS = (Intent.WANTS_HUMAN, Intent.CANCEL_ORDER, Intent.REFUND_REQUEST)
+_QUESTIONS = (Intent.POLICY_QUESTION, Intent.ORDER_STATUS, Intent.PRODUCT_QUESTION, Intent.OTHER)
+
+
+class Guess(NamedTuple):
+    intent: Intent
+    confidence: float
+
+    @property
+    def is_clear(self) -> bool:
+        return self.intent != Intent.OTHER and self.confidence >= SURE
+
+
+class EmbeddedClassifier:
+    def __init__(self, weights: Weights, embedder: Embedder | None) -> None:
+        self._weights, self._embedder = weights, embedder
+        self.lane = "embedded" if embedder else "embedded-lexical"
+        self.version = f"{embedder.name if embedder else 'words'}+{weights.digest}"
+
+    def read(self, text: str, subject: str = "") -> Reading:
+        seen = text[:MOST_CHARACTERS]
+        language = language_of(plain(seen or subject), self._weights.speller.known)
+        sentences = [part for part in _SENTENCE_END.split(seen) if part.strip()]
+        parts = self._telling(sentences[:MOST_SENTENCES]) if len(sentences) > 1 else {}
+        guess = self._primary(seen, subject, parts, long=len(sentences) > 3)
+        beside = (part.intent for part in parts.values() if part.confidence >= SURE_OF_A_SENTENCE)
+        reading = Reading(
+            intent=guess.intent,
+            confidence=round(guess.confidence if language == "en" else min(guess.confidence, UNREADABLE_CONFIDENCE), 4),
+            secondary_intents=tuple(dict.fromkeys(intent for intent in beside if not _same_gate(intent, guess.intent))),
+            language=language,
+            claims=claims_in(seen),
+            # What was not read may hold another request.
+            force_human=language != "en" or seen != text or len(sentences) > MOST_SENTENCES,
+        )
+        return reading.but(status_verified=only_asks_status(self._mended(seen), reading))
+
+    def _primary(self, text: str, subject: str, parts: dict[str, Guess], *, long: bool) -> Guess:
+        guess = self._guess(text)
+        if parts and not guess.is_clear and (long or guess.confidence < SURE):
+            # Small talk drowns a request in a long mail, so it is read again without.
+            guess = _clearer(guess, self._guess(" ".join(parts)))
+        if subject and not guess.is_clear:
+            guess = _clearer(guess, self._guess(f"{subject}. {text}"))
+        requests = [part for part in parts.values() if part.intent in _REQUESTS and part.confidence >= 0.9]
+        if requests and (guess.intent in _QUESTIONS or guess.confidence < SURE) and not _takes_it_back(parts, text):
+            return min(requests, key=lambda part: _REQUESTS.index(part.intent))
+        return guess
+
+    def _telling(self, sentences: list[str]) -> dict[str, Guess]:
+        """The sentences that are about something. Words alone pick the few that are worth the model's time."""
+        if len(sentences) > _SENTENCES_EMBEDDED:
+            other = INTENTS.index(Intent.OTHER)
+            ranked = sorted(sentences, key=lambda sentence: self._probabilities(sentence, None)[other])
+            sentences = [sentence for sentence in sentences if sentence in ranked[:_SENTENCES_EMBEDDED]]
+        guesses = {sentence: self._guess(sentence) for sentence in sentences}
+        return {
+            part: guess for part, guess in guesses.items() if guess.intent != Intent.OTHER and guess.confidence > 0.5
+        }
+
+    def _guess(self, text: str) -> Guess:
+        shares = self._probabilities(text, self._embedder)
+        # Refunds and returns take the same gate, so a split between them is no doubt.
+        lesser, greater = sorted((_REFUND, _RETURN), key=shares.__getitem__)
+        shares[greater] += shares[lesser]
+        best = max(range(len(shares)), key=shares.__getitem__)
+        return Guess(INTENTS[best], min(1.0, shares[best]))
+
+    def _probabilities(self, text: str, embedder: Embedder | None) -> list[float]:
+        text = self._mended(text)
+        vectors = embedder.embed([text]) if embedder else np.empty((1, 0), np.float32)
+        head = self._weights.heads[WITH_MODEL if embedder else WORDS_ONLY]
+        return [float(share) for share in head.probabilities(text, dense_features(vectors)[0])]
+
+    def _mended(self, text: str) -> str:
+        return self._weights.speller.mend(plain(text))
+
+
+def _clearer(first: Guess, second: Guess) -> Guess:
+    return second if second.is_clear else first
+
+
+def _same_gate(first: Intent, second: Intent) -> bool:
+    return first == second or {first, second} == {Intent.REFUND_REQUEST, Intent.RETURN_REQUEST}
+
+
+def _takes_it_back(parts: dict[str, Guess], text: str) -> bool:
+    rivals = any(part.intent == Intent.EXCHANGE_REQUEST for part in parts.values())
+    return rivals or bool(
+        re.search(r"\b(?:never ?mind|forget (?:it|that)|no need|after all|scratch that)\b", text, re.I)
+    )

@@ -1,0 +1,147 @@
+"""One request to OpenAI, or to a server that speaks its protocol."""
+
+import json
+import re
+import time
+from dataclasses import replace
+from decimal import Decimal
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from core.ports.lanes import Completion, Prompt
+from core.settings.lanes import RemoteLaneSettings
+
+if TYPE_CHECKING:
+    from openai import OpenAI
+
+MOST_REPLY_BYTES = 1_000_000
+_FRAMING_TOKENS = 50
+_MILLION = 1_000_000
+
+
+class OpenAILane:
+    def __init__(self, settings: RemoteLaneSettings) -> None:
+        self._settings = settings
+        self.data_classes = settings.data_classes
+        self.retries = settings.retries
+
+    def most_cost(self, prompt: Prompt) -> Decimal:
+        # Our own English takes about four bytes a token, and is counted at three. Any text takes at least one.
+        ours = len(prompt.instructions) + len(json.dumps(prompt.schema, separators=(",", ":")))
+        return self._price(ours // 3 + len(prompt.data.encode()) + _FRAMING_TOKENS, self._settings.max_output_tokens)
+
+    def complete(self, prompt: Prompt) -> Completion:
+        import httpx2
+        import openai
+
+        # Where the server may have done the work and we cannot see its bill, the worst case is charged.
+        unseen = Completion(cost_usd=self.most_cost(prompt))
+        try:
+            return self._parse(json.loads(self._fetch(prompt)), unseen)
+        except (openai.APITimeoutError, httpx2.TimeoutException, TimeoutError):
+            return replace(unseen, fault="timeout")
+        except openai.APIStatusError as error:
+            fault = "rate_limited" if error.status_code == 429 else f"http_{error.status_code}"
+            again = error.status_code == 429 or error.status_code >= 500
+            return Completion(fault=fault, worth_retrying=again and not _asks_to_wait(error.response.headers))
+        except (openai.APIConnectionError, httpx2.HTTPError) as error:
+            never_sent = isinstance(error.__cause__, httpx2.ConnectError)
+            return replace(Completion() if never_sent else unseen, fault="unreachable", worth_retrying=True)
+        except (openai.OpenAIError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            return replace(unseen, fault="invalid_reply")
+
+    @cached_property
+    def _client(self) -> "OpenAI":
+        import openai
+
+        key = self._settings.api_key
+        client = openai.OpenAI(
+            # Never None: the SDK would then send OPENAI_API_KEY to whichever server this is.
+            api_key=key.get_secret_value() if key else "none",
+            base_url=self._settings.base_url,
+            timeout=self._settings.timeout_seconds,
+            max_retries=0,  # the desk retries, so that each try is budgeted
+            http_client=openai.DefaultHttpxClient(follow_redirects=False),
+        )
+        client.organization = client.project = client.admin_api_key = None
+        return client
+
+    def _fetch(self, prompt: Prompt) -> bytes:
+        """The SDK's timeout is for each read, so a server that trickles is stopped here."""
+        deadline, body = time.monotonic() + self._settings.timeout_seconds, b""
+        with self._chat(prompt) if self._settings.api == "chat" else self._responses(prompt) as reply:
+            for chunk in reply.iter_bytes():
+                body += chunk
+                if time.monotonic() > deadline:
+                    raise TimeoutError
+                if len(body) > MOST_REPLY_BYTES:
+                    raise ValueError("The reply is too long.")
+        return body
+
+    def _responses(self, prompt: Prompt) -> Any:
+        effort = self._settings.reasoning_effort
+        return self._client.responses.with_streaming_response.create(
+            model=self._settings.model,
+            instructions=prompt.instructions,
+            input=prompt.data,
+            text={
+                "format": {"type": "json_schema", "name": prompt.schema_name, "schema": prompt.schema, "strict": True}
+            },
+            max_output_tokens=self._settings.max_output_tokens,
+            store=False,
+            extra_body={"reasoning": {"effort": effort}} if effort else None,
+        )
+
+    def _chat(self, prompt: Prompt) -> Any:
+        effort = self._settings.reasoning_effort
+        return self._client.chat.completions.with_streaming_response.create(
+            model=self._settings.model,
+            messages=[{"role": "system", "content": prompt.instructions}, {"role": "user", "content": prompt.data}],
+            response_format={
+                "type": "json_schema",
+                "json_schema": {"name": prompt.schema_name, "schema": prompt.schema, "strict": True},
+            },
+            max_completion_tokens=self._settings.max_output_tokens,
+            store=False,
+            extra_body={"reasoning_effort": effort} if effort else None,
+        )
+
+    def _parse(self, reply: dict[str, Any], unseen: Completion) -> Completion:
+        chat = self._settings.api == "chat"
+        text, fault = _chat_text(reply) if chat else _response_text(reply)
+        if not isinstance(text, str):
+            raise TypeError("The reply's text is not text.")
+        model = re.sub(r"[^\w./:@-]", "", str(reply.get("model") or self._settings.model))[-80:]
+        answer = replace(unseen, text=text, fault=fault, model_version=model)
+        names = ("prompt_tokens", "completion_tokens") if chat else ("input_tokens", "output_tokens")
+        read, written = ((reply.get("usage") or {}).get(name) for name in names)
+        if not all(type(count) is int and 0 < count < 10 * _MILLION for count in (read, written)):
+            return answer
+        return replace(answer, input_tokens=read, output_tokens=written, cost_usd=self._price(read, written))
+
+    def _price(self, read: int, written: int) -> Decimal:
+        return (read * self._settings.input_price + written * self._settings.output_price) / _MILLION
+
+
+def _response_text(reply: dict[str, Any]) -> tuple[str, str | None]:
+    if reply["status"] != "completed":
+        filtered = (reply.get("incomplete_details") or {}).get("reason") == "content_filter"
+        return "", "refusal" if filtered else "cut_off" if reply["status"] == "incomplete" else "failed"
+    parts = [part for item in reply["output"] if item["type"] == "message" for part in item["content"]]
+    if any(part["type"] == "refusal" for part in parts):
+        return "", "refusal"
+    return "".join(part["text"] for part in parts if part["type"] == "output_text"), None
+
+
+def _chat_text(reply: dict[str, Any]) -> tuple[str, str | None]:
+    choice = reply["choices"][0]
+    if choice["message"].get("refusal") or choice["finish_reason"] == "content_filter":
+        return "", "refusal"
+    if choice["finish_reason"] == "length":
+        return "", "cut_off"
+    return choice["message"]["content"] or "", None
+
+
+def _asks_to_wait(headers: Any) -> bool:
+    """A customer is waiting, so a longer pause than our own goes to the next lane."""
+    return str(headers.get("retry-after", "0")).strip() != "0"
