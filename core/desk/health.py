@@ -11,17 +11,17 @@ from core.desk.access import use_case
 from core.desk.audit.checkpoints import last_link
 from core.desk.audit.log import entries_between
 from core.desk.context import Desk, Tx
+from core.desk.mailbox import mailbox_fault
 from core.desk.policies.store import load_policies
 from core.desk.reading import describe_lane
+from core.desk.refunds.stuck import count_stuck
 from core.desk.users import active_users, an_admin_can_sign_in
 from core.desk.versions import current_shop
 from core.model.access import Actor, Permission, Role
-from core.model.refund import RefundState
 from core.rules.chain import AuditBroken, follow
 from db.tables.audit import AuditRow
 from db.tables.cases import MessageRow
 from db.tables.desk import JobRow
-from db.tables.refunds import RefundRow
 
 LATE = timedelta(minutes=5)
 ENTRIES_CHECKED = 200
@@ -38,8 +38,8 @@ class Check:
 @use_case(Permission.VIEW_SETTINGS)
 def health(desk: Desk, actor: Actor) -> list[Check]:
     with desk.read() as tx:
-        checks = [check(tx) for check in (_storage, _worker, _payments, _policy, _people, _audit_log)]
-    return [*checks, _reading(desk)]
+        checks = [check(tx) for check in (_storage, _worker, _mailbox, _payments, _policy, _people, _audit_log)]
+    return [*filter(None, checks), _reading(desk)]
 
 
 def _storage(tx: Tx) -> Check:
@@ -68,14 +68,19 @@ def _worker(tx: Tx) -> Check:
     return Check("Worker", "good", "No payout, reply or message is late.")
 
 
+def _mailbox(tx: Tx) -> Check | None:
+    fault = mailbox_fault(tx)
+    return Check("Mailbox", "bad", fault) if fault else None
+
+
 def _payments(tx: Tx) -> Check:
     shop, provider = current_shop(tx), tx.desk.settings.payments
-    if unknown := _count(tx, RefundRow, RefundRow.state == RefundState.UNKNOWN):
-        return Check("Payments", "warn", f"The provider has not said what became of {_many(unknown, 'refund')}.")
     if shop.stopped:
         return Check("Payments", "warn", "The stop switch is on, so nothing is paid.")
     if shop.shadow:
         return Check("Payments", "warn", "Shadow mode is on, so nothing is paid.")
+    if stuck := count_stuck(tx):
+        return Check("Payments", "warn", f"{_many(stuck, 'refund')} got stuck. The Refunds page says what to do.")
     ways = {"manual": "by hand, from the payout list", "sandbox": "in pretend money"}
     return Check("Payments", "good", f"Refunds are paid {ways.get(provider, f'through {provider.capitalize()}')}.")
 

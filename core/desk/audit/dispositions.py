@@ -16,11 +16,13 @@ from core.model.money import Money
 from core.model.order import order_key
 from core.model.period import Period
 from core.model.refund import RefundState
+from db.tables.cases import CaseRow
 from db.tables.people import UserRow
 from db.tables.refunds import DispositionRow, RefundRow
 
 PAGE_SIZE = 12
 LONGEST_SEARCH = 320
+MOST_FOUND = 5_000
 T = TypeVar("T")
 
 
@@ -44,14 +46,14 @@ class Disposition:
     decider: str
     ticket_id: str
     order_id: str
-    key: str
+    key: str | None  # None where the request was declined before any refund was proposed
     amount: Money
     other_refunds: Money  # of the order, at the time
     clause_id: str | None
     against_verdict: bool
     standing: bool
     seconds_on_screen: float | None
-    state: RefundState  # of the refund, today
+    state: RefundState | None  # of the refund, today
 
 
 @use_case(Permission.AUDIT)
@@ -69,8 +71,10 @@ def list_dispositions(
     with desk.read() as tx:
         if search := searchable(search):
             # By number alone, so that the planner starts from the few tickets and not from the index on time.
-            found = tx.session.connection().scalars(select(col(DispositionRow.number)).where(_matching(tx, search)))
-            conditions: list[ColumnElement[bool]] = [col(DispositionRow.number).in_(found.fetchmany(5_000))]
+            found = tx.session.connection().scalars(
+                select(col(DispositionRow.number)).where(_matching(tx, search)).limit(MOST_FOUND)
+            )
+            conditions: list[ColumnElement[bool]] = [col(DispositionRow.number).in_(found.all())]
         else:
             conditions = during(period)
         if kind:
@@ -112,9 +116,9 @@ def page_of(tx: Tx, conditions: Sequence[ColumnElement[bool]], page: int) -> Pag
 
 def dispositions_numbered(tx: Tx, numbers: Sequence[int | None]) -> list[Disposition]:
     columns = [column for column in DispositionRow.__table__.c if column.name != "evidence"]  # type: ignore[attr-defined]
-    query = select(*columns, col(RefundRow.order_id), col(RefundRow.state)).where(
-        col(DispositionRow.number).in_(numbers), col(RefundRow.key) == DispositionRow.refund_key
-    )
+    order_id = col(DispositionRow.evidence)[("order", "id")].as_string().label("order_id")
+    query = select(*columns, order_id, col(RefundRow.state)).where(col(DispositionRow.number).in_(numbers))
+    query = query.outerjoin(RefundRow, col(RefundRow.key) == DispositionRow.refund_key)
     found = {row.number: _as_disposition(row) for row in tx.session.connection().execute(query)}
     return [found[number] for number in numbers if number in found]
 
@@ -134,7 +138,7 @@ def _as_disposition(row: Any) -> Disposition:
         against_verdict=row.against_verdict,
         standing=row.standing,
         seconds_on_screen=row.seconds_on_screen,
-        state=RefundState(row.state),
+        state=row.state and RefundState(row.state),
     )
 
 
@@ -146,5 +150,8 @@ def _matching(tx: Tx, search: str) -> ColumnElement[bool]:
         col(RefundRow.customer_ref) == tx.desk.customer_ref(search),
     )
     keys = union(*(select(col(RefundRow.key)).where(way) for way in ways))
-    named = tx.session.connection().scalars(keys).fetchmany(5_000)
-    return or_(col(DispositionRow.ticket_id).in_(spellings(search)), col(DispositionRow.refund_key).in_(named))
+    named = tx.session.connection().scalars(keys.limit(MOST_FOUND)).all()
+    about = or_(col(CaseRow.order_key) == order_key(search), col(CaseRow.customer_ref) == tx.desk.customer_ref(search))
+    tickets = tx.session.connection().scalars(select(col(CaseRow.ticket_id)).where(about).limit(MOST_FOUND)).all()
+    on_tickets = col(DispositionRow.ticket_id).in_([*spellings(search), *tickets])
+    return or_(on_tickets, col(DispositionRow.refund_key).in_(named))

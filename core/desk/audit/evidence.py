@@ -16,7 +16,6 @@ from core.model.access import Actor, Permission
 from core.model.approval import Evidence
 from core.model.case import Packet, Turn
 from core.model.errors import NotFound
-from core.model.order import Order, order_key
 from core.model.snapshot import Decision
 from core.rules.chain import entry_hash
 from db.tables.cases import DecisionRow, TurnRow
@@ -33,8 +32,7 @@ class Dossier:
     seen: Evidence
     packet: Packet | None
     turns: tuple[Turn, ...]
-    order: Order | None  # as the pipeline read it; None where staff opened the ticket, or after an erasure
-    refund: RefundRow  # as it is today
+    refund: RefundRow | None  # as it is today
     steps: list[RefundStepRow]
     entries: list[dict[str, Any]]  # the ticket's part of the log
     seal: Literal["intact", "broken", "missing"]  # whether the record still matches its entry in the log
@@ -57,10 +55,12 @@ def open_disposition(desk: Desk, actor: Actor, number: int) -> Dossier:
         if row is None:
             raise NotFound("disposition", str(number))
         seen = Evidence.model_validate(row.evidence)
-        refund, entries = tx.session.get_one(RefundRow, row.refund_key), entries_of_ticket(tx, row.ticket_id)
+        entries = entries_of_ticket(tx, row.ticket_id)
         packet = packet_of(tx, row.ticket_id, seen.packet_version) if row.kind != "auto_paid" else None
         decision = decision_behind(tx, row)
-        steps = select(RefundStepRow).where(RefundStepRow.refund_key == refund.key).order_by(col(RefundStepRow.number))
+        steps = (
+            select(RefundStepRow).where(RefundStepRow.refund_key == row.refund_key).order_by(col(RefundStepRow.number))
+        )
         return Dossier(
             disposition=dispositions_numbered(tx, [number])[0],
             reason_code=row.reason_code,
@@ -68,8 +68,7 @@ def open_disposition(desk: Desk, actor: Actor, number: int) -> Dossier:
             seen=seen,
             packet=packet,
             turns=packet.turns if packet else _turns_up_to(tx, decision) if decision else (),
-            order=_order_in(decision, refund.order_key) if decision else None,
-            refund=refund,
+            refund=tx.session.get(RefundRow, row.refund_key) if row.refund_key else None,
             steps=list(tx.session.exec(steps)),
             entries=entries,
             seal=_seal(row, entries),
@@ -89,7 +88,7 @@ def decision_behind(tx: Tx, row: DispositionRow) -> DecisionRow | None:
     """The pipeline's decision that led to this refund, or else its last one before."""
     earlier = select(DecisionRow).where(DecisionRow.ticket_id == row.ticket_id, DecisionRow.at <= row.at)
     decisions = tx.session.exec(earlier.order_by(col(DecisionRow.message_number).desc()).limit(50)).all()
-    proposing = [one for one in decisions if one.refund_key == row.refund_key]
+    proposing = [one for one in decisions if one.refund_key and one.refund_key == row.refund_key]
     judging = [one for one in decisions if one.decision.get("verdict")]
     return next(iter([*proposing, *judging, *decisions]), None)
 
@@ -99,11 +98,6 @@ def _turns_up_to(tx: Tx, decision: DecisionRow) -> tuple[Turn, ...]:
     rows = tx.session.exec(said.order_by(col(TurnRow.number))).all()
     end = next((n for n, turn in enumerate(rows, 1) if turn.message_number == decision.message_number), 0)
     return tuple(Turn.model_validate({"speaker": t.speaker, "text": t.text}) for t in rows[:end][-TURNS_IN_A_PACKET:])
-
-
-def _order_in(decision: DecisionRow, key: str) -> Order | None:
-    orders = (facts["order"] for facts in (decision.snapshot or {}).get("orders", []))
-    return next((Order.model_validate(order) for order in orders if order_key(order["id"]) == key), None)
 
 
 def _seal(row: DispositionRow, entries: list[dict[str, Any]]) -> Literal["intact", "broken", "missing"]:

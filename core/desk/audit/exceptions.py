@@ -10,10 +10,12 @@ from sqlmodel import col
 from core.desk.access import use_case
 from core.desk.audit.dispositions import Disposition, Page, during, page_of
 from core.desk.context import Desk, Tx
+from core.desk.reconcile import latest_breaks
 from core.model.access import Actor, Permission
 from core.model.gateway import GatewayPolicy, Limits
 from core.model.money import Money
 from core.model.period import Period
+from core.model.reconciliation import Break
 from db.tables.desk import VersionRow
 from db.tables.refunds import DispositionRow
 
@@ -63,6 +65,13 @@ def list_exceptions(desk: Desk, actor: Actor, period: Period, report: Report, *,
         eras = _eras(tx, period)
         found = page_of(tx, [*during(period), _test(report, eras)], page)
     return Page([Finding(one, _why(report, one, eras)) for one in found.items], found.has_more)
+
+
+@use_case(Permission.AUDIT)
+def list_breaks(desk: Desk, actor: Actor) -> tuple[datetime | None, list[Break]]:
+    """When the desk was last reconciled, and what did not match."""
+    with desk.read() as tx:
+        return latest_breaks(tx)
 
 
 def _test(report: Report, eras: list[_Era]) -> ColumnElement[bool]:

@@ -11,7 +11,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any, TextIO
 
-from sqlalchemy import Row, Select, func, select
+from sqlalchemy import Row, Select, bindparam, func, select
 from sqlmodel import col
 
 from core.desk.access import use_case
@@ -22,11 +22,13 @@ from core.model.access import Actor, Permission
 from core.model.checkpoint import Checkpoint
 from core.model.errors import BadInput, DeskError
 from core.model.money import Money
+from core.model.order import order_key
 from core.model.period import Period
 from core.rules.chain import Link
 from core.rules.spreadsheet import as_text
 from db.tables.audit import AuditRow
 from db.tables.cases import DecisionRow
+from db.tables.orders import OrderRow
 from db.tables.refunds import DispositionRow, RefundRow
 
 COLUMNS = (
@@ -36,6 +38,7 @@ COLUMNS = (
     *("verdict", "policy_version", "clause", "overridden_clauses", "route_policy", "lane", "cost_usd", "fingerprint"),
 )
 MOST_ENTRIES_IN_A_ZIP = 200_000
+_CUSTOMER_NAME = select(col(OrderRow.body)["customer_name"].as_string()).where(col(OrderRow.key) == bindparam("key"))
 
 Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
 
@@ -132,7 +135,7 @@ def _ends(tx: Tx, period: Period) -> tuple[Link, Link]:
 def _dispositions(tx: Tx, period: Period) -> Iterator[dict[str, object]]:
     at = col(DispositionRow.at)
     query = _joined().where(at >= period.start, at < period.end).order_by(at, col(DispositionRow.number))
-    return map(_cells, stream(tx, query))
+    return (_cells(tx, row) for row in stream(tx, query))
 
 
 def _joined() -> Select[Any]:
@@ -140,31 +143,32 @@ def _joined() -> Select[Any]:
     lanes = select(col(DecisionRow.lane)).where(*until_then, col(DecisionRow.lane) != "")
     return select(
         DispositionRow.__table__,  # type: ignore[attr-defined]
-        col(RefundRow.order_id),
         col(RefundRow.state),
         col(RefundRow.approvers),
         col(RefundRow.provider),
         col(RefundRow.provider_refund_id),
         lanes.order_by(col(DecisionRow.message_number).desc()).limit(1).scalar_subquery().label("lane"),
         select(func.sum(DecisionRow.cost_microusd)).where(*until_then).scalar_subquery().label("microusd"),
-    ).join(RefundRow, col(RefundRow.key) == DispositionRow.refund_key)
+    ).outerjoin(RefundRow, col(RefundRow.key) == DispositionRow.refund_key)
 
 
-def _cells(row: Row[Any]) -> dict[str, object]:
-    verdict = row.evidence.get("verdict") or {}
+def _cells(tx: Tx, row: Row[Any]) -> dict[str, object]:
+    verdict, order_id = row.evidence["verdict"] or {}, row.evidence["order"]["id"]
     documents = [citation["document_id"] for citation in verdict.get("citations", [])]
     dollars, micro = divmod(int(row.microusd or 0), 1_000_000)
     return {
         **row._asdict(),
         "decided_at": row.at.isoformat(timespec="seconds"),
         "disposition": row.kind,
+        "reason": row.reason and _redacted(tx, row.reason, order_id),
         "standing": "yes" if row.standing else "no",
         "against_verdict": "yes" if row.against_verdict else "no",
+        "order_id": order_id,
         "idempotency_key": row.refund_key,
         "amount": Money(row.amount, row.currency).plain,
         "proposed_amount": Money(row.proposed_amount, row.currency).plain,
         "refund_state": row.state,
-        "approvers": " ".join(row.approvers),
+        "approvers": " ".join(row.approvers or []),
         "verdict": verdict.get("result"),
         "policy_version": " ".join(dict.fromkeys(documents)),
         "clause": row.clause_id,
@@ -172,3 +176,9 @@ def _cells(row: Row[Any]) -> dict[str, object]:
         "route_policy": row.evidence.get("gateway_id"),
         "cost_usd": f"{dollars}.{micro:06}",
     }
+
+
+def _redacted(tx: Tx, reason: str, order_id: str) -> str:
+    """An export leaves the desk, and erasure cannot follow it."""
+    name = tx.session.scalar(_CUSTOMER_NAME, {"key": order_key(order_id)})
+    return tx.desk.adapters.text.redact(reason, names=[name or ""], keep=[order_id])

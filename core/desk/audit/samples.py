@@ -58,6 +58,14 @@ class Sample:
     items: list[ReviewRow]
 
 
+@dataclass(frozen=True)
+class Tally:
+    number: int
+    period: Period
+    reviewed: int
+    size: int
+
+
 @use_case(Permission.AUDIT)
 def draw_sample(desk: Desk, actor: Actor, period: Period, *, size: int = 20, seed: str = "") -> Sample:
     """The same seed draws the same decisions from the same period. Without one, a new seed is made up."""
@@ -84,13 +92,14 @@ def draw_sample(desk: Desk, actor: Actor, period: Period, *, size: int = 20, see
 
 
 @use_case(Permission.AUDIT)
-def list_samples(desk: Desk, actor: Actor) -> list[tuple[SampleRow, int, int]]:
-    """The newest, each with how many of its decisions are reviewed, and of how many."""
+def list_samples(desk: Desk, actor: Actor) -> list[Tally]:
+    """The newest first."""
     its = col(ReviewRow.sample_number) == SampleRow.number
     reviewed, size = (select(func.count(c)).where(its).scalar_subquery() for c in (ReviewRow.finding, ReviewRow.number))
     query = select(SampleRow, reviewed, size).order_by(col(SampleRow.number).desc()).limit(SAMPLES_LISTED)
     with desk.read() as tx:
-        return [(row, done, of) for row, done, of in tx.session.exec(query)]
+        rows = tx.session.exec(query)
+        return [Tally(row.number or 0, Period(row.first_day, row.last_day), done, of) for row, done, of in rows]
 
 
 @use_case(Permission.AUDIT)

@@ -1,0 +1,36 @@
+"""Insights: how the desk is doing over a period."""
+
+import streamlit as st
+
+from core.desk.insights.report import insights
+from core.model.access import Permission
+from pages.parts import kit
+from pages.parts.insights import sections
+from pages.parts.period import header_with_period
+from pages.parts.session import guard
+
+TABS = {
+    "Automation": sections.automation,
+    "Backlog": sections.backlog,
+    "Money": sections.money,
+    "Speed and cost": sections.speed_and_cost,
+    "Drift": sections.drift,
+}
+
+desk, actor = guard(Permission.AUDIT)
+st.html('<style>[class*="st-key-chart-"] { background: var(--rd-card); }</style>')
+with kit.refusals():
+    period = header_with_period(desk, "Insights", "How much the desk settles by itself, and how well.")
+    with st.spinner("Adding up…"):
+        seen = insights(desk, actor, period, fresh=st.session_state.get("sum_again", False))
+    sections.headline(seen)
+    for draw, tab in zip(TABS.values(), st.tabs(list(TABS), key="insights_tab", on_change="rerun"), strict=True):
+        if tab.open:
+            with tab:
+                draw(seen)
+    if seen.summed_at:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(
+                f"Each day was summed at or after {kit.when(seen.summed_at)}; today, minutes ago.", width="content"
+            )
+            st.button("Sum again now", key="sum_again", type="tertiary")

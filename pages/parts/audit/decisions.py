@@ -1,0 +1,152 @@
+"""The lists of dispositions and of exceptions."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import streamlit as st
+
+from core.desk.audit import exceptions
+from core.desk.audit.dispositions import Disposition, list_deciders, list_dispositions
+from core.desk.audit.exceptions import COUNTED_UP_TO, HASTY_SECONDS, NEAR_PERCENT, Finding, Report
+from core.desk.context import Desk
+from core.model.access import Actor
+from core.model.period import Period
+from core.model.reconciliation import Break
+from pages.parts import kit
+from pages.parts.audit.listing import clickable, paged
+from pages.parts.audit.words import KINDS, kind_badges, state_badge, who
+from pages.parts.period import in_words
+
+_REPORTS = {
+    Report.OVERRIDES: ("Overrides", "Approvals that the policy denies, and rejections that it allows."),
+    Report.NEAR_LIMIT: (
+        "Just under a limit",
+        f"Approvals that bring an order’s refunds to within {NEAR_PERCENT}% of a limit that applied at the time.",
+    ),
+    Report.SPLITS: ("Split refunds", "Approvals on an order that already had a refund, made here or elsewhere."),
+    Report.HASTY: ("Hasty decisions", f"Decided with the case on screen for under {HASTY_SECONDS} seconds."),
+}
+_BREAKS = "breaks"
+_BREAKS_SHOWN = 50
+
+
+def dispositions(desk: Desk, actor: Actor, period: Period) -> None:
+    with st.container(horizontal=True):
+        search = st.text_input(
+            "Search",
+            placeholder="Ticket, order, key, provider’s refund id or customer’s address",
+            icon=":material/search:",
+            key="audit_search",
+            label_visibility="collapsed",
+            persist_state="page",
+        ).strip()
+        kind = _filter("Any decision", {kind: KINDS[kind][0] for kind in ("approved", "rejected", "auto_paid")})
+        decider = _filter("Any decider", {email: email for email in list_deciders(desk, actor)})
+
+    def draw(found: Sequence[Disposition]) -> None:
+        if found:
+            _table("dispositions", "Clause", [(one, one.clause_id or "") for one in found])
+        elif search:
+            kit.empty("No approval or rejection matches", "A search takes a whole id or address, and covers all time.")
+        else:
+            kit.empty("No approvals or rejections", f"None matches from {in_words(period)}.")
+
+    paged(
+        "dispositions",
+        (period, search, kind, decider),
+        lambda page: list_dispositions(desk, actor, period, search=search, kind=kind, decider=decider, page=page),
+        draw,
+    )
+
+
+def exception_reports(desk: Desk, actor: Actor, period: Period) -> None:
+    counts, (reconciled_at, breaks) = (
+        exceptions.count_exceptions(desk, actor, period),
+        exceptions.list_breaks(desk, actor),
+    )
+    labels: dict[str, str] = {
+        report: f"{title} · {counts[report]}{'+' if counts[report] == COUNTED_UP_TO else ''}"
+        for report, (title, _) in _REPORTS.items()
+    }
+    labels[_BREAKS] = f"Reconciliation breaks · {len(breaks)}"
+    chosen = st.pills(
+        "Report",
+        list(labels),
+        default=Report.OVERRIDES,
+        required=True,
+        format_func=labels.__getitem__,
+        key="audit_report",
+        label_visibility="collapsed",
+        persist_state="page",
+    )
+    if chosen == _BREAKS:
+        _breaks(reconciled_at, breaks)
+        return
+    report = Report(chosen)
+    kit.text(kit.muted(_REPORTS[report][1]))
+
+    def draw(found: Sequence[Finding]) -> None:
+        if found:
+            _table("exceptions", "Why it is listed", [(finding.disposition, finding.why) for finding in found])
+        else:
+            kit.empty("Nothing to look at", f"There are none from {in_words(period)}.")
+
+    paged(
+        "exceptions", (period, report), lambda n: exceptions.list_exceptions(desk, actor, period, report, page=n), draw
+    )
+
+
+def _filter(anything: str, choices: dict[str, str]) -> str | None:
+    return st.selectbox(
+        anything,
+        list(choices),
+        index=None,
+        format_func=choices.__getitem__,
+        placeholder=anything,
+        key=f"audit {anything}",
+        label_visibility="collapsed",
+        width=240,
+        persist_state="page",
+    )
+
+
+def _table(key: str, remark: str, found: Sequence[tuple[Disposition, str]]) -> None:
+    def cells(one: Disposition, words: str) -> tuple[object, ...]:
+        decided = kit.when(one.at), kind_badges(one), who(one.decider)
+        return *decided, one.ticket_id, one.order_id, kit.money(one.amount or None), words, state_badge(one.state)
+
+    clickable(
+        f"{key}-rows",
+        ["When", "Decision", "By", "Ticket", "Order", "Amount", remark, "The refund today"],
+        [(one.number, cells(one, words)) for one, words in found],
+        lambda number: st.query_params.update(disposition=str(number)),
+        right=["Amount"],
+    )
+
+
+def _breaks(reconciled_at: datetime | None, breaks: list[Break]) -> None:
+    if reconciled_at:
+        kit.text(
+            kit.muted(f"Where the desk and the provider differed on {kit.when(reconciled_at)}, whatever the period.")
+        )
+    if not breaks:
+        title = "The desk and the provider agree" if reconciled_at else "The desk has not been reconciled yet"
+        kit.empty(title, "Reconcile on the Refunds page, or with “refund-desk reconcile”.")
+        return
+    rows = (
+        (
+            kit.badge(one.kind.label, "bad"),
+            one.ticket_id and kit.case_link(one.ticket_id),
+            one.order_id,
+            one.provider_refund_id and kit.code(one.provider_refund_id),
+            kit.money(one.here),
+            kit.money(one.there),
+            one.kind.advice,
+        )
+        for one in breaks[:_BREAKS_SHOWN]
+    )
+    kit.table(
+        ["Break", "Ticket", "Order", "Provider’s id", "Here", "There", "What to do"], rows, right=["Here", "There"]
+    )
+    if len(breaks) > _BREAKS_SHOWN:
+        st.caption(f"The first {_BREAKS_SHOWN} of {len(breaks):,}. “refund-desk reconcile” lists the rest.")

@@ -1,0 +1,121 @@
+"""Drawing a sample, and upholding or overturning each decision in it."""
+
+import streamlit as st
+from markupsafe import Markup
+
+from core.desk.audit.evidence import open_answer, open_disposition
+from core.desk.audit.samples import (
+    LARGEST_SAMPLE,
+    LONGEST_SEED,
+    Sample,
+    Tally,
+    draw_sample,
+    list_samples,
+    review,
+    show_sample,
+)
+from core.desk.context import Desk
+from core.model.access import Actor
+from core.model.period import Period
+from pages.parts import kit
+from pages.parts.audit.dossier import draw_answer, draw_dossier
+from pages.parts.audit.listing import clickable
+from pages.parts.audit.words import KINDS, who
+from pages.parts.period import in_words
+
+_FINDINGS = {"upheld": kit.badge("✓ Upheld", "good"), "overturned": kit.badge("✕ Overturned", "bad")}
+
+
+def samples(desk: Desk, actor: Actor, period: Period) -> None:
+    listing, drawing = st.columns([3, 1], gap="large")
+    with drawing, st.form("draw"):
+        kit.text(f"Draw from {in_words(period)}: approvals, rejections, auto-payments and automatic replies, in turns.")
+        st.number_input("Decisions", 1, LARGEST_SAMPLE, 20, key="sample_size")
+        st.text_input("Seed", placeholder="A new one", max_chars=LONGEST_SEED, key="sample_seed")
+        st.caption("The same seed draws the same decisions.")
+        st.form_submit_button(
+            "Draw a sample", type="primary", on_click=kit.attempt, args=(lambda: _draw(desk, actor, period),)
+        )
+    with listing:
+        labels = {sample.number: _label(sample) for sample in list_samples(desk, actor)}
+        if not labels:
+            kit.empty("No sample yet", "Draw one to check that people and automation decide as you would.")
+            return
+        numbers, last = list(labels), st.session_state.get("sample")
+        start = numbers.index(last) if last in labels else 0
+        chosen = st.selectbox("Sample", numbers, start, labels.__getitem__, label_visibility="collapsed")
+        st.session_state["sample"] = chosen
+        _sample(show_sample(desk, actor, chosen or 0), actor)
+
+
+def review_one(desk: Desk, actor: Actor, sample_number: int, number: int) -> None:
+    sample = show_sample(desk, actor, sample_number)
+    place, item = next((place, item) for place, item in enumerate(sample.items, 1) if item.number == number)
+    waiting = [
+        one.number
+        for one in sample.items[place:] + sample.items[: place - 1]
+        if not one.finding and one.decider != actor.email
+    ]
+
+    def go_on() -> None:
+        st.session_state["reviewing"] = (sample_number, waiting[0]) if waiting else None
+
+    def decide(upheld: bool) -> None:
+        note, done = st.session_state[f"note-{number}"], "Upheld." if upheld else "Overturned, and sent to labeling."
+        if kit.attempt(lambda: review(desk, actor, number, upheld=upheld, note=note), done=done):
+            go_on()
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button("Back", icon=":material/arrow_back:", on_click=st.session_state.pop, args=("reviewing",))
+        st.caption(f"Sample {sample.number}, decision {place} of {len(sample.items)}", width="content")
+        if item.finding:
+            kit.row(_FINDINGS[item.finding], kit.muted(f"by {item.reviewer}"), item.note)
+        elif item.decider == actor.email:
+            kit.row(kit.badge("Your own decision", "warn"), kit.muted("Another supervisor must review it."))
+        else:
+            hint = "A note; to overturn, say why"
+            st.text_input("Note", placeholder=hint, key=f"note-{number}", label_visibility="collapsed")
+            st.button("Uphold", key=f"uphold-{number}", type="primary", on_click=decide, args=(True,))
+            st.button("Overturn", key=f"overturn-{number}", on_click=decide, args=(False,))
+        st.button("Next", key=f"next-{number}", type="tertiary", disabled=not waiting, on_click=go_on)
+    if item.disposition_number:
+        draw_dossier(open_disposition(desk, actor, item.disposition_number))
+    else:
+        draw_answer(item.ticket_id, open_answer(desk, actor, item.message_number or 0))
+
+
+def _label(sample: Tally) -> str:
+    return f"Sample {sample.number} · {in_words(sample.period)} · {sample.reviewed} of {sample.size} reviewed"
+
+
+def _draw(desk: Desk, actor: Actor, period: Period) -> None:
+    size, seed = st.session_state["sample_size"], st.session_state["sample_seed"]
+    st.session_state["sample"] = draw_sample(desk, actor, period, size=size, seed=seed).number
+
+
+def _sample(sample: Sample, actor: Actor) -> None:
+    among = f"from {sum(sample.population.values()):,} decisions, by {sample.drawn_by} on {kit.when(sample.drawn_at)}"
+    kit.row(kit.muted("Drawn with the seed"), kit.code(sample.seed), kit.muted(among))
+
+    def finding(found: str | None, decider: str) -> Markup:
+        return _FINDINGS[found] if found else kit.muted("Yours" if decider == actor.email else "To review")
+
+    clickable(
+        "sample-rows",
+        ["Decision", "By", "Ticket", "Finding", "Reviewer", "Note"],
+        [
+            (
+                item.number or 0,
+                (
+                    kit.badge(*KINDS[item.kind]),
+                    who(item.decider),
+                    item.ticket_id,
+                    finding(item.finding, item.decider),
+                    item.reviewer or "",
+                    item.note,
+                ),
+            )
+            for item in sample.items
+        ],
+        lambda number: st.session_state.update(reviewing=(sample.number, number)),
+    )
