@@ -48,11 +48,19 @@ def describe_lane(desk: Desk) -> str:
         if ways
         else "No lane is set up, so every message goes to a person."
     )
-    if EMBEDDED in names and (cause := desk.adapters.lanes.embedded.fallback_cause()):
-        text += f" The classifier fell back to words alone, because {cause}. More messages will go to people."
+    if EMBEDDED in names:
+        load_classifier(desk)
+    if notice := fallback_notice(desk):
+        text += f" {notice}"
     if unused := sorted(set(desk.settings.lanes) - set(names)):
         text += f" Not used, because the gateway policy does not list it: {', '.join(unused)}."
     return text
+
+
+def fallback_notice(desk: Desk) -> str | None:
+    """What this process fell back to, if it has read a message that way. It loads no model."""
+    cause = desk.adapters.lanes.embedded.fallback_cause
+    return cause and f"The classifier fell back to words alone, because {cause}. More messages will go to people."
 
 
 def _described(desk: Desk, name: str, number: int, contract: Contract) -> str:

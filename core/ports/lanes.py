@@ -20,8 +20,9 @@ class Classifier(Protocol):
 
 
 class EmbeddedLane(Protocol):
+    @property
     def fallback_cause(self) -> str | None:
-        """Why it reads by words alone, if it does."""
+        """Why the last classifier that it gave out reads by words alone, if it does."""
 
     def classifier(self, learned: bytes | None = None) -> Classifier:
         """The shipped classifier, or the one that `learn` made."""

@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from core.adapters.embedded.model_files import NETWORK, REPOSITORY, REVISION, TOKENIZER, ModelUnavailable
+from core.adapters.embedded.model_files import EMBEDDING, NETWORK, TOKENIZER, ModelUnavailable
 
-NAME = f"{REPOSITORY}@{REVISION[:7]}"
+NAME = f"{EMBEDDING.repository}@{EMBEDDING.revision[:7]}"
 WIDTH = 384
 MOST_TOKENS = 256  # what the model was trained on
 _MOST_CHARACTERS = 4000
+_NETWORK_BYTES = 90_387_606
 
 
 class OnnxEmbedder:
@@ -53,6 +54,9 @@ class OnnxEmbedder:
 @cache
 def load_embedder(folder: Path) -> OnnxEmbedder:
     """One for the whole process, however many desks it opens."""
+    # The classifier's weights mean nothing beside another model's vectors.
+    if not (folder / NETWORK).is_file() or (folder / NETWORK).stat().st_size != _NETWORK_BYTES:
+        raise ModelUnavailable(f"{folder / NETWORK} is cut short, or is not the model {NAME}")
     try:
         return OnnxEmbedder(folder)
     except Exception as error:  # both libraries raise plain exceptions from native code

@@ -49,9 +49,9 @@ def _variants(line: str, fillers: Fillers) -> Iterator[str]:
     yield _as_chat(_filled(line, fillers, chance), fillers, chance)
     if len(line.split()) > 3 or "{" in line:
         yield _as_mail(_filled(line, fillers, chance), fillers, chance)
-    # A slot that stands for a whole sentence needs more draws to show its range.
+    # Some slots need more draws to show their range.
     slots = set(_SLOT.findall(line))
-    for _ in range(5 if slots & {"fault", "regret"} else 1 if slots else 0):
+    for _ in range(5 if slots & {"fault", "regret"} else 3 if slots & {"ask", "place"} else 1 if slots else 0):
         yield _filled(line, fillers, chance)
 
 

@@ -1,28 +1,30 @@
-"""The lane that needs no key."""
+"""The lane that needs no key. Its libraries load when the first message is read."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 
-from core.adapters.embedded.classifier import EmbeddedClassifier
-from core.adapters.embedded.weights import WITH_MODEL, Weights, shipped_weights
 from core.model.reading import Intent
 from core.ports.embedding import Embedder
-
-_parsed = lru_cache(maxsize=4)(Weights.from_bytes)
+from core.ports.lanes import Classifier
 
 
 class Embedded:
     def __init__(self, embedder: Callable[[], Embedder | None], why_missing: Callable[[], str]) -> None:
         self._embedder, self._why_missing = embedder, why_missing
+        self.fallback_cause: str | None = None
 
-    def fallback_cause(self) -> str | None:
-        return None if self._embedder() else self._why_missing()
+    def classifier(self, learned: bytes | None = None) -> Classifier:
+        from core.adapters.embedded.classifier import EmbeddedClassifier
+        from core.adapters.embedded.weights import learned_weights, shipped_weights
 
-    def classifier(self, learned: bytes | None = None) -> EmbeddedClassifier:
-        weights, embedder = _parsed(learned) if learned else shipped_weights(), self._embedder()
-        # Weights mean nothing beside another model's vectors.
-        fits = embedder and WITH_MODEL in weights.heads and weights.facts["embedder"] == embedder.name
-        return EmbeddedClassifier(weights, embedder if fits else None)
+        weights, embedder = learned_weights(learned) if learned else shipped_weights(), self._embedder()
+        if embedder is None:
+            self.fallback_cause = self.fallback_cause or self._why_missing()
+        elif weights.facts["embedder"] != embedder.name:
+            self.fallback_cause = "this version was trained with another embedding model, and needs retraining"
+        else:
+            self.fallback_cause = None
+            return EmbeddedClassifier(weights, embedder)
+        return EmbeddedClassifier(weights, None)
 
     def learn(self, labels: Sequence[tuple[str, Intent]]) -> bytes:
         from core.adapters.embedded.training import learn

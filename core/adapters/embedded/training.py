@@ -90,7 +90,7 @@ def learn(labels: Sequence[tuple[str, Intent]], embedder: Embedder | None) -> by
     """Moves the shipped weights towards the labels, while replayed examples hold the rest in place."""
     shipped = shipped_weights()
     table = _labels_and_replay(labels, shipped.speller, embedder)
-    heads = {}
+    heads = dict(shipped.heads)
     for kind in (WITH_MODEL, WORDS_ONLY) if embedder else (WORDS_ONLY,):
         start, temperature = shipped.heads[kind].weights.astype(np.float32), shipped.heads[kind].temperature
         if len(labels) >= LABELS_TO_CALIBRATE and (kind == WITH_MODEL or not embedder):

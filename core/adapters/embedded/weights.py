@@ -2,9 +2,9 @@
 
 import hashlib
 import io
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -45,7 +45,7 @@ class Weights:
     @classmethod
     def from_bytes(cls, data: bytes) -> "Weights":
         with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
-            kinds = [kind for kind in (WITH_MODEL, WORDS_ONLY) if kind in arrays]
+            kinds = (WITH_MODEL, WORDS_ONLY)
             heads = {kind: Head(arrays[kind], float(arrays[f"{kind}_temperature"])) for kind in kinds}
             speller = Speller(*(arrays[name].tobytes().decode().split() for name in ("common", "known")))
             facts = {name: str(arrays[name]) for name in ("embedder", "examples")}
@@ -73,5 +73,10 @@ def shipped_weights() -> Weights:
     return Weights.from_bytes(WEIGHTS_FILE.read_bytes())
 
 
-def _packed(words: Any) -> NDArray[np.uint8]:
+@lru_cache(maxsize=4)
+def learned_weights(data: bytes) -> Weights:
+    return Weights.from_bytes(data)
+
+
+def _packed(words: Iterable[str]) -> NDArray[np.uint8]:
     return np.frombuffer(" ".join(words).encode(), np.uint8)
