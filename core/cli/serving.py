@@ -19,6 +19,7 @@ import click
 
 from core.desk.context import Desk
 from core.model.errors import BadInput, DeskError
+from core.ports.adapters import Adapters
 from core.settings import Settings
 from core.wiring import open_desk
 
@@ -41,8 +42,14 @@ def served_desk() -> Desk:
     return _served[0] if _served else open_desk()
 
 
-def serve(settings: Settings, host: str = "127.0.0.1", port: int = 8501, open_browser: bool = False) -> None:
-    """Serve until interrupted. Port 0 takes any free one."""
+def serve(
+    settings: Settings,
+    host: str = "127.0.0.1",
+    port: int = 8501,
+    open_browser: bool = False,
+    adapters: Adapters | None = None,
+) -> None:
+    """Serve until interrupted. Port 0 takes any free one. `adapters` are for a caller that has loaded the models."""
     import uvicorn
 
     if settings.demo and not is_loopback(host):
@@ -52,6 +59,7 @@ def serve(settings: Settings, host: str = "127.0.0.1", port: int = 8501, open_br
         if "public_url" not in settings.model_fields_set:
             settings = settings.model_copy(update={"public_url": url})
         desk = open_desk(settings, create=True)
+        desk.adapters = adapters or desk.adapters
         _served[:] = [desk]
         config = uvicorn.Config(_site(desk, host), log_config=None, access_log=False, timeout_graceful_shutdown=5)
         with _in_background(desk):
@@ -60,6 +68,10 @@ def serve(settings: Settings, host: str = "127.0.0.1", port: int = 8501, open_br
                 threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
             uvicorn.Server(config).run(sockets=[listener])
         desk.database.close()
+
+
+def require_free_port(host: str, port: int) -> None:
+    _listen(host, port).close()
 
 
 def is_loopback(host: str) -> bool:
@@ -89,6 +101,7 @@ def _address(host: str, port: int) -> str:
 
 def _site(desk: Desk, host: str) -> "ASGIApp":
     import streamlit as st
+    from streamlit.web.bootstrap import load_config_options
 
     from core.api.app import create_app
     from core.api.signin import sign_in_routes, sign_in_secrets
@@ -100,8 +113,6 @@ def _site(desk: Desk, host: str) -> "ASGIApp":
         door["main"], routes=sign_in_routes(desk), secrets=sign_in_secrets(desk), on_script_error=door["show_fault"]
     )
     public_host = urlsplit(desk.settings.public_url).hostname or host
-    from streamlit.web.bootstrap import load_config_options
-
     load_config_options({"server_address": host, "server_corsAllowedOrigins": [desk.settings.public_url]})
     return Site(pages, create_app(desk), public_host=public_host, local_only=desk.settings.demo)
 

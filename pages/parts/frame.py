@@ -18,7 +18,9 @@ def asset(name: str) -> str:
 
 
 def dress() -> None:
-    st.set_page_config(page_title="Refund Desk", page_icon=asset("icon.svg"), layout="wide")
+    # Streamlit shows its menu, and in it the choice of light or dark, only if the menu has an item of ours.
+    menu = {"About": "**Refund Desk.** A model reads; code and people decide; each refund is paid once."}
+    st.set_page_config("Refund Desk", asset("icon.svg"), layout="wide", menu_items=menu)  # type: ignore[arg-type]
     st.html(f"<style>{asset('desk.css')}</style>")
     st.logo(asset("icon.svg"), size="large")
 

@@ -1,0 +1,129 @@
+"""Opening a case claims it for a lease, so that two people never work on one."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from itertools import count
+
+from sqlalchemy import or_
+from sqlmodel import col, select
+
+from core.desk.access import permissions_of, use_case
+from core.desk.cases import get_case, holder, require_unclaimed
+from core.desk.context import Desk, Tx
+from core.desk.queue.listing import IN_TURN, Filters
+from core.model.access import Actor, Permission
+from core.model.case import CaseState
+from core.model.errors import DeskError, NotAllowed, NotFound
+from core.model.outcome import Reason
+from core.model.refund import RefundState
+from db.tables.cases import CaseRow
+from db.tables.refunds import RefundRow
+
+LEASE = timedelta(minutes=10)
+FOR_SUPERVISORS = (Reason.SECOND_APPROVAL_REQUIRED, Reason.ESCALATED_BY_STAFF)
+
+
+class CaseChanged(DeskError):
+    pass
+
+
+@dataclass(frozen=True)
+class Seen:
+    """A case as a person saw it. What they then do counts for this, and for nothing newer."""
+
+    ticket_id: str
+    packet_version: int
+    fingerprint: str = ""  # of the money, where the case has an order
+
+
+@use_case(Permission.WORK_QUEUE)
+def claim(desk: Desk, actor: Actor, ticket_id: str, *, leaving: str | None = None) -> bool:
+    """Claim a case or renew the lease, and say whether it is now the actor's. `leaving` is let go."""
+    with desk.write() as tx:
+        if not ticket_id.isprintable():
+            raise NotFound("ticket", repr(ticket_id))
+        case = get_case(tx, ticket_id)
+        if leaving != ticket_id:
+            _let_go(tx, actor, leaving)
+        if not is_open(case) or holder(case, tx.now) not in (None, actor.email) or _is_for_others(tx, actor, case):
+            return False
+        _lease(tx, actor, case)
+        return True
+
+
+@use_case(Permission.WORK_QUEUE)
+def claim_next(
+    desk: Desk, actor: Actor, filters: Filters, *, leaving: str | None = None, skipped: Collection[str] = ()
+) -> str | None:
+    """Claim what is already the actor's, or else the most pressing case that is free."""
+    with desk.write() as tx:
+        _let_go(tx, actor, leaving)
+        for case in _candidates(tx, actor, filters, skipped):
+            if not _is_for_others(tx, actor, case):
+                _lease(tx, actor, case)
+                return case.ticket_id
+        return None
+
+
+def is_open(case: CaseRow) -> bool:
+    """People have it: it is in the queue, or waits for the customer's answer to one of them."""
+    return case.state == CaseState.QUEUED or (case.held and case.state == CaseState.AWAITING_CUSTOMER)
+
+
+def as_seen(tx: Tx, actor: Actor, seen: Seen) -> CaseRow:
+    """The case, if it is still as the actor saw it and theirs to decide."""
+    case = get_case(tx, seen.ticket_id)
+    require_unclaimed(tx, actor, case.ticket_id)
+    if not is_open(case):
+        raise CaseChanged(f"Ticket {case.ticket_id} has already been decided.")
+    if case.packet_version != seen.packet_version:
+        raise CaseChanged(f"Ticket {case.ticket_id} changed while it was open, so nothing was done. Read it again.")
+    if why := left_to_others(tx, actor, case):
+        raise NotAllowed(why)
+    return case
+
+
+def left_to_others(tx: Tx, actor: Actor, case: CaseRow) -> str | None:
+    """Why this case is not the actor's to decide, whoever holds it."""
+    if case.reason not in FOR_SUPERVISORS:
+        return None
+    if Permission.SECOND_APPROVAL not in permissions_of(tx, actor):
+        return "This case is waiting for a supervisor."
+    refunds = select(RefundRow.state, RefundRow.approvers).where(RefundRow.ticket_id == case.ticket_id)
+    if any(state == RefundState.PROPOSED and actor.email in who for state, who in tx.session.exec(refunds)):
+        return "You have approved this refund. The second approval is someone else’s."
+    return None
+
+
+def _is_for_others(tx: Tx, actor: Actor, case: CaseRow) -> bool:
+    return left_to_others(tx, actor, case) is not None
+
+
+def _candidates(tx: Tx, actor: Actor, filters: Filters, skipped: Collection[str]) -> Iterator[CaseRow]:
+    # Sorted here: with an ORDER BY, the planner would walk the whole queue to find these few.
+    mine = select(CaseRow).where(CaseRow.claimed_by == actor.email, col(CaseRow.claimed_until) > tx.now)
+    for case in sorted(tx.session.exec(mine), key=lambda case: (case.urgency, case.deadline)):
+        if case.state == CaseState.QUEUED and case.ticket_id not in skipped:
+            yield case
+    free = or_(col(CaseRow.claimed_until).is_(None), col(CaseRow.claimed_until) <= tx.now)
+    query = select(CaseRow).where(CaseRow.state == CaseState.QUEUED, free, *filters.conditions())
+    if skipped:
+        query = query.where(col(CaseRow.ticket_id).not_in(skipped))
+    if Permission.SECOND_APPROVAL not in permissions_of(tx, actor):
+        query = query.where(col(CaseRow.reason).not_in(FOR_SUPERVISORS))
+    for passed in count():
+        candidate = tx.session.exec(query.order_by(*IN_TURN).offset(passed).limit(1)).first()
+        if candidate is None:
+            return
+        yield candidate
+
+
+def _lease(tx: Tx, actor: Actor, case: CaseRow) -> None:
+    case.claimed_by, case.claimed_until = actor.email, tx.now + LEASE
+
+
+def _let_go(tx: Tx, actor: Actor, ticket_id: str | None) -> None:
+    case = tx.session.get(CaseRow, ticket_id) if ticket_id else None
+    if case and case.claimed_by == actor.email:
+        case.claimed_by = case.claimed_until = None

@@ -1,0 +1,144 @@
+"""Deciding a case as it was seen: approve, reject or resolve."""
+
+from core.desk.access import use_case
+from core.desk.audit.log import record
+from core.desk.cases import get_case, hand_to_people, resolve
+from core.desk.context import Desk, Tx
+from core.desk.queue.claims import Seen, as_seen
+from core.desk.queue.colleagues import write_note
+from core.desk.queue.stake import Ownership, order_of, ownership_of, refunds_on, waiting_in
+from core.desk.queue.view import view_in
+from core.desk.refunds.approving import UNDO_WAIT, Change, approve_in, grant_in
+from core.desk.refunds.declining import reject_in
+from core.desk.refunds.proposing import money_for, priced
+from core.desk.replies import tell_customer
+from core.model.access import Actor, Permission
+from core.model.case import CaseState
+from core.model.errors import DeskError
+from core.model.money import Money
+from core.model.order import Ledger, Order
+from core.model.outcome import Reason
+from core.model.refund import Refund, Rejection
+from core.rules.money.balance import require_payable
+from db.tables.cases import CaseRow
+
+
+class NoOrder(DeskError):
+    def __init__(self) -> None:
+        super().__init__("This case has no order of the sender’s, so there is nothing to refund.")
+
+
+@use_case(Permission.DECIDE_REFUNDS)
+def approve_case(
+    desk: Desk,
+    actor: Actor,
+    seen: Seen,
+    change: Change | None = None,
+    *,
+    reason: str = "",
+    seconds_on_screen: float | None = None,
+) -> Refund:
+    """Approve the waiting refund, with any change. With none waiting, `change` is the refund to make."""
+    with desk.write() as tx:
+        case = as_seen(tx, actor, seen)
+        if waiting := waiting_in(refunds_on(tx, case.ticket_id)):
+            return approve_in(
+                tx,
+                actor,
+                waiting.key,
+                fingerprint=seen.fingerprint,
+                change=change,
+                reason=reason,
+                wait=UNDO_WAIT,
+                seconds_on_screen=seconds_on_screen,
+            )
+        order = order_of(tx, case, None)
+        if order is None or ownership_of(tx, case, order) is Ownership.SOMEONE_ELSES:
+            raise NoOrder
+        return grant_in(
+            tx,
+            actor,
+            case.ticket_id,
+            order.id,
+            change or Change(),
+            reason=reason,
+            fingerprint=seen.fingerprint,
+            wait=UNDO_WAIT,
+            seconds_on_screen=seconds_on_screen,
+        )
+
+
+def price(order: Order, ledger: Ledger, change: Change) -> Money:
+    """What `change` would pay, or why it cannot be paid. It only previews: approving checks again."""
+    proposal = priced(order, ledger, money_for(order, change.amount), change.picks or (), bool(change.shipping))
+    require_payable(order, ledger, proposal)
+    return proposal.amount
+
+
+@use_case(Permission.DECIDE_REFUNDS)
+def reject_case(
+    desk: Desk,
+    actor: Actor,
+    seen: Seen,
+    code: Rejection,
+    *,
+    reason: str = "",
+    notify: bool = True,
+    seconds_on_screen: float | None = None,
+) -> None:
+    """Say no: to the waiting refund, or to a request that never became one."""
+    with desk.write() as tx:
+        case = as_seen(tx, actor, seen)
+        if waiting := waiting_in(refunds_on(tx, case.ticket_id)):
+            reject_in(
+                tx,
+                actor,
+                waiting.key,
+                code,
+                reason=reason,
+                fingerprint=seen.fingerprint,
+                notify=notify,
+                seconds_on_screen=seconds_on_screen,
+            )
+        else:
+            _decline(tx, actor, case, code, reason, notify)
+
+
+@use_case(Permission.WORK_QUEUE)
+def resolve_seen(desk: Desk, actor: Actor, seen: Seen, *, note: str = "") -> None:
+    """Close the case with no refund and no reply."""
+    with desk.write() as tx:
+        case = as_seen(tx, actor, seen)
+        if note.strip():
+            write_note(tx, actor, case, note)
+        resolve(tx, actor, case.ticket_id)
+
+
+@use_case(Permission.WORK_QUEUE)
+def reopen(desk: Desk, actor: Actor, ticket_id: str) -> None:
+    with desk.write() as tx:
+        if get_case(tx, ticket_id).state != CaseState.QUEUED:
+            hand_to_people(tx, ticket_id, Reason.REOPENED_BY_STAFF)
+            record(tx, actor, "case.reopened", ticket_id=ticket_id)
+
+
+def _decline(tx: Tx, actor: Actor, case: CaseRow, code: Rejection, reason: str, notify: bool) -> None:
+    view = view_in(tx, actor, case)
+    if view.order_name is None:
+        raise NoOrder
+    write_note(tx, actor, case, f"Rejected: {code.label.lower()}. {reason}")
+    if notify:
+        tell_customer(tx, case.ticket_id, "refund_rejected", author=actor.email, **view.reply_fields())
+    verdict = view.stake.verdict if view.stake else None
+    record(
+        tx,
+        actor,
+        "case.declined",
+        ticket_id=case.ticket_id,
+        # What a stranger calls an order id could be anything, and the log cannot be erased.
+        order_id=view.stake.order.id if view.stake else None,
+        reason_code=code.value,
+        verdict=verdict.result if verdict else None,
+        packet_version=case.packet_version,
+    )
+    resolve(tx, actor, case.ticket_id)

@@ -1,0 +1,139 @@
+"""The money side of a case: its order, whose that is, and the refund that is up for decision."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import Enum, auto
+
+from sqlmodel import col, select
+
+from core.desk.context import Tx
+from core.desk.orders.store import find_order
+from core.desk.refunds.controls import require_entitled
+from core.desk.refunds.evidence import evidence_for
+from core.desk.refunds.ledger import as_proposal, as_refund, refunds_of
+from core.desk.refunds.reviewing import review_in
+from core.model.access import Actor
+from core.model.errors import DeskError
+from core.model.order import Ledger, Order, order_key
+from core.model.refund import Proposal, Refund, RefundState
+from core.model.verdict import Verdict
+from core.rules.money.balance import require_payable
+from core.rules.money.fingerprint import fingerprint
+from db.tables.cases import CaseRow
+from db.tables.refunds import RefundRow
+
+
+class Ownership(Enum):
+    VERIFIED = auto()
+    UNPROVEN = auto()  # the addresses match, but anyone could have written the sender's
+    SOMEONE_ELSES = auto()
+
+
+@dataclass(frozen=True)
+class Stake:
+    order: Order  # anonymous
+    ownership: Ownership
+    ledger: Ledger  # without the waiting refund
+    others: tuple[Refund, ...]  # the order's other refunds
+    verdict: Verdict | None
+    fingerprint: str
+    waiting: Refund | None = None  # proposed under its key
+    proposal: Proposal | None = None  # the waiting refund, or else what was asked for and not yet paid
+    needs_two: bool = False
+    warnings: tuple[str, ...] = ()
+    obstacle: str | None = None  # why this person cannot approve the proposal as it stands
+    explained: bool = False  # a colleague's reason is on record
+
+    @property
+    def refundable_here(self) -> bool:
+        """A stranger's ticket is never the place to start a refund: its replies go to the stranger."""
+        mine = self.waiting is not None or self.ownership is not Ownership.SOMEONE_ELSES
+        return mine and not self.order.disputed and bool(self.ledger.refundable)
+
+    @property
+    def needs_reason(self) -> bool:
+        denied = self.verdict is not None and self.verdict.result == "denied"
+        return self.waiting is None or (denied and not self.explained)
+
+
+def refunds_on(tx: Tx, ticket_id: str) -> list[RefundRow]:
+    rows = tx.session.exec(select(RefundRow).where(col(RefundRow.ticket_id) == ticket_id))
+    return sorted(rows, key=lambda row: (row.proposed_at, row.sequence))
+
+
+def waiting_in(refunds: Sequence[RefundRow]) -> RefundRow | None:
+    return next((row for row in refunds if row.state == RefundState.PROPOSED), None)
+
+
+def order_of(tx: Tx, case: CaseRow, waiting: RefundRow | None) -> Order | None:
+    names = (waiting.order_key,) if waiting else (case.order_key, case.trusted.get("order_id"))
+    return next((order for name in names if name and (order := find_order(tx, name))), None)
+
+
+def ownership_of(tx: Tx, case: CaseRow, order: Order) -> Ownership:
+    if order_key(case.trusted.get("order_id") or "") == order.key:
+        return Ownership.VERIFIED
+    if tx.desk.customer_ref(order.customer_email) != case.customer_ref:
+        return Ownership.SOMEONE_ELSES
+    return Ownership.VERIFIED if case.authenticated else Ownership.UNPROVEN
+
+
+def stake_of(
+    tx: Tx, actor: Actor, case: CaseRow, refunds: Sequence[RefundRow], asked: Proposal | None, asked_at: datetime
+) -> Stake | None:
+    waiting = waiting_in(refunds)
+    if (order := order_of(tx, case, waiting)) is None:
+        return None
+    ownership, others = ownership_of(tx, case, order), refunds_of(tx, order)
+    if waiting:
+        review = review_in(tx, actor, waiting.key)
+        return Stake(
+            order=order.anonymous(),
+            ownership=ownership,
+            ledger=review.evidence.ledger,
+            others=tuple(refund for refund in others if refund.key != waiting.key),
+            verdict=review.evidence.verdict,
+            fingerprint=review.fingerprint,
+            waiting=as_refund(waiting),
+            proposal=as_proposal(waiting),
+            needs_two=review.needs_two,
+            warnings=review.warnings,
+            obstacle=review.obstacle,
+            explained=bool(waiting.reason or waiting.approvers),
+        )
+    seen = evidence_for(tx, case.ticket_id, order, None)
+    proposal = _still_owed(refunds, asked, asked_at)
+    if proposal and order_key(proposal.order_id) != order.key:
+        proposal = None
+    spent = seen.ledger.refunded + seen.ledger.reserved
+    return Stake(
+        order=order.anonymous(),
+        ownership=ownership,
+        ledger=seen.ledger,
+        others=others,
+        verdict=seen.verdict,
+        fingerprint=fingerprint(seen),
+        proposal=proposal,
+        warnings=(f"This order has {spent} in other refunds.",) if spent and proposal else (),
+        obstacle=_obstacle(tx, actor, order, seen.ledger, proposal) if proposal else None,
+    )
+
+
+def _still_owed(refunds: Sequence[RefundRow], asked: Proposal | None, asked_at: datetime) -> Proposal | None:
+    """A request that has since been paid or rejected must not be offered again."""
+    if not refunds or refunds[-1].changed_at < asked_at:
+        return asked
+    last = refunds[-1]
+    if last.state in (RefundState.FAILED, RefundState.CANCELLED):
+        return as_proposal(last)
+    return asked if last.proposed_at < asked_at else None
+
+
+def _obstacle(tx: Tx, actor: Actor, order: Order, ledger: Ledger, proposal: Proposal) -> str | None:
+    try:
+        require_payable(order, ledger, proposal)
+        require_entitled(tx, actor, order, proposal.amount, [])
+    except DeskError as refusal:
+        return str(refusal)
+    return None

@@ -1,0 +1,152 @@
+"""All that a person needs to decide one case, read in one transaction."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+
+from sqlmodel import col, select
+
+from core.desk.access import permissions_of, use_case
+from core.desk.cases import get_case, holder, state_of
+from core.desk.context import Desk, Tx
+from core.desk.packets import packet_of
+from core.desk.queue.claims import Seen, is_open, left_to_others
+from core.desk.queue.listing import Listed, listed
+from core.desk.queue.stake import Ownership, Stake, refunds_on, stake_of
+from core.desk.templates import template_texts
+from core.desk.versions import current_gateway, current_shop
+from core.model.access import Actor, Permission
+from core.model.case import CaseState, Packet
+from core.model.money import Money
+from core.model.outcome import Reason
+from core.model.reading import Team
+from core.model.refund import RefundState
+from core.model.snapshot import Decision
+from core.rules.wording import fill
+from db.tables.cases import CaseRow, DecisionRow, TurnRow
+
+TURNS_SHOWN = 50
+EARLIER_CASES_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class Said:
+    speaker: str
+    author: str | None
+    text: str
+    at: datetime
+
+
+@dataclass(frozen=True)
+class CaseView:
+    seen: Seen
+    now: datetime
+    state: CaseState
+    is_open: bool
+    reason: Reason
+    team: Team
+    channel: str
+    subject: str
+    authenticated: bool
+    bounced: bool
+    opened_at: datetime
+    deadline: datetime
+    holder: str | None
+    locked: str | None  # why the viewer cannot decide it
+    may_reassign: bool
+    turns: list[Said]  # newest first
+    earlier: list[Listed]
+    attachments: int
+    decision: Decision | None
+    packet: Packet | None
+    budget_usd: Decimal
+    named_order: str | None  # whether or not it exists
+    stake: Stake | None
+    last_problem: str  # why the ticket's last refund failed
+    templates: dict[str, str]
+    shop: str
+    pays_by_hand: bool
+
+    @property
+    def amount(self) -> Money | None:
+        return self.stake.proposal.amount if self.stake and self.stake.proposal else None
+
+    @property
+    def order_name(self) -> str | None:
+        """As a reply may name it. A stranger gets their own spelling back, and so learns nothing of the order."""
+        theirs = self.stake and self.stake.ownership is not Ownership.SOMEONE_ELSES
+        return self.stake.order.id if self.stake and theirs else self.named_order
+
+    def reply(self, template_id: str, amount: Money | None = None) -> str:
+        """What the customer would be sent."""
+        return fill(self.templates[template_id], {"shop": self.shop, **self.reply_fields(amount)})
+
+    def reply_fields(self, amount: Money | None = None) -> dict[str, object]:
+        verified = self.stake and self.stake.ownership is Ownership.VERIFIED
+        items = "\n".join(f"- {line.item}" for line in self.stake.order.lines) if self.stake and verified else ""
+        return {"order": self.order_name, "amount": amount or self.amount, "items": items}
+
+
+@use_case(Permission.WORK_QUEUE)
+def view_case(desk: Desk, actor: Actor, ticket_id: str) -> CaseView:
+    with desk.read() as tx:
+        return view_in(tx, actor, get_case(tx, ticket_id))
+
+
+def view_in(tx: Tx, actor: Actor, case: CaseRow) -> CaseView:
+    decided = tx.session.get(DecisionRow, case.message_number) if case.message_number else None
+    decision = Decision.model_validate(decided.decision) if decided else None
+    refunds = refunds_on(tx, case.ticket_id)
+    asked = decision.proposal if decision else None
+    stake = stake_of(tx, actor, case, refunds, asked, decided.at if decided else case.opened_at)
+    signals = ((decided and decided.snapshot) or {}).get("message", {}).get("signals", {})
+    return CaseView(
+        seen=Seen(case.ticket_id, case.packet_version, stake.fingerprint if stake else ""),
+        now=tx.now,
+        state=state_of(case, tx.now),
+        is_open=is_open(case),
+        reason=Reason(case.reason),
+        team=Team(case.team),
+        channel=case.channel,
+        subject=case.subject,
+        authenticated=case.authenticated,
+        bounced=case.bounced,
+        opened_at=case.opened_at,
+        deadline=case.deadline,
+        holder=holder(case, tx.now),
+        locked=_locked(tx, actor, case),
+        may_reassign=Permission.REASSIGN in permissions_of(tx, actor),
+        turns=_turns(tx, case),
+        earlier=_earlier(tx, case),
+        attachments=len(signals.get("attachment_types", ())),
+        decision=decision,
+        packet=packet_of(tx, case.ticket_id, case.packet_version),
+        budget_usd=current_gateway(tx).max_cost_usd,
+        named_order=case.order_key,
+        stake=stake,
+        last_problem=refunds[-1].problem if refunds and refunds[-1].state == RefundState.FAILED else "",
+        templates=template_texts(tx),
+        shop=current_shop(tx).name,
+        pays_by_hand=tx.desk.settings.payments == "manual",
+    )
+
+
+def _locked(tx: Tx, actor: Actor, case: CaseRow) -> str | None:
+    if not is_open(case):
+        return "Nothing on this case is waiting for a person."
+    if (who := holder(case, tx.now)) and who != actor.email:
+        return f"{who} has this case open, so only they can decide it now."
+    return left_to_others(tx, actor, case)
+
+
+def _turns(tx: Tx, case: CaseRow) -> list[Said]:
+    query = select(TurnRow.speaker, TurnRow.author, TurnRow.text, TurnRow.at).where(TurnRow.ticket_id == case.ticket_id)
+    return [Said(*row) for row in tx.session.exec(query.order_by(col(TurnRow.number).desc()).limit(TURNS_SHOWN))]
+
+
+def _earlier(tx: Tx, case: CaseRow) -> list[Listed]:
+    # An address that anyone could have typed does not borrow its owner's history.
+    if not case.authenticated:
+        return []
+    theirs = [col(CaseRow.customer_ref) == case.customer_ref, col(CaseRow.ticket_id) != case.ticket_id]
+    return listed(tx, theirs, (col(CaseRow.updated_at).desc(),), 0, EARLIER_CASES_SHOWN)

@@ -1,0 +1,202 @@
+// The Queue's keys, dialogs and click guard. The server draws all of the HTML, escaped, and decides everything.
+
+// A decision counts only once its case has been on screen this long. A second click comes sooner.
+const SETTLING_MS = 600;
+const PULSE_MS = 30_000;
+const PATIENCE_MS = 20_000;
+
+class Queue {
+  constructor(host) {
+    host.insertAdjacentHTML("beforeend", `<div class="q"><nav class="q-rail" aria-label="Cases"></nav>
+      <main class="q-case"></main><div class="q-toasts" aria-live="polite"></div><dialog class="q-dialog"></dialog></div>`);
+    this.root = host.lastElementChild;
+    [this.rail, this.case, this.toasts, this.dialog] = this.root.children;
+    this.drawn = {};
+    this.listening = new AbortController();
+    const on = (target, type, handler) =>
+      target.addEventListener(type, handler.bind(this), { capture: true, signal: this.listening.signal });
+    on(window, "keydown", this.onKey);
+    on(window, "resize", this.fit);
+    on(this.root, "click", this.onClick);
+    on(this.root, "submit", this.onSubmit);
+    on(this.root, "input", this.onInput);
+    on(this.root, "pointermove", () => (this.active = true));
+    this.pulse = setInterval(() => this.onPulse(), PULSE_MS);
+    this.fit();
+  }
+
+  stop() {
+    this.listening.abort();
+    clearInterval(this.pulse);
+    this.root.remove();
+  }
+
+  fit() {
+    const scrolled = this.root.closest('[data-testid="stMain"]')?.scrollTop ?? 0;
+    this.root.style.setProperty("--top", `${Math.round(this.root.getBoundingClientRect().top + scrolled)}px`);
+  }
+
+  draw(data) {
+    if (data.drawing === this.data?.drawing) return;
+    const changed = data.stamp !== this.data?.stamp;
+    const answered = this.waiting && data.answered === this.waiting;
+    const sameTicket = data.ticket === this.data?.ticket;
+    this.data = data;
+    if (answered) this.wait(null);
+    if (changed) this.settle();
+    if (answered || !this.rail.contains(document.activeElement)) this.fill("rail");
+    this.fill("case");
+    // What a person has typed outlasts a refusal, and a change to the same case.
+    if (!sameTicket || (answered && !data.problem)) this.dialog.close();
+    if (data.problem) this.complain(data.problem);
+    if (data.quote) this.showQuote(data.quote);
+    if (data.open) this.open(data.open);
+    data.toasts.forEach((toast) => this.toast(toast));
+    if (!sameTicket) history.replaceState(history.state, "", data.url);
+    if (!answered) this.fit();
+  }
+
+  fill(region) {
+    if (this.drawn[region] !== this.data[region]) this[region].innerHTML = this.drawn[region] = this.data[region];
+  }
+
+  settle() {
+    this.root.dataset.settled = "false";
+    clearTimeout(this.settling);
+    this.settling = setTimeout(() => (this.root.dataset.settled = "true"), SETTLING_MS);
+  }
+
+  wait(id) {
+    this.waiting = id;
+    this.root.ariaBusy = String(Boolean(id));
+    clearTimeout(this.patience);
+    if (id) this.patience = setTimeout(() => this.wait(null), PATIENCE_MS);
+  }
+
+  // Every request names the case as it was drawn, and the server refuses it for any other.
+  send(name, fields = {}) {
+    if (this.waiting) return;
+    this.wait(`${Date.now()}-${Math.random()}`);
+    this.trigger("request", { id: this.waiting, name, fields, stamp: this.data.stamp });
+  }
+
+  onPulse() {
+    if (this.waiting || document.hidden) return;
+    this.trigger("aside", { name: "pulse", fields: { active: this.active ? "yes" : "" }, stamp: this.data.stamp });
+    this.active = false;
+  }
+
+  onKey(event) {
+    this.active = true;
+    const here = event.target === document.body || event.target.closest?.('[data-testid="stMain"]');
+    if (!here || event.target.closest?.(".st-key-account")) return;
+    const typing = event.target.matches?.("textarea, select, input:not([type=radio], [type=checkbox])");
+    if (event.repeat && (event.key === "Enter" || (!typing && event.key.length === 1))) return event.preventDefault();
+    if (event.key === "Escape" && typing && !this.dialog.open) return event.target.blur();
+    if (event.key === "Enter" && event.target.matches("textarea") && !event.shiftKey && !event.isComposing) {
+      event.preventDefault();
+      return event.target.form.requestSubmit();
+    }
+    if (typing || event.ctrlKey || event.metaKey || event.altKey || event.key.length !== 1) return;
+    // Streamlit has keys of its own.
+    event.stopImmediatePropagation();
+    const scope = this.dialog.open ? this.dialog : this.root;
+    const controls = [...scope.querySelectorAll(`[data-key="${CSS.escape(event.key.toLowerCase())}"]`)];
+    const control = controls.findLast((each) => this.dialog.open || !this.dialog.contains(each));
+    if (!control) return;
+    event.preventDefault();
+    if (control.matches("input")) control.focus();
+    control.click();
+  }
+
+  onClick(event) {
+    if (event.target === this.dialog && event.detail === 1 && !this.dialog.querySelector("form")) this.dialog.close();
+    const control = event.target.closest("[data-do], [data-panel], [data-close], button[type=submit]");
+    if (!control || event.ctrlKey || event.metaKey) return;
+    // The second click of a double click belongs to whatever was there for the first.
+    if (event.detail > 1) return event.preventDefault();
+    if (control.type === "submit") return;
+    event.preventDefault();
+    if (control.ariaDisabled === "true") return this.complain(control.title);
+    if ("close" in control.dataset) return this.dialog.close();
+    if (this.waiting || (control.closest(".q-decide") && this.root.dataset.settled !== "true")) return;
+    if (control.dataset.panel) return this.open(control.dataset.panel);
+    control.closest(".q-toast")?.remove();
+    this.send(control.dataset.do, { value: control.dataset.value ?? "" });
+  }
+
+  onSubmit(event) {
+    event.preventDefault();
+    const form = event.target;
+    if (form.ariaBusy === "true" || (this.dialog.contains(form) && this.root.dataset.settled !== "true")) return;
+    this.send(form.dataset.form, Object.fromEntries(new FormData(form)));
+  }
+
+  onInput({ target }) {
+    const form = target.form;
+    if (form?.dataset.form !== "refund" || target.name === "reason") return;
+    // An amount is either typed or the price of the chosen lines, never both.
+    const typed = target.name === "amount";
+    if (typed) {
+      form.querySelectorAll("[name^=line]").forEach((input) => (input.value = 0));
+      form.querySelectorAll("[name=shipping]").forEach((input) => (input.checked = false));
+    } else {
+      form.elements.amount.value = "";
+    }
+    form.ariaBusy = String(!typed);
+    clearTimeout(this.quoting);
+    this.quoteId = String(Math.random());
+    const fields = { ...Object.fromEntries(new FormData(form)), quote: this.quoteId };
+    this.quoting = setTimeout(() => this.trigger("aside", { name: "quote", fields, stamp: this.data.stamp }), 120);
+  }
+
+  showQuote({ id, amount, reply, problem }) {
+    const form = this.dialog.querySelector("[data-form=refund]");
+    if (!form || id !== this.quoteId) return;
+    if (form.ariaBusy === "true") form.elements.amount.value = amount;
+    form.ariaBusy = "false";
+    form.querySelector(".q-preview").textContent = reply;
+    form.querySelector(".q-problem").textContent = problem;
+  }
+
+  open(name) {
+    this.dialog.innerHTML = this.data.panels[name];
+    this.dialog.dataset.name = name;
+    this.dialog.ariaLabel = this.dialog.querySelector("h2").textContent;
+    if (!this.dialog.open) this.dialog.showModal();
+    const first = this.dialog.querySelector("[autofocus]");
+    first?.focus();
+    first?.select?.();
+  }
+
+  complain(sentence) {
+    const place = this.dialog.open && this.dialog.querySelector(".q-problem");
+    if (place) place.textContent = sentence;
+    else this.toast({ sentence, tone: "bad", seconds: 8 });
+  }
+
+  toast({ sentence, tone, seconds, undo }) {
+    const toast = document.createElement("div");
+    toast.className = `q-toast rd-${tone}`;
+    toast.style.setProperty("--seconds", `${seconds}s`);
+    toast.appendChild(document.createElement("span")).textContent = sentence;
+    if (undo) {
+      toast.insertAdjacentHTML("beforeend", '<button type="button" data-do="undo" data-key="u">Undo <kbd>U</kbd></button>');
+      toast.lastChild.dataset.value = undo;
+    }
+    this.toasts.querySelectorAll(".q-toast:not(:has(button))").forEach((older) => older.remove());
+    this.toasts.append(toast);
+    setTimeout(() => toast.remove(), seconds * 1000);
+  }
+}
+
+export default function ({ data, parentElement, setTriggerValue }) {
+  const queue = (parentElement.queue ??= new Queue(parentElement));
+  queue.trigger = setTriggerValue;
+  queue.draw(data);
+  // Streamlit also cleans up after a drawing that was overtaken, while the page lives on.
+  return () =>
+    setTimeout(() => {
+      if (!parentElement.isConnected) queue.stop();
+    });
+}

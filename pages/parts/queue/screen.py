@@ -1,0 +1,210 @@
+"""The Queue as HTML. It is one Streamlit element, which keeps the step from case to case short."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from functools import cache, lru_cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from core.desk.queue.listing import Filters, QueuePage
+from core.desk.queue.stake import Ownership
+from core.desk.queue.view import CaseView
+from core.desk.queue.waiting import WAIT_FOR_AN_ANSWER
+from core.desk.queue.writing import offers_for, questions_for
+from core.desk.templates import shipped_templates
+from core.model.case import CaseState
+from core.model.order import Line, Order
+from core.model.outcome import Reason
+from core.model.reading import Team
+from core.model.refund import RefundState, Rejection
+from core.model.verdict import Verdict
+from pages.parts import kit, verdict
+from pages.parts.queue.advice import advise
+
+LINES_SHOWN = 200
+TEAMS = [(team.value, team.capitalize()) for team in Team]
+_NEVER_QUEUED = {
+    Reason.ANSWERED_FROM_POLICY,
+    Reason.ANSWERED_FROM_ORDER,
+    Reason.AUTO_REPLY,
+    Reason.CUSTOMER_DECLINED,
+    Reason.DUPLICATE,
+    Reason.EXPLICIT_CONFIRMATION_REQUIRED,
+    Reason.THANKS,
+}
+_REASONS = sorted(((reason.value, reason.label) for reason in set(Reason) - _NEVER_QUEUED), key=lambda pair: pair[1])
+_STATES = {
+    CaseState.AWAITING_CUSTOMER: "With the customer",
+    CaseState.QUEUED: "In the queue",
+    CaseState.CLAIMED: "In the queue",
+    CaseState.AWAITING_PAYOUT: "Being paid",
+    CaseState.RESOLVED: "Resolved",
+}
+_LIKELY_REJECTION = {
+    Reason.OUTSIDE_RETURN_WINDOW: Rejection.OUTSIDE_WINDOW,
+    Reason.REFUND_EXCEEDS_REMAINING_BALANCE: Rejection.ALREADY_REFUNDED,
+}
+KEYS = (
+    ("A", "Approve"),
+    ("C", "Change the amount or lines"),
+    ("R", "Reject"),
+    ("D", "Resolve without a refund"),
+    ("Q", "Ask the customer"),
+    ("O", "Offer a replacement or credit"),
+    ("N", "Add a note"),
+    ("E", "Escalate"),
+    ("S", "Skip to the next case"),
+    ("U", "Undo the last approval"),
+    ("V", "Reveal the original"),
+    ("L", "Link one of their orders"),
+    ("W", "All clauses"),
+    ("T", "Trace"),
+    ("G", "Reassign (supervisors)"),
+    ("P", "Reopen"),
+    ("/", "Search"),
+    ("X", "Clear the search"),
+    ("F", "Filter"),
+    ("[ ]", "Turn the list’s page"),
+)
+
+
+@dataclass(frozen=True)
+class Clock:
+    words: str
+    tone: kit.Tone = "neutral"
+    percent: int = 0
+
+
+def rail(page: QueuePage, filters: Filters, search: str, current: str | None, me: str) -> str:
+    scope = "Among all cases" if search else _scope(filters)
+    return _render("rail.html", page=page, filters=filters, search=search, scope=scope, current=current, me=me)
+
+
+def case(view: CaseView) -> str:
+    return _render(
+        "case.html",
+        view=view,
+        advice=advise(view),
+        clock=_clock(view),
+        verdict=verdict_of(view),
+        no_verdict=_why_no_verdict(view),
+        offers=offers_for(view),
+        lines=_lines(view),
+        picked=_picked(view),
+        paid_template=paid_template(view),
+    )
+
+
+def panel(name: str, *arguments: object) -> str:
+    return str(getattr(_environment().get_template("panels.html").module, name)(*arguments))
+
+
+@lru_cache(maxsize=32)
+def standing_panels(filters: Filters) -> dict[str, str]:
+    simple = {name: panel(name) for name in ("note", "escalate", "resolve")}
+    return simple | {"keys": panel("keys", KEYS), "filter": panel("filters", filters, TEAMS, _REASONS)}
+
+
+def case_panels(view: CaseView) -> dict[str, str]:
+    """Sent with the case, so that they open at once and no keystroke is lost."""
+    if view.locked:
+        return {}
+    writing = shipped_templates(), WAIT_FOR_AN_ANSWER.days
+    panels = {
+        "ask": panel("write", view, "Ask the customer", questions_for(view), *writing),
+        "offer": panel("write", view, "Offer in place of a refund", offers_for(view), *writing),
+        "reject": panel("reject", view, list(Rejection), _LIKELY_REJECTION.get(view.reason, Rejection.NOT_ELIGIBLE)),
+    }
+    if view.stake and view.stake.refundable_here:
+        panels["refund"] = panel("refund", view, _lines(view), _picked(view), paid_template(view))
+    return panels
+
+
+def paid_template(view: CaseView) -> str:
+    """The first thing that the customer hears after an approval."""
+    return "refund_approved" if view.pays_by_hand else "refund_succeeded"
+
+
+def verdict_of(view: CaseView) -> Verdict | None:
+    return view.stake.verdict if view.stake else None
+
+
+def short(address: str) -> str:
+    return address.partition("@")[0]
+
+
+def _render(name: str, **values: object) -> str:
+    return _environment().get_template(name).render(values)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        auto_reload=False,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=StrictUndefined,
+    )
+    drawing = (kit.badge, kit.case_url, kit.span, kit.when, short)
+    verdicts = (verdict.verdict_markup, verdict.facts_markup, verdict.clauses_markup, verdict.trace_markup)
+    environment.globals.update({function.__name__: function for function in (*drawing, *verdicts)})
+    environment.globals.update(
+        words=lambda code: code.replace("_", " ").capitalize(),
+        order_facts=_order_facts,
+        states=_STATES,
+        speakers={"customer": "Customer", "desk": "Automatic reply", "staff": "Reply", "note": "Note"},
+        refund_tones={RefundState.SUCCEEDED: "good", RefundState.FAILED: "bad", RefundState.UNKNOWN: "warn"},
+    )
+    return environment
+
+
+def _scope(filters: Filters) -> str:
+    parts = (
+        filters.team and filters.team.capitalize(),
+        filters.reason and filters.reason.label,
+        filters.at_least is not None and f"from {filters.at_least}",
+        filters.at_most is not None and f"up to {filters.at_most}",
+    )
+    return " · ".join(part for part in parts if part) or "Risks first, then by deadline"
+
+
+def _clock(view: CaseView) -> Clock:
+    if view.state not in (CaseState.QUEUED, CaseState.CLAIMED):
+        return Clock(_STATES[view.state])
+    left = view.deadline - view.now
+    if left.total_seconds() <= 0:
+        return Clock(f"{kit.span(left)} late", "bad", 100)
+    used = (view.now - view.opened_at) / (view.deadline - view.opened_at)
+    return Clock(f"{kit.span(left)} left", "warn" if left.total_seconds() < 2 * 3600 else "good", round(100 * used))
+
+
+def _why_no_verdict(view: CaseView) -> str:
+    if view.reason in (Reason.MISSING_POLICY_CITATION, Reason.UNAPPROVED_POLICY_CITATION):
+        return "No clause in force answers this, so the desk has not answered it."
+    if view.stake and view.stake.ownership is not Ownership.VERIFIED:
+        return "The policy is applied only to a sender’s own, verified order."
+    return "No refund request on a known order has been judged on this ticket."
+
+
+def _picked(view: CaseView) -> dict[int, int]:
+    picks = view.stake.proposal.picks if view.stake and view.stake.proposal else ()
+    return {pick.line: pick.quantity for pick in picks}
+
+
+def _lines(view: CaseView) -> list[Line]:
+    """Those in the refund come first, and are never cut off."""
+    picked = _picked(view)
+    lines = sorted(view.stake.order.lines if view.stake else (), key=lambda line: line.number not in picked)
+    return lines[: max(LINES_SHOWN, len(picked))]
+
+
+def _order_facts(order: Order, now: datetime) -> list[str]:
+    def day(verb: str, on: date | None) -> str | None:
+        return on and f"{verb} {on.day} {on:%b}{'' if on.year == now.year else f' {on.year}'}"
+
+    arrival = day("Delivered", order.delivered_at) or day("Sent", order.fulfilled_at)
+    status = arrival or (order.status or "Delivery unknown").replace("_", " ").capitalize()
+    return [part for part in (day("Ordered", order.ordered_at), status, order.country) if part]

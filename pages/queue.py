@@ -1,0 +1,53 @@
+"""The Queue: one case at a time, decided by keyboard."""
+
+from functools import partial
+
+import streamlit as st
+
+from core.desk.notices import standing_notices
+from core.model.access import Permission
+from pages.parts.frame import asset
+from pages.parts.queue.bench import Bench
+from pages.parts.queue.requests import handle
+from pages.parts.session import guard
+
+desk, actor = guard(Permission.WORK_QUEUE)
+queue = st.components.v2.component("queue", js=asset("queue.js"), isolate_styles=False)
+notices = standing_notices(desk)
+
+
+def take_seat() -> None:
+    """At the case that the address names, or where this person left off, or else at the next case."""
+    bench = st.session_state.setdefault("bench", Bench(desk, actor))
+    asked = st.query_params.get("case")
+    if asked and asked != st.session_state.get("case_in_address"):
+        st.session_state["case_in_address"] = asked
+        handle(bench, {"name": "open", "fields": {"value": asked}})
+    elif bench.ticket_id is None:
+        bench.advance()
+
+
+def receive(channel: str) -> None:
+    st.session_state.setdefault("queue_requests", []).append(st.session_state["queue"][channel])
+
+
+@st.fragment
+def work() -> None:
+    # A fragment runs without the lines above, and the person may have been signed out since.
+    guard(Permission.WORK_QUEUE)
+    bench: Bench = st.session_state["bench"]
+    for request in st.session_state.pop("queue_requests", []):
+        handle(bench, request)
+        if request["name"] == "pulse" and standing_notices(desk) != notices:
+            st.rerun()
+    queue(
+        key="queue",
+        data=bench.drawing(),
+        on_request_change=partial(receive, "request"),
+        on_aside_change=partial(receive, "aside"),
+    )
+
+
+st.html(f"<style>{asset('queue.css')}</style>")
+take_seat()
+work()
