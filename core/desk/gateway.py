@@ -78,5 +78,5 @@ def set_stop_switch(desk: Desk, actor: Actor, *, stopped: bool) -> Shop:
         if not stopped:
             # The handler keeps the undo wait itself, and is safe to run beside another worker.
             waiting = update(JobRow).where(col(JobRow.state) == "due", col(JobRow.kind) == PAYOUT)
-            tx.session.exec(waiting.values(due_at=tx.now))
+            tx.session.exec(waiting.values(due_at=tx.now, attempts=0))
         return change_shop(tx, actor, stopped=stopped)

@@ -1,6 +1,7 @@
 """The long run: python -m tests.simulation --operations 100000"""
 
 import argparse
+import gc
 import hashlib
 import json
 import sys
@@ -9,7 +10,7 @@ from collections import Counter
 from tests.simulation.invariants import Violation
 from tests.simulation.runs import fresh_world
 
-OPERATIONS_A_SEED = 500
+OPERATIONS_A_SEED = 400
 
 
 def main():
@@ -21,6 +22,9 @@ def main():
     if asked.database_url and not asked.database_url.startswith("postgres"):
         parser.error("--database-url must be a PostgreSQL URL. Leave it out for SQLite.")
     totals = Counter()
+    # Collecting garbage after every few hundred objects takes a good part of a long run.
+    gc.freeze()
+    gc.set_threshold(50_000)
     for seed, done in enumerate(range(0, asked.operations, OPERATIONS_A_SEED), asked.seed):
         operations = min(OPERATIONS_A_SEED, asked.operations - done)
         with fresh_world(seed, asked.database_url) as world:

@@ -105,7 +105,7 @@ class Invariants:
             insist(spent == sum(row.amount for row in rows), "the stored balance has drifted", order_key)
 
     def _authority(self, payout, approvals):
-        limits = self.world.limits[payout.amount.currency] if payout.amount.currency in self.world.limits else None
+        limits = self.world.limits.get(payout.amount.currency)
         insist(approvals and all(each.amount == payout.amount.minor for each in approvals), "no authority", payout)
         deciders, counted = [each.decider for each in approvals], payout.amount.minor + approvals[0].other_refunds
         insist(payout.order.customer_email not in deciders, "own order", payout.order.id)

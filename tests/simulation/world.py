@@ -55,21 +55,21 @@ def scripted_reading(desk, message, memory, contract):
 class World:
     # How often each operation is chosen.
     WEIGHTS = {
-        "customer_asks": 4,
+        "customer_asks": 3,
         "customer_repeats": 1,
         "propose": 14,
-        "approve": 20,
+        "approve": 18,
         "approve_batch": 1,
         "reject": 2,
         "undo": 2,
         "take_back": 1,
-        "work": 36,
+        "work": 40,
         "notify": 6,
         "bank_moves": 5,
         "refund_outside": 1,
         "dispute": 1,
         "import_order": 1,
-        "switch": 1,
+        "switch": 2,
     }
 
     def __init__(self, desk, seed):
@@ -108,7 +108,7 @@ class World:
         return self._say(order, ticket, "Yes, please.") if asked == "request_confirmation" else asked
 
     def customer_repeats(self):
-        return self.messages and ingest(self.desk, self.rng.choice(self.messages[-6:])).outcome.value
+        return self.messages and ingest(self.desk, self.rng.choice(self.messages[-6:])).decision.outcome.value
 
     def propose(self):
         order = self._an_order()
@@ -199,7 +199,7 @@ class World:
         self._imported[order.id] = outside
 
     def switch(self, *, halt=None):
-        halt = self.rng.random() < 0.3 if halt is None else halt
+        halt = self.rng.random() < 0.12 if halt is None else halt
         shadow = halt and self.rng.random() < 0.5
         set_stop_switch(self.desk, SUE, stopped=halt and not shadow)
         with self.desk.write() as tx:
@@ -262,7 +262,7 @@ class World:
     def _say(self, order, ticket, text):
         sender = {"sender": order.customer_email, "authenticated": True}
         self.messages.append(Incoming(id=f"m{len(self.messages)}", ticket_id=ticket, text=text, **sender))
-        return ingest(self.desk, self.messages[-1]).outcome.value
+        return ingest(self.desk, self.messages[-1]).decision.outcome.value
 
     def _an_order(self):
         """A recent one, so that operations collide."""

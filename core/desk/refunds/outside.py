@@ -7,6 +7,7 @@ from core.desk.cases import hand_to_people
 from core.desk.context import Tx
 from core.desk.orders.store import find_order, get_order
 from core.desk.refunds.answers import announce, fail, succeed
+from core.desk.refunds.authority import MANUAL
 from core.desk.refunds.evidence import destination_of
 from core.desk.refunds.ledger import amount_of, as_proposal, owner_of, refunded_outside, rows_of, summed
 from core.desk.refunds.steps import move, note, provider_key, withdraw_approvals
@@ -60,14 +61,13 @@ def void(tx: Tx, actor: Actor, row: RefundRow, cause: Cause, reason: Reason = Re
     else:
         move(tx, actor, row, RefundState.PROPOSED, cause, verb="voided")
     withdraw_approvals(tx, row)
-    row.authority = None
     hand_to_people(tx, row.ticket_id, reason)
 
 
 def provider_reported(tx: Tx, reported: ProviderRefund, *, provider: str | None = None) -> None:
     """Safe to repeat, and in any order: a refund only moves forward, and a failure is final."""
     row = _refund_under(tx, reported)
-    if row is not None and _is_its_payment(row, reported):
+    if row is not None and _is_its_payment(tx, row, reported):
         _settle(tx, row, reported, provider or tx.desk.settings.payments)
         return
     order = get_order(tx, row.order_key) if row else _order_of(tx, reported)
@@ -116,21 +116,25 @@ def _unsafe(tx: Tx, order: Order, ledger: Ledger, row: RefundRow) -> Cause | Non
 
 
 def _refund_under(tx: Tx, reported: ProviderRefund) -> RefundRow | None:
-    by_id = select(RefundRow).where(RefundRow.provider_refund_id == reported.id, RefundRow.provider != "manual")
+    by_id = select(RefundRow).where(RefundRow.provider_refund_id == reported.id, RefundRow.provider != MANUAL)
     if (row := tx.session.exec(by_id).first()) or reported.provider_key is None:
         return row
     return tx.session.exec(select(RefundRow).where(RefundRow.provider_key == reported.provider_key)).first()
 
 
-def _is_its_payment(row: RefundRow, reported: ProviderRefund) -> bool:
-    if row.provider_refund_id is not None:
-        return row.provider_refund_id == reported.id
-    return row.state in IN_FLIGHT and reported.amount == amount_of(row)
+def _is_its_payment(tx: Tx, row: RefundRow, reported: ProviderRefund) -> bool:
+    attempt = tx.session.get(AttemptRow, row.provider_key)
+    if attempt and attempt.provider_refund_id:
+        return attempt.provider_refund_id == reported.id
+    settled_by_hand = row.state == RefundState.SUCCEEDED and attempt is not None and row.provider != MANUAL
+    return (row.state in IN_FLIGHT or settled_by_hand) and reported.amount == amount_of(row)
 
 
 def _settle(tx: Tx, row: RefundRow, reported: ProviderRefund, provider: str) -> None:
-    if row.provider_refund_id is None:
-        attempt_of(tx, row, provider).provider_refund_id = row.provider_refund_id = reported.id
+    if (attempt := attempt_of(tx, row, provider)).provider_refund_id is None:
+        # Whatever list it was on, this provider has paid it.
+        attempt.provider = row.provider = provider if row.provider == MANUAL else attempt.provider
+        attempt.provider_refund_id = row.provider_refund_id = reported.id
         if counted := tx.session.get(OutsideRefundRow, reported.id):
             tx.session.delete(counted)
     if not RefundState(row.state).may_become(state := RefundState(reported.state)):

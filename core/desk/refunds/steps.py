@@ -68,7 +68,7 @@ def spend(tx: Tx, order: Order, minor: int) -> None:
 def withdraw_approvals(tx: Tx, row: RefundRow) -> None:
     tx.session.exec(update(DispositionRow).where(col(DispositionRow.refund_key) == row.key).values(standing=False))
     row.revision, row.approvers = row.revision + 1, []
-    row.destination = row.pay_after = row.provider = None
+    row.authority = row.destination = row.pay_after = row.provider = None
     row.shadow, row.problem = False, ""
 
 

@@ -36,10 +36,15 @@ def parse_gateway(text: str, current: GatewayPolicy) -> GatewayPolicy:
         raise BadGatewayPolicy(f"The gateway policy is not valid TOML: {error}.") from None
     if not fields:
         raise BadGatewayPolicy("The gateway policy is empty. Start from “refund-desk gateway show”.")
+    return with_terms(current, fields)
+
+
+def with_terms(current: GatewayPolicy, fields: dict[str, Any]) -> GatewayPolicy:
     if "limits" in fields:
         if not isinstance(fields["limits"], dict):
             raise BadGatewayPolicy("“limits” must hold a table for each currency, such as [limits.USD].")
-        fields["limits"] = {code.upper(): parse_limits(code.upper(), each) for code, each in fields["limits"].items()}
+        limits = {code.upper(): _limits(code.upper(), each) for code, each in fields["limits"].items()}
+        fields = fields | {"limits": limits}
     try:
         return GatewayPolicy.model_validate(dict(current) | fields)
     except ValidationError as error:
@@ -48,7 +53,7 @@ def parse_gateway(text: str, current: GatewayPolicy) -> GatewayPolicy:
         raise BadGatewayPolicy(f"The gateway policy’s “{fault['loc'][0]}” is wrong: {why}.") from None
 
 
-def parse_limits(currency: str, fields: object) -> Limits:
+def _limits(currency: str, fields: object) -> Limits:
     if not isinstance(fields, dict) or set(fields) != set(Limits.model_fields):
         raise BadGatewayPolicy(f"The limits for {currency} must be exactly these: {', '.join(Limits.model_fields)}.")
     amounts = {}
@@ -85,15 +90,17 @@ def check_gateway(policy: GatewayPolicy) -> None:
 
 
 def changes(before: GatewayPolicy, after: GatewayPolicy) -> list[str]:
-    """Such as "limits.USD.review_from: 500.00 → 300.00"."""
+    """Such as "Specialist review from, USD: 500.00 → 300.00"."""
     old, new = _flat(before), _flat(after)
-    names = [name for name in old | new if name != "id" and old.get(name) != new.get(name)]
+    names = [name for name in old | new if name != "Id" and old.get(name) != new.get(name)]
     return [f"{name}: {old.get(name, 'none')} → {new.get(name, 'none')}" for name in names]
 
 
 def _flat(policy: GatewayPolicy) -> dict[str, str]:
     plain = as_plain(policy) | {"lanes": ", ".join(policy.lanes)}
     limits = {
-        f"limits.{code}.{name}": value for code, each in plain.pop("limits").items() for name, value in each.items()
+        f"{LIMIT_LABELS[name]}, {code}": value
+        for code, each in plain.pop("limits").items()
+        for name, value in each.items()
     }
-    return {name: str(value) for name, value in plain.items()} | limits
+    return {name.replace("_", " ").capitalize(): str(value) for name, value in plain.items()} | limits

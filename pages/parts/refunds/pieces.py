@@ -1,0 +1,72 @@
+"""What the tabs of the Refunds page share."""
+
+import hashlib
+from math import ceil
+
+import streamlit as st
+from markupsafe import Markup
+
+from core.model.money import Money
+from core.model.order import Order
+from core.model.refund import Refund, RefundState
+from pages.parts import kit
+
+TONES: dict[RefundState, kit.Tone] = {
+    RefundState.PROPOSED: "warn",
+    RefundState.APPROVED: "info",
+    RefundState.SUBMITTING: "info",
+    RefundState.PENDING: "info",
+    RefundState.UNKNOWN: "bad",
+    RefundState.SUCCEEDED: "good",
+    RefundState.FAILED: "bad",
+    RefundState.REJECTED: "neutral",
+    RefundState.CANCELLED: "neutral",
+}
+
+
+def state_badge(state: RefundState, *, shadow: bool = False) -> Markup:
+    return kit.badge("Shadow, not paid", "neutral") if shadow else kit.badge(state.label, TONES[state])
+
+
+def widget_key(purpose: str, *facts: object) -> str:
+    """Bound to what is on screen, so that a click never lands on the refund that took its place."""
+    return f"{purpose}-{hashlib.sha256(repr(facts).encode()).hexdigest()[:16]}"
+
+
+def covers(refund: Refund, order: Order) -> str:
+    parts = [
+        f"{pick.quantity} × {order.line(pick.line).item}" if pick.quantity else f"Part of {order.line(pick.line).item}"
+        for pick in refund.picks
+    ]
+    return ", ".join([*parts, "shipping"] if refund.shipping else parts) or "An amount of the order"
+
+
+def totals(refunds: list[Refund]) -> str:
+    amounts = [refund.amount for refund in refunds]
+    currencies = sorted({amount.currency for amount in amounts})
+    return " + ".join(str(Money.total((a for a in amounts if a.currency == code), code)) for code in currencies)
+
+
+def counted(count: int) -> str:
+    return f"{count:,} refund{'' if count == 1 else 's'}"
+
+
+def offset_of(pager: str, size: int) -> int:
+    return int(st.session_state.get(pager, 0)) * size
+
+
+def draw_pager(pager: str, total: int, size: int) -> None:
+    page, last = int(st.session_state.get(pager, 0)), max(ceil(total / size) - 1, 0)
+    if page > last:
+        st.session_state[pager] = last
+        st.rerun()
+    if not last:
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(f"{page * size + 1:,} to {min((page + 1) * size, total):,} of {total:,}", width="stretch")
+        for label, to in (("Previous", page - 1), ("Next", page + 1)):
+            st.button(label, key=f"{pager}-{label}", disabled=not 0 <= to <= last, on_click=_turn, args=(pager, to))
+
+
+def _turn(pager: str, page: int) -> None:
+    st.session_state[pager] = page

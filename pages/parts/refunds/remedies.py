@@ -1,0 +1,73 @@
+"""The buttons that move a refund on when it will not move by itself."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import streamlit as st
+
+from core.desk.context import Desk
+from core.desk.refunds import by_hand, declining, stuck
+from core.desk.refunds.listing import Listed
+from core.model.access import Actor, Permission
+from pages.parts import kit
+from pages.parts.refunds.pieces import widget_key
+from pages.parts.session import permissions
+
+
+@dataclass(frozen=True)
+class _Remedy:
+    label: str
+    use_case: Callable[..., object]
+    done: str
+    needs: Permission = Permission.SECOND_APPROVAL
+    warning: str = ""  # with one, the button asks before it acts
+    asks_for: str = ""
+
+
+_REMEDIES = {
+    "retry": _Remedy("Try now", stuck.retry, "The worker will ask the provider now.", Permission.DECIDE_REFUNDS),
+    "undo": _Remedy(
+        "Undo the approval", declining.undo, "Undone. The case is back in the queue.", Permission.DECIDE_REFUNDS
+    ),
+    "send_back": _Remedy("Send back to the queue", declining.send_back, "It awaits a new approval."),
+    "cancel": _Remedy(
+        "Cancel refund", declining.cancel, "Cancelled.", warning="It will never be paid, and its amount is freed."
+    ),
+    "mark_paid": _Remedy(
+        "Record as paid",
+        by_hand.mark_paid,
+        "Recorded as paid.",
+        warning="The customer is told that the money has been refunded.",
+        asks_for="The payment’s reference",
+    ),
+    "mark_failed": _Remedy(
+        "Record as not paid",
+        by_hand.mark_failed,
+        "Recorded as not paid. The case is back in the queue.",
+        warning="Its amount can then be refunded again, so be sure that the customer does not have the money.",
+        asks_for="How you know",
+    ),
+}
+
+
+def draw_remedies(desk: Desk, actor: Actor, listed: Listed, names: Sequence[str]) -> None:
+    allowed = [name for name in names if _REMEDIES[name].needs in permissions()]
+    if not allowed:
+        return
+    with st.container(horizontal=True, width="content"):
+        for name in allowed:
+            remedy, key = _REMEDIES[name], widget_key(name, listed.refund.key, listed.changed_at)
+            click = (desk, actor, listed.refund.key, remedy, f"{key}-words")
+            if not remedy.warning:
+                st.button(remedy.label, key=key, on_click=_apply, args=click)
+                continue
+            with st.popover(remedy.label, key=key), st.form(f"{key}-form", border=False):
+                kit.text(remedy.warning)
+                if remedy.asks_for:
+                    st.text_input(remedy.asks_for, key=f"{key}-words", max_chars=by_hand.LONGEST_REFERENCE)
+                st.form_submit_button("Confirm", type="primary", on_click=_apply, args=click)
+
+
+def _apply(desk: Desk, actor: Actor, key: str, remedy: _Remedy, field: str) -> None:
+    words = [st.session_state.get(field, "")] if remedy.asks_for else []
+    kit.attempt(lambda: remedy.use_case(desk, actor, key, *words), done=remedy.done)

@@ -1,0 +1,43 @@
+"""What is stuck, and what to do about each."""
+
+import streamlit as st
+from markupsafe import Markup
+
+from core.desk.context import Desk
+from core.desk.refunds.stuck import stuck_refunds
+from core.model.access import Actor
+from pages.parts import kit
+from pages.parts.refunds.pieces import TONES, draw_pager, offset_of, widget_key
+from pages.parts.refunds.remedies import draw_remedies
+
+PAGE_SIZE = 10
+
+
+def draw(desk: Desk, actor: Actor) -> None:
+    page, total = stuck_refunds(desk, actor, offset=offset_of("stuck-page", PAGE_SIZE), limit=PAGE_SIZE)
+    if not total:
+        kit.empty(
+            "Nothing is stuck", "A refund appears here when it fails, gets no answer, or waits longer than it should."
+        )
+    for stuck in page:
+        refund = stuck.listed.refund
+        with st.container(
+            key=widget_key("sheet", refund.key), horizontal=True, vertical_alignment="center", gap="large"
+        ):
+            with st.container(gap="xsmall"):
+                kit.row(
+                    kit.badge(stuck.what, "bad" if TONES[refund.state] == "bad" else "warn"),
+                    Markup("<b>{}</b>").format(kit.money(refund.amount)),
+                    kit.muted(
+                        f"on order {refund.order_id}, for {kit.span(desk.clock() - stuck.listed.changed_at)} · case"
+                    ),
+                    kit.case_link(refund.ticket_id),
+                )
+                kit.text(stuck.advice)
+                if stuck.problem:
+                    kit.text(kit.muted(f"Last report: {stuck.problem}"))
+            if stuck.remedies:
+                draw_remedies(desk, actor, stuck.listed, stuck.remedies)
+            else:
+                st.link_button("Open the case", kit.case_url(refund.ticket_id))
+    draw_pager("stuck-page", total, PAGE_SIZE)
