@@ -103,7 +103,7 @@ class DispositionRow(SQLModel, table=True):
     )
 
     number: int | None = serial()
-    refund_key: str = Field(foreign_key="refunds.key")
+    refund_key: str | None = Field(default=None, foreign_key="refunds.key")  # None for a no to a mere request
     ticket_id: str = Field(index=True)
     revision: int
     kind: str
