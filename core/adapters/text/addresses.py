@@ -3,7 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from core.adapters.text.lexicon import CALENDAR, EVERYDAY, FIRMS, is_listed_name, is_ordinary, is_proper, word_set
+from core.adapters.text.lexicon import (
+    CALENDAR,
+    EVERYDAY,
+    FIRMS,
+    is_country,
+    is_listed_name,
+    is_ordinary,
+    is_proper,
+    word_set,
+)
 from core.adapters.text.spans import Span, preceding
 
 _NAME = r"(?:[^\W\d_][\w'’-]{0,30}\.?|\d{1,3}(?:st|nd|rd|th))"
@@ -15,7 +24,7 @@ _MAYBE_STREETS = (
     "|route|quay|wharf|parade|view|heights|ridge|pike|path|rise|green|point|crossing|junction|estate|run|cove|bend"
 )
 _STREET_FIRST = (
-    "rue|rua|avenue|avenida|avda|av|calle|carrer|carretera|camino|paseo|plaza|praça|travessa|estrada|alameda|viale"
+    "rue|r[uú]a|avenue|avenida|avda|av|calle|carrer|carretera|camino|paseo|plaza|praça|travessa|estrada|alameda|viale"
     "|piazza|piazzale|corso|vicolo|strada|chemin|boulevard|allée|impasse|quai|ul|ulica|aleja|jalan|(?-i:Via|Largo|Place)"
 )
 _STREET_ENDINGS = (
@@ -25,7 +34,7 @@ _STREET_ENDINGS = (
 _STREET_LAST = r"u|utca|út|útja|tér|krt|rkp|körút|cesta|ulica|põik|tee|tänav|sokak|caddesi|stra(?:ss|ß)e|weg|vei|vej"
 _SURE = re.compile(
     rf"\b(?:[^\W\d_]{{2,30}}(?:{_STREET_ENDINGS})\.? {_HOUSE}|{_NAME} (?:{_STREET_LAST})\.? {_HOUSE}"
-    r"|(?:p\.? ?o\.? box|postfach|postbus|apartado|apt|apartment|suite)\.? #?\d{1,6}[a-z]?"
+    r"|(?:p\.? ?o\.? box|postbox|postfach|postbus|apartado|apt|apartment|suite)\.? #?\d{1,6}[a-z]?"
     r"|(?:psc|unit) \d{1,5},? box \d{1,5}|(?:(?:uss|usns|usnv|uscgc) \w{1,30}\s{1,3})?[adf]po,? a[aep] \d{5}"
     r"|(?-i:[A-Z]{1,2}\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2}|[A-Z]\d[A-Z] \d[A-Z]\d|(?<=, )[A-Z]{2} \d{5}(?:-\d{4})?))\b",
     re.IGNORECASE,
@@ -33,19 +42,24 @@ _SURE = re.compile(
 _NUMBER_FIRST = re.compile(
     rf"\b{_HOUSE},? (?P<name>(?:{_NAME} ){{1,4}}?)(?:(?P<sure>{_STREETS})|{_MAYBE_STREETS})\b", re.IGNORECASE
 )
-_TYPE_FIRST = re.compile(
-    rf"\b(?:{_HOUSE},? (?:{_STREET_FIRST})\.? {_NAME}|(?:{_STREET_FIRST})\.? (?:{_NAME},? ){{1,5}}{_HOUSE})\b", re.I
+_TYPE_FIRST = (
+    re.compile(rf"\b{_HOUSE},? (?:{_STREET_FIRST})\.? {_NAME}\b", re.IGNORECASE),
+    re.compile(rf"\b(?:{_STREET_FIRST})\.? (?:{_NAME},? ){{1,5}}{_HOUSE}\b", re.IGNORECASE),
 )
 _NO_NUMBER = re.compile(r"\b(?:[A-Z][\w'’-]{1,30} ){1,2}(?:Street|St|Road|Rd|Avenue|Ave|Boulevard|Blvd|Lane)\b")
-_CORNER = re.compile(rf"\b(?i:corner of) (?:{_HOUSE} )?(?:{_NAME} ){{1,4}}?(?:\d{{1,5}}\.? )?(?:and|&) (?=\w)")
+_CORNER = re.compile(rf"\b(?i:(?:the )?corner of) (?:{_HOUSE} )?(?:{_NAME} ){{1,4}}?(?:\d{{1,5}}\.? )?(?:and|&) (?=\w)")
+_CROSSING = re.compile(r"\b[^\W\d_]{3,30} (?:and|&) $")
+_ENDS_FIELD = re.compile(r"[\n,]| \d{4,6}\b")
 _PIECE = re.compile(r"[^\W_][\w'’/-]{0,40}")
-_JOINS = re.compile(r"[ ,()]{0,4}(?:\n[ ,]{0,4}){0,2}")
+_JOINS = re.compile(r"[ ,()]{0,4}(?:\n[^\w\n\x00$€£]{0,5}){0,2}")
 _LEADS_IN = re.compile(
     r"(?:\b(?:address|adresse|lives?|living|located|moved|ship|shipped|send|sent|deliver|delivered)\b[^.!\n]{0,40}"
     r"|\b(?:at|on|to)|:)\s{1,3}$",
     re.IGNORECASE,
 )
-_PARTICLES = word_set("de del des du da do dos das di della la le les el van von der den nad pod na am im upon y e u")
+_PARTICLES = word_set(
+    "de del des du da do dos das di della la le les el van von der den nad pod na am im upon y e u z v"
+)
 _ADDRESS_WORDS = word_set(f"{_STREETS} apt suite unit flat floor north south east west".replace("|", " "))
 _MOST_PIECES = 16
 
@@ -71,7 +85,8 @@ class Addresses:
         if not re.search(r"\d", text):
             return
         yield from (found.span() for found in _SURE.finditer(text) if not _opens_everyday(found[0]))
-        yield from (found.span() for found in _TYPE_FIRST.finditer(text) if not _has_everyday_word(found[0]))
+        for pattern in _TYPE_FIRST:
+            yield from (found.span() for found in pattern.finditer(text) if not _has_everyday_word(found[0]))
         yield from (found.span() for found in _NUMBER_FIRST.finditer(text) if self._is_street(found))
         yield from self._streets_without_a_type()
 
@@ -114,7 +129,8 @@ class Addresses:
                 break
             reach = piece.start()
             start = start if piece[0] in _PARTICLES else reach
-        return start
+        crossing = _CROSSING.search(self._text, max(start - 40, 0), start)
+        return crossing.start() if crossing and self._continues_at(crossing.start()) else start
 
     def _grown_right(self, end: int) -> int:
         reach, last = end, preceding(self._text, end, 6).split(" ")[-1].lower()
@@ -123,12 +139,19 @@ class Addresses:
             numbered = last.isdigit() and re.match(r"\.(?:\n|,| (?i:apt|suite)\b)", self._text[reach : reach + 8])
             gap = _JOINS.match(self._text, reach + bool((abbreviated and len(last) < 5) or numbered))
             piece = _PIECE.match(self._text, gap.end()) if gap else None
-            if piece is None or not self._belongs(piece) or self._opens_something_else(piece):
+            if piece is None or self._opens_something_else(piece):
+                break
+            if not self._belongs(piece) and not self._is_a_field(piece, reach):
                 break
             reach, last = piece.end(), piece[0].lower()
             end = end if last in _PARTICLES else reach
         unclosed = self._text.startswith(")", end) and "(" in preceding(self._text, end, 30)
         return end + unclosed
+
+    def _is_a_field(self, piece: Piece, after: int) -> bool:
+        """One word between commas, on a line of its own or before a postcode, such as a town in small letters."""
+        alone = self._text[after : piece.start()] != " " and bool(_ENDS_FIELD.match(self._text, piece.end()))
+        return alone and piece[0].lower() not in EVERYDAY
 
     def _opens_something_else(self, piece: Piece) -> bool:
         """A label, or the first word of a new sentence."""
@@ -148,7 +171,9 @@ class Addresses:
             return False
         if word[0].isupper():
             return True
-        return not is_ordinary(word) or (self._caseless and is_proper(word) and is_listed_name(word))
+        return (
+            not is_ordinary(word) or is_country(word) or (self._caseless and is_proper(word) and is_listed_name(word))
+        )
 
 
 def _has_everyday_word(words: str) -> bool:

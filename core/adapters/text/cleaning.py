@@ -109,7 +109,7 @@ def _attribution_length(lines: list[str], at: int) -> int:
     for length in (1, 2, 3):
         part = lines[at : at + length]
         joined = " ".join(part)
-        if len(joined) > _LONGEST_MARKER or not part[-1] or _QUOTED.match(part[-1]):
+        if len(joined) > _LONGEST_MARKER or not part[-1] or (_QUOTED.match(part[-1]) and not _closes_address(part)):
             return 0
         if length > 1 and (
             not _OPENS_ATTRIBUTION.match(joined) or _opens_dated(part[-1]) or not _DATED.search(part[0])
@@ -122,6 +122,11 @@ def _attribution_length(lines: list[str], at: int) -> int:
         if _WROTE.search(joined) and _opens_dated(joined) and re.search(r"@|\d:\d\d", joined):
             return length
     return 0
+
+
+def _closes_address(lines: list[str]) -> bool:
+    """A line may begin with the ">" of an address that was wrapped."""
+    return len(lines) > 1 and lines[-2].count("<") > lines[-2].count(">")
 
 
 def _opens_dated(line: str) -> bool:

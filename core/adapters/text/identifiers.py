@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from stdnum import luhn
+from stdnum.iso7064 import mod_97_10
+
 from core.adapters.text.spans import Span, preceding
 
 _EMAIL = re.compile(
@@ -60,8 +63,6 @@ def _ibans(text: str) -> Iterator[Span]:
     for found in _IBAN.finditer(text):
         if sum(map(str.isdigit, found[0])) < 6:
             continue
-        from stdnum.iso7064 import mod_97_10
-
         # The pattern may have run on into the next words, so the checksum says where it ends.
         ends = [word.end() for word in re.finditer(r"\w+", found[0])]
         compact = {end: re.sub(r"\W", "", found[0][:end]).upper() for end in reversed(ends)}
@@ -71,8 +72,6 @@ def _ibans(text: str) -> Iterator[Span]:
 
 
 def _is_card(found: re.Match[str]) -> bool:
-    from stdnum import luhn
-
     digits, before = re.sub(r"\D", "", found[0]), preceding(found.string, found.start())
     if len(digits) < 12 or before.endswith("+") or digits.startswith("00"):
         return False

@@ -36,6 +36,11 @@ CALENDAR = word_set(
     sep sept oct nov dec monday tuesday wednesday thursday friday saturday sunday mon tue wed thu fri sat sun christmas
     xmas easter"""
 )
+LANGUAGES = word_set("american british chinese dutch english french german irish italian japanese polish spanish")
+_REGIONS = word_set("africa america asia britain england europe holland korea scotland wales")
+COLOURS = word_set(
+    "amber black blue brown coral gold gray green grey ivory jade navy olive red rose ruby sage silver white"
+)
 # Firms that customers name all the time, and that a dictionary does not know.
 FIRMS = word_set(
     """amazon apple adidas amex android asus bluetooth bosch bose canon dell dhl dpd dyson ebay etsy evri facebook fedex
@@ -62,8 +67,22 @@ def is_listed_name(word: str) -> bool:
     return is_given_name(word) or _folded(word.partition("-")[0]) in _names("surnames")
 
 
+def is_mistyped(word: str) -> bool:
+    """One slip away from an everyday word."""
+    return len(word) > 3 and not _near_everyday().isdisjoint(_shortened(word.lower()))
+
+
 def is_country(words: str) -> bool:
-    return words.lower() in _countries()
+    return words.lower() in _REGIONS or words.lower() in _countries()
+
+
+def _shortened(word: str) -> list[str]:
+    return [word[:at] + word[at + 1 :] for at in range(len(word) + 1)]
+
+
+@cache
+def _near_everyday() -> frozenset[str]:
+    return frozenset(short for word in EVERYDAY for short in _shortened(word) if len(short) > 3)
 
 
 @cache

@@ -6,11 +6,14 @@ from functools import cached_property
 
 from core.adapters.text.lexicon import (
     CALENDAR,
+    COLOURS,
     EVERYDAY,
     FIRMS,
+    LANGUAGES,
     is_country,
     is_given_name,
     is_listed_name,
+    is_mistyped,
     is_ordinary,
     is_proper,
     word_set,
@@ -24,7 +27,7 @@ _TITLES = word_set("mr mrs ms miss mx dr prof sir madam herr frau mme sr sra")
 _TITLED = re.compile(r"\b(?:mr|mrs|ms|mx|dr|prof|(?-i:Miss|Herr|Frau|Mme|Sra?))\.? $", re.IGNORECASE)
 _NAMED = re.compile(
     r"(?:\b(?:sur)?name(?:'s| is| was|:|\?| ist)|\b(?:named|calls?|called) (?:me|him|her)|\b(?:signed|attn|c/o):?"
-    r"|\bich hei(?:ß|ss)e|\bm'appelle|\bme llamo|\bmi chiamo)[ \"“]{1,2}$",
+    r"|\bich hei(?:ß|ss)e|\bm'appelle|\bme llamo|\bmi chiamo)[ \"“]{1,8}$",
     re.IGNORECASE,
 )
 _INTRODUCED = re.compile(
@@ -33,8 +36,11 @@ _INTRODUCED = re.compile(
     re.IGNORECASE,
 )
 _OWNED = re.compile(r"\b(?:the|a|an|my|your|our|this|these|those|his|her|their|new|\d+) $", re.IGNORECASE)
+_SUFFIX = re.compile(r",? (?:Jr|Sr|II|III|IV|MD|PhD|DDS|DVM|Esq)\b")
+_PLACED = re.compile(r"\b(?:in|(?:ship|deliver)\w* to|order from) $", re.IGNORECASE)
 _OPENS_SENTENCE = re.compile(r"(?:^|[.!?:\n])[\s\"“'(*>-]*$")
-_ACTS = re.compile(r"['’]s\b| (?:here|is|was|has|had|said|says|told|and I|from|[a-z]{3,}ed)\b")
+_PEOPLE_DO = "said|says|told|lives|works|wants|thinks|wrote|spoke|began|bought|sent|gave|took|paid|spent|will|would"
+_ACTS = re.compile(rf"['’]s\b| (?:here|is|was|has|had|and I|from|[a-z]{{3,}}ed|{_PEOPLE_DO})\b|: [\"“]")
 _FOREIGN = word_set(
     "ich und nicht ist das die mein meine bitte je les est une pas mon pour que por mi una los il che non het een ik não"
 )
@@ -65,9 +71,16 @@ class Names:
         self._words = list(WORD.finditer(text))
 
     def spans(self) -> Iterator[Span]:
-        found = [name for run in self._capitalised_runs() if (name := self._name_in(run))]
+        runs = list(self._capitalised_runs())
+        names = [self._name_in(run) for run in runs]
+        found = [name for name in names if name]
+        found += [
+            run
+            for run, name, other in zip(runs, names, names[1:], strict=False)
+            if not name and self._listed_with(run, other)
+        ]
         found += self._uncapitalised()
-        yield from (Span(run[0].start(), run[-1].end(), "NAME") for run in found)
+        yield from (Span(run[0].start(), self._end_of(run), "NAME") for run in found)
         # Someone who is named in full once is named by one word afterwards.
         seen = {word[0] for run in found for word in run if len(word[0]) > 2 and word[0].istitle()}
         yield from (Span(*word.span(), "NAME") for word in self._words if word[0] in seen)
@@ -93,6 +106,17 @@ class Names:
         if run:
             yield run
 
+    def _end_of(self, name: Run) -> int:
+        suffix = _SUFFIX.match(self._text, name[-1].end())
+        return suffix.end() if suffix else name[-1].end()
+
+    def _listed_with(self, run: Run, name: Run) -> bool:
+        """The first of "Dale and Priya" has only its company to tell it by."""
+        if len(run) > 1 or not name or self._text[run[0].end() : name[0].start()] not in (", ", " and ", " & "):
+            return False
+        word = run[0][0]
+        return _could_be_name(word) and (is_listed_name(word) or not (is_ordinary(word) or is_mistyped(word)))
+
     def _adjoins(self, word: re.Match[str], following: re.Match[str]) -> bool:
         gap = self._text[word.end() : following.start()]
         return gap in (" ", "  ") or (gap in (". ", ".") and _is_initial(word[0]))
@@ -108,10 +132,14 @@ class Names:
         # "Producer Ana Silva" and "Ana Silva Thursday" hold words that are no part of the name.
         run = _trimmed(run)
         words = [word[0] for word in run if not _is_initial(word[0]) and word[0] not in _PARTICLES]
-        if not words or is_country(" ".join(words)) or words[0].lower() in FIRMS:
+        if not words or is_country(" ".join(words)) or words[0].lower() in FIRMS | LANGUAGES:
             return []
         before = preceding(self._text, run[0].start())
+        if all(word.lower() in COLOURS for word in words) and not _INTRODUCED.search(before):
+            return []
         if len(run) > 1:
+            if self._text.startswith(":", run[-1].end()) and not any(map(is_listed_name, words)):
+                return []  # a label
             return run if self._is_full_name(words, before, len(words) < len(run)) else []
         return run if self._is_lone_name(words[0], before, self._text[run[0].end() : run[0].end() + 20]) else []
 
@@ -134,16 +162,21 @@ class Names:
         if self._is_foreign:
             return is_given_name(word) and not opens
         if is_ordinary(word):
-            if not listed or _OWNED.search(before):
-                return False
-            signs = before.endswith("\n") and not after.partition("\n")[0].strip()
-            return is_proper(word) and is_given_name(word) and (signs or bool(_ACTS.match(after))) if opens else True
+            return listed and not _OWNED.search(before) and (not opens or _opens_as_a_name(word, after))
+        if is_proper(word) and not is_given_name(word) and _PLACED.search(before):
+            return False
         if listed or introduced:
-            return True
+            return listed or not is_mistyped(word)
         if _OWNED.search(before):
             return not word.isascii()
-        # An unknown word that opens a sentence is as likely a typing error.
-        return bool(_ACTS.match(after)) or not word.isascii() if opens else not re.search(r"\bin $", before)
+        if (
+            is_mistyped(word)
+            or _PLACED.search(before)
+            or (_describes(after) and word.isascii() and not is_proper(word))
+        ):
+            return False
+        # An unknown word that opens a sentence is as likely a product.
+        return not opens or bool(_ACTS.match(after)) or not word.isascii()
 
     def _uncapitalised(self) -> Iterator[Run]:
         """Names typed in small letters, or in capitals throughout."""
@@ -174,9 +207,32 @@ def _is_plain_name(run: Run, before: str) -> bool:
     if is_country(first) or (_OWNED.search(before) and len(run) == 1):
         return False
     if is_ordinary(first):
-        named = is_given_name(first) and is_proper(first) and len(run) > 1
-        return named and (bool(_INTRODUCED.search(before)) or (not is_ordinary(last) and is_listed_name(last)))
+        named = (
+            is_given_name(first)
+            and is_proper(first)
+            and len(run) > 1
+            and first.lower() not in COLOURS
+            and not _OWNED.search(before)
+        )
+        return named and (
+            bool(_INTRODUCED.search(before)) or (is_listed_name(last) and (is_proper(last) or not is_ordinary(last)))
+        )
     return len(run) > 1 or is_proper(first) or len(first) > 5 or bool(_INTRODUCED.search(before))
+
+
+def _opens_as_a_name(word: str, after: str) -> bool:
+    """Tells "Mark said" and "Mark:" from "Mark it as paid"."""
+    if not is_given_name(word):
+        return False
+    if re.match(rf" (?:{_PEOPLE_DO})\b", after):
+        return True
+    return is_proper(word) and (after[:1] in ("", "\n", ":", ",") or bool(_ACTS.match(after)))
+
+
+def _describes(after: str) -> bool:
+    """Whether a noun seems to follow, as in "Ortho mattress"."""
+    following = re.match(r" ([a-z]{4,})\b", after)
+    return following is not None and following[1] not in EVERYDAY and not _ACTS.match(after)
 
 
 def _could_be_name(word: str) -> bool:

@@ -45,6 +45,7 @@ _DISOWNED = _words(
 _PART_OF = _words(r"(?:\bout of|\d\S{0,3}(?: \w+)?(?: back)? (?:of|from|on))(?: the| my| that)? $")
 _BOUND = _words(r"\b(?:over|above|under|below|(?:more|less) than|up to|exceed\w*|between) $")
 _PRICE_TAG = _words(r"\b(?:the|my|a|an|this|that|these|those|your|our|\d) $")
+_ASIDE = _words(rf"\b(?!{_REFUND}|back|amount|part\b|partial|difference|shipping)\w+ \($")
 _THING = _words(
     rf"[ -](?!(?:{_REFUND}|back|i|we|you|that|which|to|for|on|in|as|and|or|please|now|today|is|would|will|from|of"
     r"|shipping|delivery|postage|fee|charge|difference|deposit|tax|partial|credit|instead)\b)[a-z]"
@@ -115,7 +116,7 @@ def _role(text: str, figure: Figure) -> _Role:
 def _role_of_money(clause: str, after: str) -> _Role:
     if _ASKED_AFTER.match(after):
         return _Role.MENTIONED if _ALREADY.search(clause) else _Role.ASKED
-    if _PRICE_TAG.search(clause) and _THING.match(after):
+    if (_PRICE_TAG.search(clause) and _THING.match(after)) or _ASIDE.search(clause):
         return _Role.MENTIONED
     cues = list(_CUE.finditer(clause))
     asking = bool(cues and cues[-1]["ask"])
@@ -125,7 +126,7 @@ def _role_of_money(clause: str, after: str) -> _Role:
         rf"(?i){_REFUND}(?: me)? (?:the|a|my|in)(?: \w+){{0,2}} (?:cost|charge|price|total) of $", clause
     ):
         return _Role.ASKED
-    return _Role.MENTIONED if cues or clause.endswith("(") or clause.endswith(" was ") else _Role.UNMARKED
+    return _Role.MENTIONED if cues or clause.endswith(" was ") else _Role.UNMARKED
 
 
 def _role_of_number(text: str, figure: Figure, clause: str, after: str) -> _Role:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection, Iterator
 
+from stdnum import luhn
+
 from core.model.order import order_key
 
 MOST_CANDIDATES = 200
@@ -14,7 +16,7 @@ TRACKING_NUMBER = re.compile(
 
 _TOKEN = re.compile(r"(?<![\w@])#?[^\W_]\w{0,39}(?:[-/]\w{1,40}){0,5}(?![\w@])")
 _LABEL = r"(?:[\s:#.=(\"'“-]{1,4}(?:(?:numbers?|no|nr|num|ids?|ref|reference|code|is|was|are)\b)?){0,4}"
-_ORDER = r"(?:orders?|oder|ordr|purchase|bestellung|bestellnummer|commande|pedido|ordine|bestelling)"
+_ORDER = r"(?:orders?|oder|o[rde]{2,4}r|orde|p\w{1,2}rchase|bestellung|bestellnummer|commande|pedido|ordine|bestelling)"
 _CALLED = re.compile(rf"\b{_ORDER}{_LABEL}\Z", re.IGNORECASE)
 _CALLED_OTHERWISE = re.compile(
     r"\b(?:model|serial|sku|part|item|product|ticket|case|tracking|invoice|coupon|promo|voucher|discount|error|size"
@@ -31,7 +33,7 @@ _MEASURE_AFTER = re.compile(
     re.IGNORECASE,
 )
 _NO_ID = re.compile(
-    r"\d{1,2}(?:st|nd|rd|th|x|am|pm)|\d{4}-\d\d-\d\d|\d\d?[-/]\d\d?(?:[-/]\d{2,4})?|\d{14,19}|\d{4}(?:-\d{4}){3}"
+    r"\d{1,2}(?:st|nd|rd|th|x|am|pm)|\d{4}-\d\d-\d\d|\d\d?[-/]\d\d?(?:[-/]\d{2,4})?|\d{20,}|\d{4}(?:-\d{4}){3}"
     r"|\d{3}-\d{2,3}-\d{4}|(?:usd|eur|gbp|cad|aud|jpy)\d+|\d+-(?:days?|weeks?|months?|pack|inch)",
     re.IGNORECASE,
 )
@@ -104,7 +106,8 @@ def _is_called_an_order(token: re.Match[str], before: str, exists: bool) -> bool
 
 def _is_plausible(token: re.Match[str]) -> bool:
     starts_a_longer_number = token[0].isdigit() and re.match(r" \d{3}", token.string[token.end() : token.end() + 4])
-    return any(map(str.isdigit, token[0])) and not _NO_ID.fullmatch(token[0]) and not starts_a_longer_number
+    is_card = re.fullmatch(r"[2-6]\d{11,18}", token[0]) and luhn.is_valid(token[0])
+    return any(map(str.isdigit, token[0])) and not (_NO_ID.fullmatch(token[0]) or starts_a_longer_number or is_card)
 
 
 def _continues_list(last: re.Match[str], token: re.Match[str]) -> bool:
@@ -117,7 +120,7 @@ def _looks_like_one(token: re.Match[str], before: str) -> bool:
     if not _is_plausible(token):
         return False
     if _stands_alone(token):
-        return len(token[0]) > 3 or not token[0].isdigit()
+        return 3 < len(token[0]) < 12 or not token[0].isdigit()
     # "The X100 camera" and "Canon R500" are models.
     is_model = re.search(r"(?:\b(?i:the|my|a|an|this|your)|[a-z,] [A-Z][a-z]+) $", before)
     is_order = token[0].startswith("#") or token.string[token.end() : token.end() + 6].lower() == " order"

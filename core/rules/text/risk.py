@@ -68,7 +68,8 @@ _HARMLESS = re.compile(
     r"|fire[- ](?:pits?|bowls?|places?|starters?|tv|sticks?|tablets?|hd|blankets?|extinguishers?|trucks?|engines?)"
     r"|(?:life|ikea)[- ]hacks?|hack[- ]?saws?|non[- ]?toxic|rash (?:guards?|vests?|cream|decision)"
     r"|(?:diaper|nappy) rash|smoking (?:jackets?|chips|wood|gun)|non[- ]smoking|exploding kittens|hazard lights?"
-    r"|carbon monoxide (?:alarm|detector)s?|police (?:costume|car|toy|station)s?|(?:in|to) court shoes)\b"
+    r"|carbon monoxide (?:alarm|detector)s?|police (?:costume|car|toy|station)s?|(?:in|to) court shoes"
+    r"|(?:the|my|this|that|shipping|delivery) charge back(?= (?:on|onto|to|in|into|please)\b))\b"
 )
 # Sue with a capital is a name, unless the words around it make it a verb.
 _SUE = re.compile(r"\bsue(?:'s)?\b", re.IGNORECASE)

@@ -1,0 +1,125 @@
+import io
+
+import pytest
+from PIL import Image
+
+from core.adapters.mail.parsing import MailReader
+from core.model.message import BadMessage, MessageTooLarge
+from tests.support.mail import OUR_SERVER, SHOP, a_mail
+
+READER = MailReader(SHOP, OUR_SERVER)
+PASS = f"Authentication-Results: {OUR_SERVER}; dmarc=pass header.from=example.com"
+FROM = "From: robin@example.com"
+
+
+def read(*headers, body="Hello"):
+    return READER.read(("\n".join(headers) + f"\n\n{body}").encode())
+
+
+def an_image(kind="PNG"):
+    file = io.BytesIO()
+    Image.effect_noise((40, 40), 50).save(file, kind)
+    return file.getvalue()
+
+
+def test_our_own_servers_dmarc_pass_authenticates():
+    folded = f"Authentication-Results: {OUR_SERVER} 1;\n spf=fail;\n DMARC=pass (p=none; x) header.from=Example.com"
+    assert read(folded, "From: Okada, Robin <Robin@example.com>").authenticated
+    assert not MailReader().read(f"{PASS}\n{FROM}\n\nHello".encode()).authenticated
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        [PASS.replace(OUR_SERVER, "mx.elsewhere.example"), FROM],
+        [PASS.replace(OUR_SERVER, f"{OUR_SERVER}.elsewhere.example"), FROM],
+        [PASS.replace("=pass", "=fail"), PASS, FROM],
+        [f"Authentication-Results: {OUR_SERVER}; none", PASS, FROM],
+        [f"{PASS}; dmarc=fail header.from=example.com", FROM],
+        [PASS.replace("; ", "; spf=pass (; ") + ")", FROM],
+        [PASS.replace("; ", '; spf=pass smtp.mailfrom="; ') + ' "@x.example', FROM],
+        [PASS.replace(" header.from=example.com", ""), FROM],
+        [f"ARC-{PASS}", FROM],
+        [PASS, "From: robin@other.example"],
+        [PASS, "From: kai@example.com", FROM],
+        [PASS, "From: kai@example.com, robin@example.com"],
+        [PASS, 'From: "robin@example.com" <kai@other.example>'],
+    ],
+)
+def test_nothing_else_authenticates(headers):
+    assert not read(*headers).authenticated
+
+
+@pytest.mark.parametrize(
+    ("kind", "headers"),
+    [
+        ("auto_reply", [FROM, "Auto-Submitted: auto-replied"]),
+        ("auto_reply", [FROM, "Subject: Automatic reply: delivery failed"]),
+        ("auto_reply", [FROM, "X-Autoreply: yes"]),
+        ("auto_reply", [FROM, "List-Id: <news.example.com>"]),
+        ("auto_reply", [FROM, "Precedence: bulk"]),
+        ("auto_reply", [FROM, "Content-Type: multipart/report; report-type=disposition-notification"]),
+        ("bounce", ["From: MAILER-DAEMON"]),
+        ("bounce", [FROM, "Content-Type: multipart/report; report-type=delivery-status"]),
+        ("bounce", [FROM, "Return-Path: <>", "Subject: Your message could not be delivered"]),
+        ("bounce", ["From: no-reply@carrier.example", "Subject: Invalid recipient"]),
+        ("message", [FROM, "Auto-Submitted: no", "X-Auto-Response-Suppress: All"]),
+        ("message", [FROM, "Subject: Delivery failed, parcel undeliverable"]),
+        ("message", [FROM, "Subject: Out of office chair parts"]),
+        ("message", ["From: no-reply@forms.example", "Subject: My parcel was not delivered"]),
+        ("message", [FROM, "Precedence: list", "List-Id: <help.shop.example>"]),
+    ],
+)
+def test_machines_are_told_from_customers(kind, headers):
+    assert read(*headers).kind == kind
+
+
+def test_encoded_headers_and_flowed_text_are_read():
+    mail = read(
+        "From: =?utf-8?q?Zo=C3=AB?= <zoe@example.com>",
+        "Subject: Re: =?iso-8859-1?q?Cr=EApe?=\n =?iso-8859-1?q?_pan?= für mich",
+        "Content-Type: text/plain; format=flowed",
+        body="It came \nbent.\n-- \nZoë",
+    )
+    assert (mail.sender_name, mail.subject, mail.text) == ("Zoë", "Re: Crêpe pan für mich", "It came bent.\n-- \nZoë")
+
+
+def test_one_alternative_is_read_and_an_attached_mail_is_kept():
+    mail = a_mail("")
+    mail.add_alternative("<p>See the <b>attached</b> mail.</p>", subtype="html")
+    mail.add_attachment(a_mail("The lamp is dented."))
+    text = READER.read(bytes(mail)).text
+    assert text.startswith("See the attached mail.") and text.endswith("The lamp is dented.")
+
+
+def test_only_real_images_within_the_limits_are_kept(monkeypatch):
+    mail = a_mail()
+    for name, content in {
+        "../dent.bin": an_image("JPEG"),
+        "script.png": b"<svg onload='x()'/>",
+        "cut.png": an_image()[:-200],
+        "large.png": an_image() + bytes(9_000),
+    }.items():
+        mail.add_attachment(content, "image", "png", filename=name)
+    monkeypatch.setattr("core.adapters.mail.images.LARGEST_IMAGE", 9_000)
+    files = READER.read(bytes(mail)).attachments
+    assert [(file.name, file.media_type) for file in files if file.content_base64] == [("dent.bin", "image/jpeg")]
+    assert len(files) == 4
+    monkeypatch.setattr("core.adapters.mail.images.MOST_PIXELS", 1_000)
+    assert not any(file.content_base64 for file in READER.read(bytes(mail)).attachments)
+
+
+def test_ten_images_are_kept_at_most():
+    mail = a_mail()
+    for _ in range(11):
+        mail.add_attachment(an_image(), "image", "png")
+    assert sum(bool(file.content_base64) for file in READER.read(bytes(mail)).attachments) == 10
+
+
+def test_what_is_over_a_limit_or_no_mail_is_refused_by_name():
+    with pytest.raises(MessageTooLarge, match="100,000"):
+        read(FROM, body="word " * 30_000)
+    with pytest.raises(MessageTooLarge, match="200 parts"):
+        read(FROM, *(f"Content-Type: multipart/mixed; boundary=b{n}\n\n--b{n}" for n in range(2_000)))
+    with pytest.raises(BadMessage, match="not a mail"):
+        READER.read(b"%PDF-1.7")

@@ -1,0 +1,110 @@
+import re
+import sqlite3
+
+import pytest
+
+from core.desk.versions import change_shop
+from core.desk.worker import do_jobs
+from core.model.access import OPERATOR
+from core.model.message import MessageKind
+from db.tables.cases import CaseRow
+from tests.support.pipeline import Counter
+from tests.support.shop import CUSTOMER, an_order, store_orders
+
+REQUEST = "The lamp in order R1001 arrived broken. Please refund it."
+
+
+class Customer(Counter):
+    """Writes without proof, and is also the channel that keeps what the desk sends."""
+
+    def __init__(self, desk, monkeypatch):
+        super().__init__(desk, monkeypatch)
+        self.sent = []
+        desk.settings.smtp_host, desk.adapters.channels = "127.0.0.1", {"email": self}
+        store_orders(desk, an_order())
+
+    def send(self, outgoing):
+        self.sent.append(outgoing)
+
+    def writes(self, text, **fields):
+        result = self.say(text, **{"authenticated": False, "channel": "email"} | fields)
+        do_jobs(self.desk)
+        return result
+
+    def codes(self):
+        return [code for mail in self.sent for code in re.findall(r"RD-\w{4}-\w{4}", mail.text)]
+
+    def is_proven(self):
+        with self.desk.read() as tx:
+            return tx.session.get_one(CaseRow, "T1").authenticated
+
+
+@pytest.fixture
+def customer(desk, monkeypatch):
+    return Customer(desk, monkeypatch)
+
+
+@pytest.fixture
+def code(customer):
+    customer.writes(REQUEST)
+    [code] = customer.codes()
+    return code
+
+
+def test_a_code_goes_to_the_orders_address_and_proves_it_once(customer, code):
+    assert {mail.address for mail in customer.sent} == {CUSTOMER}
+    first = customer.writes(code.lower().replace("-", " "), ticket_id=None)
+    assert (first["ticket_id"], first["amount"], customer.is_proven()) == ("T1", "40.00", True)
+    again = customer.writes(f"{REQUEST} {code}", ticket_id=None)
+    assert again["ticket_id"] != "T1" and again["packet"]["authenticated"] is False
+
+
+def test_a_code_is_stored_nowhere_but_in_the_raw_reply(customer, code):
+    def tables_holding_it():
+        with sqlite3.connect(customer.desk.database.file) as database:
+            return {line.split('"')[1] for line in database.iterdump() if code[-4:] in line and code[3:7] in line}
+
+    assert tables_holding_it() == set()
+    customer.writes(f"My code: {code}", subject=code)
+    assert tables_holding_it() == {"messages"}
+
+
+def test_a_stranger_sets_off_no_code_and_cannot_use_one(customer, code):
+    customer.writes(REQUEST, sender="kai@example.com", ticket_id="T2")
+    result = customer.writes(code, sender="kai@example.com", ticket_id="T2")
+    assert (customer.codes(), result["packet"]["authenticated"], customer.is_proven()) == ([code], False, False)
+
+
+def test_a_code_expires(customer, code, clock):
+    clock.advance(hours=24)
+    customer.writes(code)
+    assert not customer.is_proven()
+
+
+@pytest.mark.parametrize(("guesses", "proven"), [(4, True), (5, False)])
+def test_five_wrong_tries_end_a_code(customer, code, guesses, proven):
+    customer.writes(" ".join(f"RD-AAAA-AAA{sign}" for sign in "BCDEF"[:guesses]))
+    customer.writes(code)
+    assert customer.is_proven() is proven
+
+
+@pytest.mark.parametrize("kind", [MessageKind.AUTO_REPLY, MessageKind.BOUNCE])
+def test_a_machine_that_quotes_the_code_neither_proves_nor_spends_it(customer, code, kind):
+    customer.writes(code, kind=kind)
+    assert not customer.is_proven()
+    customer.writes(code)
+    assert customer.is_proven()
+
+
+def test_an_address_gets_three_codes_a_day_at_most(customer):
+    for number in range(5):
+        customer.writes(f"{REQUEST} Try {number}.", ticket_id=f"T{number}")
+    assert len(customer.codes()) == 3
+
+
+@pytest.mark.parametrize("switch", ["shadow", "stopped"])
+def test_no_code_is_sent_in_shadow_mode_or_under_the_stop_switch(customer, switch):
+    with customer.desk.write() as tx:
+        change_shop(tx, OPERATOR, **{switch: True})
+    customer.writes(REQUEST)
+    assert customer.sent == []
