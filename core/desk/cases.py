@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from sqlalchemy import bindparam
 from sqlmodel import col, select
 
 from core.desk.access import use_case
@@ -19,6 +20,7 @@ from core.model.reading import Team
 from core.model.refund import RESERVING, RefundState
 from core.model.snapshot import Decision
 from db.tables.cases import CaseRow, DecisionRow, SenderRow
+from db.tables.orders import OrderRow
 from db.tables.refunds import RefundRow
 
 LONGEST_TICKET_ID = 200
@@ -27,6 +29,7 @@ _URGENT_REASONS = {Reason.RISK_FLAG, Reason.REFUND_FAILED}
 _FOR_SUPERVISORS = {Reason.ESCALATED_BY_STAFF, Reason.SECOND_APPROVAL_REQUIRED}
 _FROM_A_NEW_MESSAGE = {Reason.CUSTOMER_ASKED_FOR_HUMAN, Reason.LOW_CONFIDENCE, Reason.ROUTED_TO_TEAM}
 _TIME_TO_ANSWER = {URGENT: timedelta(hours=2), USUAL: timedelta(hours=24)}
+_REFUND_STATES = select(RefundRow.key, RefundRow.state).where(RefundRow.ticket_id == bindparam("ticket"))
 
 
 class CaseClaimed(DeskError):
@@ -78,7 +81,7 @@ def open_for_staff(tx: Tx, ticket_id: str, order: Order) -> CaseRow:
         return case
     if not ticket_id.strip() or len(ticket_id) > LONGEST_TICKET_ID or not ticket_id.isprintable():
         raise BadInput(f"A ticket id is printable text, up to a limit of {LONGEST_TICKET_ID} characters.")
-    owner = tx.desk.customer_ref(order.customer_email)
+    owner = tx.session.get_one(OrderRow, order.key).customer_ref
     case = open_case(tx, ticket_id, owner, Reason.PROPOSED_BY_STAFF, address=order.customer_email)
     case.authenticated, case.channel, case.team, case.order_key = True, "email", Team.RETURNS, order.key
     case.trusted = Trusted(order_id=order.id, region=order.country).model_dump(mode="json")
@@ -186,7 +189,7 @@ def _detail(tx: Tx, case: CaseRow) -> CaseDetail:
 
 def _unpaid_refunds(tx: Tx, ticket_id: str) -> dict[str, str]:
     # Filtered here: a condition on the state would tempt the planner away from the ticket's index.
-    rows = tx.session.exec(select(RefundRow.key, RefundRow.state).where(RefundRow.ticket_id == ticket_id))
+    rows = tx.rows(_REFUND_STATES, ticket=ticket_id)
     return {key: state for key, state in rows if state in RESERVING}
 
 

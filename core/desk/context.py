@@ -2,12 +2,14 @@
 
 import hashlib
 import hmac
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from typing import Any
 
+from sqlalchemy import Executable, Row
 from sqlmodel import Session
 
 from core.ports.adapters import Adapters
@@ -54,3 +56,12 @@ class Tx:
     desk: Desk
     session: Session
     now: datetime
+    memo: dict[str, Any] = field(default_factory=dict, repr=False)  # of reads that cannot change under it
+
+    def rows(self, statement: Executable, **values: Any) -> Sequence[Row[Any]]:
+        """Plain rows of a statement that was built once, with `bindparam`s.
+
+        Building a statement costs several times as much as running it, so paths that every message takes use this.
+        """
+        self.session.flush()
+        return self.session.connection().execute(statement, values).all()

@@ -8,6 +8,7 @@ from itertools import islice
 from time import perf_counter
 from uuid import uuid4
 
+from sqlalchemy import bindparam
 from sqlmodel import col, select
 
 from core.desk.acting import Decided, act, first_result
@@ -16,7 +17,7 @@ from core.desk.live_orders import refresh_orders
 from core.desk.ownership import prove
 from core.desk.pipeline import milliseconds_since, perceive, prepared
 from core.desk.snapshots import desk_snapshot, load_snapshot
-from core.desk.threads import find_thread, last_decision, sender_ref
+from core.desk.threads import find_thread, last_message, sender_ref
 from core.model.case import Step
 from core.model.errors import DatabaseUnavailable
 from core.model.message import Incoming, Message
@@ -33,6 +34,13 @@ TAKE_OVER_AFTER = timedelta(minutes=2)
 MOST_TAKEOVERS = 5
 BATCH = 32
 _UNPROCESSED = "(The desk could not process this message. Reveal the original to read it.)"
+_BY_KEY = select(MessageRow).where(MessageRow.key == bindparam("key"))
+_DUE = (
+    select(MessageRow.number)
+    .where(col(MessageRow.process_by) <= bindparam("now"))
+    .order_by(col(MessageRow.process_by), col(MessageRow.number))
+    .limit(1)
+)
 
 
 @dataclass
@@ -46,7 +54,7 @@ def store(tx: Tx, incoming: Incoming, *, lease: timedelta = timedelta(0)) -> Mes
     """Keep the message, once. A worker decides it when `lease` has passed."""
     message_id = incoming.id or uuid4().hex
     key = tx.desk.keyed_hash("message", f"{(incoming.sender or '').strip().lower()}\n{message_id}")[:32]
-    row = tx.session.exec(select(MessageRow).where(MessageRow.key == key)).first()
+    row = tx.session.scalar(_BY_KEY, {"key": key})
     if row is None:
         incoming = incoming.but(id=message_id)
         row = MessageRow(
@@ -78,14 +86,13 @@ def ingest_many(desk: Desk, messages: Iterable[Incoming]) -> Iterator[Result]:
 
 def decide_next_stored(desk: Desk) -> Result | None:
     """Take over the oldest message that is stored and due, if there is one."""
-    due = select(MessageRow).where(col(MessageRow.process_by) <= desk.clock()).order_by(col(MessageRow.process_by))
-    due = due.order_by(col(MessageRow.number)).limit(1)
     with desk.read() as tx:
-        if tx.session.exec(due).first() is None:
+        if not tx.rows(_DUE, now=tx.now):
             return None
     with desk.write() as tx:
-        if (row := tx.session.exec(due).first()) is None:
+        if not (due := tx.rows(_DUE, now=tx.now)):
             return None
+        row = tx.session.get_one(MessageRow, due[0].number)
         row.process_by, row.takeovers = tx.now + TAKE_OVER_AFTER, row.takeovers + 1
     return _finish(desk, row)
 
@@ -130,7 +137,7 @@ def _process(desk: Desk, work: _Work) -> Result:
 
 
 def _load(tx: Tx, work: _Work, message: Message) -> tuple[Snapshot, CaseRow | None]:
-    last = last_decision(tx, message)
+    last = last_message(tx, message)
     thread = find_thread(tx, work.incoming, message, work.number, last)
     return load_snapshot(tx, desk_snapshot(tx, message), message, thread, last), thread.case
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
+from sqlalchemy import bindparam
 from sqlmodel import col, select
 
 from core.desk.context import Desk, Tx
@@ -17,6 +18,14 @@ log = logging.getLogger(__name__)
 LEASE = timedelta(minutes=2)
 MOST_ATTEMPTS = 30
 LONGEST_WAIT = timedelta(hours=1)
+_BY_KEY = select(JobRow).where(JobRow.key == bindparam("key"))
+_DUE = (
+    select(JobRow)
+    .where(JobRow.state == "due", JobRow.due_at <= bindparam("now"))
+    .where(col(JobRow.kind).in_(bindparam("kinds", expanding=True)))
+    .order_by(col(JobRow.due_at), col(JobRow.id))
+    .limit(1)
+)
 
 
 @dataclass(frozen=True)
@@ -39,7 +48,7 @@ def enqueue(
 ) -> JobRow:
     """The same key again changes nothing."""
     key = f"{kind}:{key}"
-    row = tx.session.exec(select(JobRow).where(JobRow.key == key)).first()
+    row = tx.session.scalar(_BY_KEY, {"key": key})
     if row is None:
         row = JobRow(kind=kind, key=key, ticket_id=ticket_id, payload=payload, due_at=at or tx.now, created_at=tx.now)
         tx.session.add(row)
@@ -47,14 +56,12 @@ def enqueue(
 
 
 def lease(desk: Desk, kinds: Collection[str]) -> Job | None:
-    due = select(JobRow).where(JobRow.state == "due", JobRow.due_at <= desk.clock(), col(JobRow.kind).in_(list(kinds)))
-    due = due.order_by(col(JobRow.due_at), col(JobRow.id)).limit(1)
     # An idle worker must not take the write lock.
     with desk.read() as tx:
-        if tx.session.exec(due).first() is None:
+        if not tx.rows(_DUE, now=tx.now, kinds=list(kinds)):
             return None
     with desk.write() as tx:
-        row = tx.session.exec(due).first()
+        row = tx.session.scalar(_DUE, {"now": tx.now, "kinds": list(kinds)})
         if row is None or row.id is None:
             return None
         row.due_at, row.attempts = tx.now + LEASE, row.attempts + 1

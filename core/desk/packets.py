@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from sqlalchemy import bindparam
 from sqlmodel import col, select
 
 from core.desk.context import Tx
@@ -11,6 +12,12 @@ from core.model.outcome import Reason
 from db.tables.cases import CaseRow, PacketRow, TurnRow
 
 TURNS_IN_A_PACKET = 20
+_LAST_TURNS = (
+    select(TurnRow.speaker, TurnRow.text)
+    .where(TurnRow.ticket_id == bindparam("ticket"), TurnRow.speaker != "note")
+    .order_by(col(TurnRow.number).desc())
+    .limit(bindparam("count"))
+)
 
 
 def packet_of(tx: Tx, ticket_id: str, version: int) -> Packet | None:
@@ -21,9 +28,8 @@ def packet_of(tx: Tx, ticket_id: str, version: int) -> Packet | None:
 
 def last_turns(tx: Tx, ticket_id: str, count: int) -> tuple[Turn, ...]:
     """Oldest first. Notes are for colleagues, and are left out."""
-    said = select(TurnRow.speaker, TurnRow.text).where(TurnRow.ticket_id == ticket_id, TurnRow.speaker != "note")
-    rows = tx.session.exec(said.order_by(col(TurnRow.number).desc()).limit(count)).all()
-    return tuple(Turn.model_validate({"speaker": speaker, "text": text}) for speaker, text in reversed(rows))
+    rows = tx.rows(_LAST_TURNS, ticket=ticket_id, count=count)
+    return tuple(Turn(speaker=speaker, text=text) for speaker, text in reversed(rows))
 
 
 def freeze(tx: Tx, case: CaseRow, packet: Packet) -> Packet:

@@ -49,7 +49,7 @@ def add_reply(tx: Tx, case: CaseRow, reply: Reply, *, shadow: bool, author: str 
         at=tx.now,
     )
     tx.session.add(turn)
-    if case.channel != CALLER_DELIVERS:
+    if case.channel != CALLER_DELIVERS and not tx.desk.settings.demo:
         job = enqueue(tx, "reply", outgoing_id, {"outgoing_id": outgoing_id}, ticket_id=case.ticket_id)
         if shadow:
             job.state, job.last_error = "withheld", _SHADOW

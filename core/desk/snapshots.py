@@ -3,6 +3,7 @@
 from datetime import timedelta
 from typing import Any
 
+from sqlalchemy import bindparam
 from sqlmodel import col, select
 
 from core.desk.context import Tx
@@ -11,18 +12,32 @@ from core.desk.packets import last_turns
 from core.desk.policies.store import load_policies
 from core.desk.refunds.ledger import customer_refunds, ledger_of, refunds_of
 from core.desk.templates import template_texts
-from core.desk.threads import Thread
+from core.desk.threads import LastMessage, Thread
 from core.desk.versions import current_gateway, current_shop
 from core.model.case import CaseState, LogEntry, Trusted
 from core.model.errors import DeskError
 from core.model.message import Message
 from core.model.order import Order, order_key
-from core.model.outcome import Outcome
 from core.model.snapshot import Memory, OrderFacts, Snapshot
 from core.rules.gate.following import LOG_REMEMBERED, TURNS_REMEMBERED
 from db.tables.cases import CaseRow, DecisionRow, TurnRow
 
 MOST_ORDERS_NAMED = 20
+
+_FROM_SENDER = DecisionRow.customer_ref == bindparam("sender")
+_ESCALATED = select(CaseRow.team).where(CaseRow.customer_ref == bindparam("sender"), col(CaseRow.escalated)).limit(1)
+_LOG = (
+    select(DecisionRow.intent, DecisionRow.outcome, DecisionRow.subject)
+    .where(_FROM_SENDER, col(DecisionRow.authenticated))
+    .order_by(col(DecisionRow.message_number).desc())
+    .limit(LOG_REMEMBERED)
+)
+_ACKNOWLEDGED = (
+    select(TurnRow.number)
+    .where(col(TurnRow.ticket_id).in_(select(DecisionRow.ticket_id).where(_FROM_SENDER)))
+    .where(col(TurnRow.template_id).startswith("acknowledge"), TurnRow.at > bindparam("since"))
+    .limit(1)
+)
 
 
 class SnapshotErased(DeskError):
@@ -43,7 +58,7 @@ def desk_snapshot(tx: Tx, message: Message) -> Snapshot:
     )
 
 
-def load_snapshot(tx: Tx, base: Snapshot, message: Message, thread: Thread, last: DecisionRow | None) -> Snapshot:
+def load_snapshot(tx: Tx, base: Snapshot, message: Message, thread: Thread, last: LastMessage | None) -> Snapshot:
     memory = _memory(tx, message, thread.case, last)
     named = (*message.order_ids[:MOST_ORDERS_NAMED], memory.trusted.order_id)
     orders = (find_order(tx, key) for key in dict.fromkeys(order_key(name) for name in named if name))
@@ -78,10 +93,9 @@ def stored_snapshot(tx: Tx, row: DecisionRow) -> Snapshot:
     return Snapshot.model_validate(row.snapshot).but(policies=policies, templates=template_texts(tx))
 
 
-def _memory(tx: Tx, message: Message, case: CaseRow | None, last: DecisionRow | None) -> Memory:
-    escalated = select(CaseRow.ticket_id).where(CaseRow.customer_ref == message.customer_ref, col(CaseRow.escalated))
+def _memory(tx: Tx, message: Message, case: CaseRow | None, last: LastMessage | None) -> Memory:
     memory = Memory(
-        sender_escalated=tx.session.exec(escalated.limit(1)).first() is not None,
+        sender_escalated=bool(tx.rows(_ESCALATED, sender=message.customer_ref)),
         log=_log(tx, message) if message.authenticated and last else (),
     )
     if case is None:
@@ -92,26 +106,10 @@ def _memory(tx: Tx, message: Message, case: CaseRow | None, last: DecisionRow | 
         turns=last_turns(tx, case.ticket_id, TURNS_REMEMBERED),
         last_digest=last.digest if last and repeatable else None,
         held=case.held,
-        acknowledged_today=_acknowledged_today(tx, message),
+        acknowledged_today=bool(tx.rows(_ACKNOWLEDGED, sender=message.customer_ref, since=tx.now - timedelta(days=1))),
     )
 
 
 def _log(tx: Tx, message: Message) -> tuple[LogEntry, ...]:
-    query = select(DecisionRow.intent, DecisionRow.outcome, DecisionRow.subject).where(
-        DecisionRow.customer_ref == message.customer_ref, col(DecisionRow.authenticated)
-    )
-    rows = tx.session.exec(query.order_by(col(DecisionRow.message_number).desc()).limit(LOG_REMEMBERED)).all()
-    fields = ({"category": intent, "action": outcome, "subject": subject} for intent, outcome, subject in rows)
-    return tuple(map(LogEntry.model_validate, fields))[::-1]
-
-
-def _acknowledged_today(tx: Tx, message: Message) -> bool:
-    tickets = select(DecisionRow.ticket_id).where(
-        DecisionRow.customer_ref == message.customer_ref, DecisionRow.outcome == Outcome.ACKNOWLEDGED
-    )
-    sent = select(TurnRow.number).where(
-        col(TurnRow.ticket_id).in_(tickets),
-        col(TurnRow.template_id).in_(("acknowledge_duplicate", "acknowledge_thanks")),
-        TurnRow.at > tx.now - timedelta(days=1),
-    )
-    return tx.session.exec(sent.limit(1)).first() is not None
+    rows = reversed(tx.rows(_LOG, sender=message.customer_ref))
+    return tuple(LogEntry(category=intent, action=outcome, subject=subject) for intent, outcome, subject in rows)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from itertools import count
 
+from sqlalchemy import bindparam
 from sqlmodel import col, select
 
 from core.desk.context import Desk, Tx
@@ -15,6 +16,19 @@ from db.tables.cases import CaseRow, DecisionRow, MessageRow, TurnRow
 MOST_REFERENCES = 50
 # Without a ticket id or a thread, a message this soon after an answer carries the conversation on.
 _CARRIES_ON = timedelta(hours=1)
+_LAST_MESSAGE = (
+    select(DecisionRow.ticket_id, DecisionRow.digest)
+    .where(DecisionRow.customer_ref == bindparam("sender"), DecisionRow.authenticated == bindparam("authenticated"))
+    .where(DecisionRow.digest != "")
+    .order_by(col(DecisionRow.message_number).desc())
+    .limit(1)
+)
+
+
+@dataclass(frozen=True)
+class LastMessage:
+    ticket_id: str
+    digest: str
 
 
 @dataclass(frozen=True)
@@ -28,16 +42,12 @@ def sender_ref(desk: Desk, incoming: Incoming) -> str:
     return desk.customer_ref(incoming.sender or f"anonymous {incoming.ticket_id or incoming.id}")
 
 
-def last_decision(tx: Tx, message: Message) -> DecisionRow | None:
-    query = select(DecisionRow).where(
-        DecisionRow.customer_ref == message.customer_ref,
-        DecisionRow.authenticated == message.authenticated,
-        DecisionRow.digest != "",
-    )
-    return tx.session.exec(query.order_by(col(DecisionRow.message_number).desc()).limit(1)).first()
+def last_message(tx: Tx, message: Message) -> LastMessage | None:
+    rows = tx.rows(_LAST_MESSAGE, sender=message.customer_ref, authenticated=message.authenticated)
+    return LastMessage(*rows[0]) if rows else None
 
 
-def find_thread(tx: Tx, incoming: Incoming, message: Message, number: int, last: DecisionRow | None) -> Thread:
+def find_thread(tx: Tx, incoming: Incoming, message: Message, number: int, last: LastMessage | None) -> Thread:
     referenced = _referenced(tx, incoming)
     if message.kind != MessageKind.MESSAGE:
         # A bounce comes from a mail server, and is known by the reply that it quotes.
@@ -49,7 +59,7 @@ def find_thread(tx: Tx, incoming: Incoming, message: Message, number: int, last:
         return Thread(answered.ticket_id, answered)
     if named and named.case:
         return named
-    latest = tx.session.get(CaseRow, last.ticket_id) if last and last.ticket_id else None
+    latest = tx.session.get(CaseRow, last.ticket_id) if last else None
     if latest and last and _may_join(latest, message):
         repeats = last.digest == message.digest and latest.state != CaseState.RESOLVED
         if repeats or (named is None and _carries_on(tx, latest, incoming, message)):

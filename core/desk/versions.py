@@ -1,7 +1,9 @@
 """What supervisors edit is kept as versions, and the newest one counts."""
 
-from typing import Any, TypeVar
+from functools import cache
+from typing import Any, TypeVar, cast
 
+from sqlalchemy import bindparam
 from sqlmodel import col, select
 
 from core.desk.audit.log import record
@@ -13,24 +15,30 @@ from core.model.value import Value
 from db.tables.desk import VersionRow
 
 V = TypeVar("V", bound=Value)
+_NAME, _VERSION = col(VersionRow.name), col(VersionRow.version)
+_NEWEST = select(VersionRow).where(bindparam("name") == _NAME).order_by(_VERSION.desc()).limit(1)
 
 
 def newest(tx: Tx, name: str) -> VersionRow | None:
-    query = select(VersionRow).where(VersionRow.name == name).order_by(col(VersionRow.version).desc()).limit(1)
-    return tx.session.exec(query).first()
+    if (key := f"version {name}") not in tx.memo:
+        rows = tx.rows(_NEWEST, name=name)
+        tx.memo[key] = VersionRow(**rows[0]._asdict()) if rows else None
+    row: VersionRow | None = tx.memo[key]
+    return row
 
 
 def add_version(tx: Tx, actor: Actor, name: str, body: dict[str, Any], /, **details: Any) -> int:
     last = newest(tx, name)
     version = last.version + 1 if last else 1
     tx.session.add(VersionRow(name=name, version=version, body=body, author=actor.email, at=tx.now))
+    del tx.memo[f"version {name}"]
     record(tx, actor, f"{name}.changed", version=version, **details)
     return version
 
 
 def current(tx: Tx, name: str, kind: type[V]) -> V:
     row = newest(tx, name)
-    return kind.model_validate(row.body) if row else kind()
+    return kind.model_validate(row.body) if row else cast(V, _first(kind))
 
 
 def current_gateway(tx: Tx) -> GatewayPolicy:
@@ -45,3 +53,8 @@ def change_shop(tx: Tx, actor: Actor, **changes: Any) -> Shop:
     shop = Shop.model_validate(current_shop(tx).model_dump() | changes)
     add_version(tx, actor, "shop", shop.model_dump(mode="json"), changes=changes)
     return shop
+
+
+@cache
+def _first(kind: type[Value]) -> Value:
+    return kind()
