@@ -17,7 +17,7 @@ from pages.parts import kit
 
 _DATE_ORDERS = {"": "From the file", "dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}
 _MARKS = {"": "From the file", ".": "Point: 1,299.50", ",": "Comma: 1.299,50"}
-_SHOWN = 8
+_SHOWN = 5
 
 
 def draw(desk: Desk, actor: Actor) -> None:
