@@ -8,12 +8,15 @@ from core.model.snapshot import Memory
 
 _POLITE = r"hi|hello|hey|ok|okay|thanks|thank you|please|pls|so|well|sorry|there|again|guys|team|sir|name"
 _CHASES = re.compile(
-    r"(?:(?:is there |do you have )?any (?:news|updates?|progress|word)|updates?|status|what(?:'s| is) (?:the (?:status|latest)|happening)"
-    r"|still (?:nothing|waiting|no news)|nothing yet|how (?:much )?long(?:er)?(?: will (?:it|that) take)?|where is it|when will (?:i get it|it (?:come|arrive))"
+    r"(?:(?:is there |do you have )?any (?:news|updates?|progress|word)|updates?|status"
+    r"|what(?:'s| is) (?:the (?:status|latest)|happening)"
+    r"|still (?:nothing|waiting|no news)|nothing yet|how (?:much )?long(?:er)?(?: will (?:it|that) take)?|where is it"
+    r"|when will (?:i get it|it (?:come|arrive))"
     r"|(?:just |i'm |i am )?(?:following up|checking in))(?: (?:on|about|with|of) (?:this|that|it))?(?: yet| now)?"
 )
 _SAME_AGAIN = re.compile(
-    r"(?:and |also )?(?:and|also|(?:what|how) about|(?:the )?same (?:for|with))(?: my| the)?(?: other)?(?: order)? @(?: too| as well)?"
+    r"(?:and |also )?(?:and|also|(?:what|how) about|(?:the )?same (?:for|with))"
+    r"(?: my| the)?(?: other)?(?: order)? @(?: too| as well)?"
 )
 _CHASED = {
     Intent.ORDER_STATUS: Intent.ORDER_STATUS,

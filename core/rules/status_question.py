@@ -7,17 +7,22 @@ from core.model.reading import Intent, Reading
 STATUS_INTENTS = (Intent.ORDER_STATUS, Intent.REFUND_STATUS)
 
 _ANY_STATUS = (
-    r"cancel|call (?:it )?off|charge ?back|dispute|chang(?:e|ing)|modify|edit|amend|swap|switch|exchange|replace(?:ment)?"
-    r"|redirect|reroute|reschedule|add|remove|resend|reship|(?:new|different|another|wrong|old|update (?:my|the)) (?:\w+ )?address"
-    r"|(?:send|ship|deliver) (?:it|them|this) (?:to|back)|stop (?:it|the|my|this)|(?:don'?t|do not|no longer) (?:want|need|ship|send) (?!to\b)\w+"
+    r"cancel|call (?:it )?off|charge ?back|dispute|chang(?:e|ing)|modify|edit|amend|swap|switch|exchange"
+    r"|replace(?:ment)?"
+    r"|redirect|reroute|reschedule|add|remove|resend|reship"
+    r"|(?:new|different|another|wrong|old|update (?:my|the)) (?:\w+ )?address"
+    r"|(?:send|ship|deliver) (?:it|them|this) (?:to|back)|stop (?:it|the|my|this)"
+    r"|(?:don'?t|do not|no longer) (?:want|need|ship|send) (?!to\b)\w+"
 )
 _BESIDE = {
     Intent.ORDER_STATUS: re.compile(
         rf"\b(?:{_ANY_STATUS}|cancel\w+|refund\w*|reimburs\w+|money back|compensat\w+|return(?:ing)?)\b", re.I
     ),
     Intent.REFUND_STATUS: re.compile(
-        rf"\b(?:{_ANY_STATUS}|refund (?:me|it|them|also|(?:the|my) (?:rest|other|remain\w+|shipping|order))|(?:also|please) refund"
-        r"|(?:another|second|further|bigger|additional) refund|(?:to|want to|like to) return|(?:different|another|new) (?:card|account))\b",
+        rf"\b(?:{_ANY_STATUS}|refund (?:me|it|them|also|(?:the|my) (?:rest|other|remain\w+|shipping|order))"
+        r"|(?:also|please) refund"
+        r"|(?:another|second|further|bigger|additional) refund|(?:to|want to|like to) return"
+        r"|(?:different|another|new) (?:card|account))\b",
         re.I,
     ),
 }

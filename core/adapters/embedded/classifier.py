@@ -8,7 +8,7 @@ import numpy as np
 from core.adapters.embedded.language import language_of
 from core.adapters.embedded.weights import INTENTS, WITH_MODEL, WORDS_ONLY, Weights, dense_features
 from core.adapters.embedded.wording import plain
-from core.model.reading import Intent, Reading
+from core.model.reading import Claims, Intent, Reading
 from core.ports.embedding import Embedder
 from core.rules.claims import claims_in
 from core.rules.status_question import only_asks_status
@@ -53,7 +53,7 @@ class EmbeddedClassifier:
             confidence=round(guess.confidence if language == "en" else min(guess.confidence, UNREADABLE_CONFIDENCE), 4),
             secondary_intents=tuple(dict.fromkeys(intent for intent in beside if not _same_gate(intent, guess.intent))),
             language=language,
-            claims=claims_in(seen),
+            claims=self._claims(seen),
             # What was not read may hold another request.
             force_human=language != "en" or seen != text or len(sentences) > MOST_SENTENCES,
         )
@@ -61,7 +61,7 @@ class EmbeddedClassifier:
 
     def _primary(self, text: str, subject: str, parts: dict[str, Guess], *, long: bool) -> Guess:
         guess = self._guess(text)
-        if parts and not guess.is_clear and (long or guess.confidence < SURE):
+        if parts and (long or guess.confidence < SURE):
             # Small talk drowns a request in a long mail, so it is read again without.
             guess = _clearer(guess, self._guess(" ".join(parts)))
         if subject and not guess.is_clear:
@@ -96,12 +96,16 @@ class EmbeddedClassifier:
         head = self._weights.heads[WITH_MODEL if embedder else WORDS_ONLY]
         return [float(share) for share in head.probabilities(text, dense_features(vectors)[0])]
 
+    def _claims(self, text: str) -> Claims:
+        claims = claims_in(text)
+        return claims if claims.issue else claims.but(issue=claims_in(self._mended(text)).issue)
+
     def _mended(self, text: str) -> str:
         return self._weights.speller.mend(plain(text))
 
 
 def _clearer(first: Guess, second: Guess) -> Guess:
-    return second if second.is_clear else first
+    return second if second.is_clear and not (first.is_clear and first.confidence > second.confidence) else first
 
 
 def _same_gate(first: Intent, second: Intent) -> bool:

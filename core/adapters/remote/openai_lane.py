@@ -68,8 +68,9 @@ class OpenAILane:
 
     def _fetch(self, prompt: Prompt) -> bytes:
         """The SDK's timeout is for each read, so a server that trickles is stopped here."""
+        request = self._chat(prompt) if self._settings.api == "chat" else self._responses(prompt)
         deadline, body = time.monotonic() + self._settings.timeout_seconds, b""
-        with self._chat(prompt) if self._settings.api == "chat" else self._responses(prompt) as reply:
+        with request as reply:
             for chunk in reply.iter_bytes():
                 body += chunk
                 if time.monotonic() > deadline:
