@@ -1,6 +1,7 @@
 """The steps of the pipeline that call models. Nothing here writes."""
 
 from collections.abc import Sequence
+from functools import partial
 from time import perf_counter
 from uuid import uuid4
 
@@ -32,10 +33,12 @@ def prepared(desk: Desk, incoming: Incoming) -> tuple[Message, Step]:
     return message, Step(stage="Clean and redact", result="done", detail=detail, milliseconds=milliseconds_since(start))
 
 
-def perceive(desk: Desk, snapshot: Snapshot) -> Perception:
+def perceive(desk: Desk, snapshot: Snapshot, *, classifier: int | None = None) -> Perception:
+    """`classifier` names a version to try in place of the live one."""
     if not needs_reading(snapshot):
         return Perception(steps=(Step(stage="Read", result="skipped", detail="No model was needed."),))
-    done = read(desk, snapshot.message, snapshot.memory, Contract.under(snapshot.gateway))
+    reader = read if classifier is None else partial(read, classifier=classifier)
+    done = reader(desk, snapshot.message, snapshot.memory, Contract.under(snapshot.gateway))
     perception = Perception(read=done, steps=_steps(done))
     if not asks_about_policy(snapshot, perception):
         return perception
@@ -65,7 +68,7 @@ def _steps(done: Read) -> tuple[Step, ...]:
     return tuple(
         Step(
             stage=call.purpose.capitalize(),
-            result=call.result,
+            result=call.result.replace("_", " "),
             detail=f"{' '.join(filter(None, (call.lane, call.model_version)))}, {call.cost_usd:.6f} USD",
             milliseconds=call.milliseconds,
         )

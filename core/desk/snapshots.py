@@ -7,7 +7,7 @@ from sqlalchemy import bindparam
 from sqlmodel import col, select
 
 from core.desk.context import Tx
-from core.desk.orders.store import find_order
+from core.desk.orders.store import find_order, owner_ref
 from core.desk.packets import last_turns
 from core.desk.policies.store import load_policies
 from core.desk.refunds.ledger import customer_refunds, ledger_of, refunds_of
@@ -67,7 +67,7 @@ def load_snapshot(tx: Tx, base: Snapshot, message: Message, thread: Thread, last
 
 
 def order_facts(tx: Tx, order: Order) -> OrderFacts:
-    owner = tx.desk.customer_ref(order.customer_email)
+    owner = owner_ref(tx, order)
     return OrderFacts(
         order=order.anonymous(),
         owner_ref=owner,

@@ -50,11 +50,15 @@ def write_orders(tx: Tx, added: Sequence[Order], changed: Sequence[Order]) -> No
         tx.session.exec(update(OrderRow), params=[_row(tx, order) for order in changed])
 
 
+def owner_ref(tx: Tx, order: Order) -> str:
+    # Orders with no address are not one customer's.
+    return tx.desk.customer_ref(order.customer_email or f"order {order.key}")
+
+
 def _row(tx: Tx, order: Order) -> dict[str, Any]:
     return {
         "key": order.key,
-        # Orders with no address are not one customer's.
-        "customer_ref": tx.desk.customer_ref(order.customer_email or f"order {order.key}"),
+        "customer_ref": owner_ref(tx, order),
         "currency": order.currency,
         "paid": order.paid.minor,
         "refunded_outside": order.refunded_outside.minor,
