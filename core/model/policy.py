@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from datetime import date
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from core.model.errors import BadInput
 from core.model.reading import Issue
@@ -15,6 +15,7 @@ Effect = Literal["approve", "deny", "review"]
 Remedy = Literal["refund", "replace", "repair", "store_credit"]
 
 LAYERS: tuple[Layer, ...] = get_args(Layer)  # lowest first
+NAME_CONDITIONS = ("skus", "tags", "order_tags", "customer_tags")
 
 
 class Conditions(Value):
@@ -70,6 +71,29 @@ class Policy(Value):
             synonyms=dict(sorted(self.synonyms.items())),
         )
         return hashlib.sha256(ordered.model_dump_json(exclude_defaults=True).encode()).hexdigest()
+
+
+class Block(NamedTuple):
+    """A piece of a document that is being imported, whatever its format was."""
+
+    kind: Literal["heading", "paragraph", "item", "row", "entry"]  # an entry is an item that lost its bullet
+    text: str
+
+
+class Catalogue(Value):
+    """What the shop sells and how it tags things, as far as the desk has seen. All in lower case."""
+
+    products: tuple[tuple[str, frozenset[str]], ...] = ()  # each SKU with its tags
+    order_tags: frozenset[str] = frozenset()
+    customer_tags: frozenset[str] = frozenset()
+
+    def names(self, key: str) -> frozenset[str]:
+        """The known values for a condition."""
+        if key == "skus":
+            return frozenset(sku for sku, _ in self.products if sku)
+        if key == "tags":
+            return frozenset().union(*(tags for _, tags in self.products))
+        return self.order_tags if key == "order_tags" else self.customer_tags
 
 
 class BadPolicy(BadInput):

@@ -25,7 +25,7 @@ class PolicyDraftRow(SQLModel, table=True):
 
     __tablename__ = "policy_drafts"
 
-    id: str = Field(primary_key=True)
+    key: str = Field(primary_key=True)  # stays when the draft's id is edited
     revision: int = 1
     author: str
     at: datetime = moment()

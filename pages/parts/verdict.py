@@ -80,7 +80,8 @@ def clause_markup(citation: Citation, step: Considered | None = None) -> Markup:
     leads = step is None or step.standing in ("won", "tied", "undecided")
     return Markup(
         '<div class="rd-card" style="{}"><div class="rd-row">{}{}{}</div>'
-        '<div style="font-weight:650;margin:6px 0 2px;overflow-wrap:anywhere">{}</div><div class="rd-text">{}</div>{}</div>'
+        '<div style="font-weight:650;margin:6px 0 2px;overflow-wrap:anywhere">{}</div>'
+        '<div class="rd-text">{}</div>{}</div>'
     ).format(
         "border-color:var(--rd-accent)" if leads else "",
         kit.badge(*_STANDINGS[step.standing]) if step else kit.badge("Cited", "good"),

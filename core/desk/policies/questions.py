@@ -1,25 +1,192 @@
 """Answering a question with a clause's own text, or not at all."""
 
-import re
+import hashlib
+import json
+import threading
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date
+from functools import cache
+from importlib.resources import files
+from time import perf_counter
+from typing import Literal
 
+from core.desk.access import use_case
 from core.desk.context import Desk
+from core.desk.policies.store import load_policies, stored_digests
+from core.desk.versions import current_shop
+from core.model.access import Actor, Permission
+from core.model.errors import BadInput
 from core.model.policy import Policy
-from core.model.verdict import Answer
+from core.model.verdict import Answer, Hit, Rejected, Search
+from core.ports.search import ClauseSearch, Corpus
+from core.rules.policy.answering import Calibration, Question, coverage
+from core.rules.policy.asking import MOST_QUESTIONS, questions_in
 from core.rules.policy.evidence import sift
+from core.rules.policy.regions import REGIONS
 from core.rules.policy.terms import cite
+from core.rules.policy.words import WordIndex, asked_wording
+
+HITS = 4  # of each search
+_KEPT_SHELVES = 64
+_MATCHING_COVERAGE = 0.4
+Mode = Literal["judge", "meaning", "words"]
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """Some documents, ready to be searched."""
+
+    policies: tuple[Policy, ...]
+    digests: tuple[str, ...]
+    words: WordIndex
+    texts: tuple[str, ...]
+
+    def corpus(self, *, lasting: bool) -> Corpus:
+        return Corpus(hashlib.sha256(" ".join(self.digests).encode()).hexdigest(), self.texts, lasting)
+
+    def hits(self, scored: Sequence[tuple[int, float]]) -> tuple[Hit, ...]:
+        found = [(self.words.passages[at], round(score, 3)) for at, score in scored[:HITS]]
+        return tuple(
+            Hit(document_id=one.document_id, clause_id=one.clause.id, title=one.clause.title, score=score)
+            for one, score in found
+        )
+
+
+@dataclass
+class Candidates:
+    mode: Mode
+    signs: dict[int, dict[str, float]]  # by position on the shelf
+    searches: list[Search]
+
+
+_shelves: dict[tuple[int, ...], Shelf] = {}
+_shelves_lock = threading.Lock()
 
 
 def answer(desk: Desk, question: str, policies: Sequence[Policy], *, region: str | None, today: date) -> Answer:
-    def words(text: str) -> set[str]:
-        return {word[:5] for word in re.findall(r"\w{4,}", text.lower())}
+    """`question` may be a whole message. It is answered only if each question in it is."""
+    evidence, questions = sift(policies, region, today), questions_in(question)
+    rejected = tuple(
+        Rejected(document_id=policy.id, why=why)
+        for policy, why in evidence.excluded
+        if any(_matches(policy, one) for one in questions[:MOST_QUESTIONS])
+    )
+    if not evidence.admitted or not 0 < len(questions) <= MOST_QUESTIONS:
+        return Answer(rejected=rejected)
+    shelf, search = shelf_of(evidence.admitted), desk.adapters.search
+    corpus = _corpus(desk, shelf)
+    answers = [_answer_one(search, shelf, corpus, one) for one in questions]
+    cited = {citation.key: citation for one in answers for citation in one.citations}
+    return Answer(
+        citations=tuple(cited.values()) if all(one.citations for one in answers) else (),
+        rejected=rejected,
+        searches=tuple(found for one in answers for found in one.searches),
+        confidence=min(one.confidence or 0 for one in answers),
+        note=search.note,
+    )
 
-    asked = words(question)
-    scored = [
-        (len(asked & words(f"{clause.title} {clause.text}")), policy.id, clause)
-        for policy in sift(policies, region, today).admitted
-        for clause in policy.clauses
-    ]
-    best = max(scored, key=lambda one: one[0], default=None)
-    return Answer(citations=(cite(best[1], best[2]),)) if best and best[0] >= 2 else Answer()
+
+def search_clauses(desk: Desk, text: str, policies: Sequence[Policy], *, region: str | None, today: date) -> Answer:
+    """The searches alone, with no judge and no citation."""
+    admitted, query = sift(policies, region, today).admitted, " ".join(questions_in(text)[:MOST_QUESTIONS])
+    if not admitted or not query:
+        return Answer()
+    shelf, search = shelf_of(admitted), desk.adapters.search
+    return Answer(searches=tuple(retrieve(search, shelf, _corpus(desk, shelf), query).searches), note=search.note)
+
+
+@use_case(Permission.VIEW_POLICY)
+def ask(desk: Desk, actor: Actor, question: str, region: str | None = None) -> Answer:
+    """Put a question to today's published policy."""
+    if region and region.strip().upper() not in REGIONS:
+        raise BadInput(f"“{region[:40]}” is no region. Use a country code such as US, or EU.")
+    with desk.read() as tx:
+        policies, region = load_policies(tx), region or current_shop(tx).default_region
+    return answer(desk, question, policies, region=region, today=desk.clock().date())
+
+
+def shelf_of(policies: Sequence[Policy]) -> Shelf:
+    # By identity: hashing a large policy would cost more than searching it. The shelf keeps its policies alive.
+    key = tuple(map(id, policies))
+    with _shelves_lock:
+        shelf = _shelves.pop(key, None)
+        if shelf is None:
+            words = WordIndex(policies)
+            texts = tuple(passage.text for passage in words.passages)
+            shelf = Shelf(tuple(policies), tuple(policy.digest for policy in policies), words, texts)
+        _shelves[key] = shelf
+        if len(_shelves) > _KEPT_SHELVES:
+            del _shelves[next(iter(_shelves))]
+        return shelf
+
+
+def retrieve(search: ClauseSearch, shelf: Shelf, corpus: Corpus, question: str) -> Candidates:
+    """Join the search by words with the search by meaning."""
+    started = perf_counter()
+    by_words = shelf.words.search(question, HITS)
+    searches = [Search(method="words", query=question, hits=shelf.hits(by_words), milliseconds=_since(started))]
+    started = perf_counter()
+    similarity = search.nearest(corpus, question, HITS, [at for at, _ in by_words])
+    if similarity is not None:
+        nearest = sorted(similarity.items(), key=lambda pair: -pair[1])
+        searches.append(
+            Search(method="meaning", query=question, hits=shelf.hits(nearest), milliseconds=_since(started))
+        )
+    asked, triggered, words = Question(question), shelf.words.triggered(question), shelf.words
+    signs = {}
+    for at in sorted(similarity or dict(by_words)):
+        signs[at] = asked.signs(words.passages[at].clause, words.wordings[at]) | {"triggered": float(at in triggered)}
+        if similarity:
+            signs[at]["similarity"] = similarity[at]
+    return Candidates("words" if similarity is None else "meaning", signs, searches)
+
+
+def consult_judge(search: ClauseSearch, shelf: Shelf, question: str, candidates: Candidates) -> None:
+    if candidates.mode == "words":
+        return
+    logits = search.relevance([(shelf.words.in_words_of(at, question), shelf.texts[at]) for at in candidates.signs])
+    if logits is not None:
+        candidates.mode = "judge"
+        for signs, logit in zip(candidates.signs.values(), logits, strict=True):
+            signs["relevance"] = logit
+
+
+def _answer_one(search: ClauseSearch, shelf: Shelf, corpus: Corpus, question: str) -> Answer:
+    candidates = retrieve(search, shelf, corpus, question)
+    started = perf_counter()
+    consult_judge(search, shelf, question, candidates)
+    calibration = _calibrations()[candidates.mode]
+    # Two documents may repeat a clause, and must not halve each other's chance.
+    chances: dict[str, tuple[int, float]] = {}
+    for at, chance in zip(candidates.signs, calibration.confidences(list(candidates.signs.values())), strict=True):
+        first, so_far = chances.get(shelf.words.passages[at].clause.text, (at, 0.0))
+        chances[shelf.words.passages[at].clause.text] = first, so_far + chance
+    ranked = sorted(chances.values(), key=lambda pair: -pair[1])
+    judged = Search(method="judge", query=question, hits=shelf.hits(ranked), milliseconds=_since(started))
+    best = [shelf.words.passages[at] for at, chance in ranked[:1] if chance >= calibration.threshold]
+    return Answer(
+        citations=tuple(cite(passage.document_id, passage.clause) for passage in best),
+        searches=(*candidates.searches, judged),
+        confidence=round(ranked[0][1], 3) if ranked else 0,
+    )
+
+
+def _corpus(desk: Desk, shelf: Shelf) -> Corpus:
+    with desk.read() as tx:
+        return shelf.corpus(lasting=stored_digests(tx).issuperset(shelf.digests))
+
+
+def _matches(policy: Policy, question: str) -> bool:
+    words, asked = shelf_of([policy]).words, asked_wording(question)
+    return any(coverage(asked, words.wordings[at]) >= _MATCHING_COVERAGE for at, _ in words.search(question, HITS))
+
+
+@cache
+def _calibrations() -> dict[str, Calibration]:
+    stored = json.loads(files("seed").joinpath("policies/calibration.json").read_text("utf-8"))
+    return {mode: Calibration.model_validate(fields) for mode, fields in stored.items()}
+
+
+def _since(started: float) -> float:
+    return round((perf_counter() - started) * 1000, 1)

@@ -7,6 +7,7 @@ from sqlmodel import col, select
 from core.desk.access import use_case
 from core.desk.context import Desk, Tx
 from core.model.access import Actor, Permission
+from core.model.errors import NotFound
 from core.model.policy import Policy
 from db.tables.policies import PolicyRow
 
@@ -26,7 +27,24 @@ def load_policies(tx: Tx, *, as_of: datetime | None = None) -> tuple[Policy, ...
     return tuple(_parsed[key] for key in newest.values())
 
 
+def get_policy(tx: Tx, document_id: str) -> Policy:
+    policy = next((policy for policy in load_policies(tx) if policy.id == document_id), None)
+    if policy is None:
+        raise NotFound("policy", document_id)
+    return policy
+
+
+def stored_digests(tx: Tx) -> set[str]:
+    return set(tx.session.exec(select(PolicyRow.digest)))
+
+
 @use_case(Permission.VIEW_POLICY)
 def list_policies(desk: Desk, actor: Actor) -> tuple[Policy, ...]:
     with desk.read() as tx:
         return load_policies(tx)
+
+
+@use_case(Permission.VIEW_POLICY)
+def show_policy(desk: Desk, actor: Actor, document_id: str) -> Policy:
+    with desk.read() as tx:
+        return get_policy(tx, document_id)

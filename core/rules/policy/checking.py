@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from core.model.policy import Clause, Policy
+from core.model.policy import NAME_CONDITIONS, Clause, Policy
 from core.rules.policy.regions import REGIONS
 
 MOST_CLAUSES = 10_000
@@ -67,7 +67,7 @@ def _clause_faults(clause: Clause) -> Iterator[tuple[str, str]]:
         yield "after_window", "after_window needs an effect"
     if clause.when.min_quantity is not None and clause.when.min_quantity < 1:
         yield "min_quantity", "min_quantity must be 1 or more"
-    lists = {key: getattr(clause.when, key) for key in ("skus", "tags", "order_tags", "customer_tags")}
+    lists = {key: getattr(clause.when, key) for key in NAME_CONDITIONS}
     for key, words in (lists | {"triggers": clause.triggers}).items():
         if any(map(_unusable, words)):
             yield key, f"{key} has an empty or unreadable entry"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from core.model.policy import Policy
-from core.rules.policy.regions import covers
+from core.rules.policy.regions import countries_of, covers
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +27,19 @@ def sift(policies: Sequence[Policy], region: str | None, day: date) -> Evidence:
         admitted=tuple(policy for policy, why in objections if why is None),
         excluded=tuple((policy, why) for policy, why in objections if why is not None),
     )
+
+
+def status_of(policy: Policy, policies: Sequence[Policy], today: date) -> str:
+    """In a word or two, for a list of documents."""
+    if policy.source != "published_policy":
+        return "Private note" if policy.source == "private_note" else "Draft"
+    if today < policy.effective_from:
+        return "Scheduled"
+    if policy.effective_to and today > policy.effective_to:
+        return "Ended"
+    successors = (one for one in policies if one.replaces == policy.id and one.source == "published_policy")
+    ended_in = countries_of(region for one in successors if one.effective_from <= today for region in one.regions)
+    return "Replaced" if ended_in >= countries_of(policy.regions) else "In force"
 
 
 def _objection(policy: Policy, region: str | None, day: date, successor: Policy | None) -> str | None:

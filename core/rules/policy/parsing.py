@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from core.model.policy import BadPolicy, Clause, Conditions, Policy
+from core.model.policy import NAME_CONDITIONS, BadPolicy, Clause, Conditions, Policy
 from core.rules.policy.checking import Fault, faults_of
 
 _DOCUMENT_KEYS = [*(key for key in Policy.model_fields if key != "clauses"), "clause"]
@@ -73,8 +73,7 @@ def _read_toml(text: str, name: str) -> dict[str, Any]:
 
 def _tidy(policy: Policy) -> Policy:
     def trimmed(when: Conditions) -> Conditions:
-        keys = ("skus", "tags", "order_tags", "customer_tags")
-        return when.but(**{key: tuple(word.strip() for word in getattr(when, key)) for key in keys})
+        return when.but(**{key: tuple(word.strip() for word in getattr(when, key)) for key in NAME_CONDITIONS})
 
     return policy.but(
         regions=tuple(region.strip().upper() for region in policy.regions),

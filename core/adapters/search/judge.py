@@ -1,0 +1,110 @@
+"""A small cross-encoder that reads a question and a clause together.
+
+Its published weights run in NumPy: a six-layer BERT is a few matrix products, and needs no deep-learning framework.
+"""
+
+import json
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
+from tokenizers import Tokenizer
+
+from core.adapters.embedded.model_files import HubModel, ModelUnavailable, model_folder
+
+Floats = NDArray[np.float32]
+WEIGHTS, TOKENIZER = "model.safetensors", "tokenizer.json"
+MODEL = HubModel(
+    role="judge",
+    repository="cross-encoder/ms-marco-MiniLM-L6-v2",
+    revision="233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    files=(TOKENIZER, WEIGHTS),
+    megabytes=90,
+)
+_LAYERS, _HEADS = 6, 12
+_QUESTION_TOKENS, _PAIR_TOKENS = 96, 320
+
+
+class CrossEncoder:
+    def __init__(self, folder: Path) -> None:
+        self._tokenizer = Tokenizer.from_file(folder / TOKENIZER).compile()
+        self._weights = _mapped(folder / WEIGHTS)
+        self._threads = ThreadpoolController()
+        self.relevance([("a", "b")])  # a wrong file fails here, and not at a customer's question
+
+    def relevance(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        """A logit for each (question, passage)."""
+        # More threads gain little at this size, and would spin against other workers.
+        with self._threads.limit(limits=1):
+            return [self._score(question, passage) for question, passage in pairs]
+
+    def _score(self, question: str, passage: str) -> float:
+        first = self._ids(question, _QUESTION_TOKENS)
+        second = self._ids(passage, _PAIR_TOKENS - len(first))[1:]
+        states = self._embed(first + second, [0] * len(first) + [1] * len(second))
+        for layer in range(_LAYERS):
+            # Only the first token's state is read at the end.
+            states = self._encode(
+                states, f"bert.encoder.layer.{layer}", rows=1 if layer == _LAYERS - 1 else len(states)
+            )
+        return float(self._linear(np.tanh(self._linear(states, "bert.pooler.dense")), "classifier")[0, 0])
+
+    def _ids(self, text: str, most: int) -> list[int]:
+        ids = self._tokenizer.encode(text.encode(errors="replace").decode(), padding=None, truncation=None).ids
+        return [*ids[:-1][: most - 1], ids[-1]]
+
+    def _embed(self, ids: list[int], segments: list[int]) -> Floats:
+        rows = {"word": ids, "position": list(range(len(ids))), "token_type": segments}
+        parts = [self._weights[f"bert.embeddings.{kind}_embeddings.weight"][at] for kind, at in rows.items()]
+        return self._normal(parts[0] + parts[1] + parts[2], "bert.embeddings.LayerNorm")
+
+    def _encode(self, states: Floats, layer: str, rows: int) -> Floats:
+        def heads(source: Floats, part: str) -> Floats:
+            return (
+                self._linear(source, f"{layer}.attention.self.{part}").reshape(len(source), _HEADS, -1).swapaxes(0, 1)
+            )
+
+        query, key, value = heads(states[:rows], "query"), heads(states, "key"), heads(states, "value")
+        scores = query @ key.swapaxes(1, 2) / query.shape[-1] ** 0.5
+        attention = np.exp(scores - scores.max(axis=-1, keepdims=True))
+        mixed = (attention / attention.sum(axis=-1, keepdims=True) @ value).swapaxes(0, 1).reshape(rows, -1)
+        attended = states[:rows] + self._linear(mixed, f"{layer}.attention.output.dense")
+        attended = self._normal(attended, f"{layer}.attention.output.LayerNorm")
+        inner = self._linear(attended, f"{layer}.intermediate.dense")
+        gelu = 0.5 * inner * (1 + np.tanh(0.7978845608 * inner * (1 + 0.044715 * inner * inner)))
+        return self._normal(attended + self._linear(gelu, f"{layer}.output.dense"), f"{layer}.output.LayerNorm")
+
+    def _linear(self, states: Floats, name: str) -> Floats:
+        return states @ self._weights[f"{name}.weight"].T + self._weights[f"{name}.bias"]
+
+    def _normal(self, states: Floats, name: str) -> Floats:
+        centred = states - states.mean(axis=-1, keepdims=True)
+        scaled: Floats = centred / np.sqrt((centred * centred).mean(axis=-1, keepdims=True) + 1e-12)
+        return scaled * self._weights[f"{name}.weight"] + self._weights[f"{name}.bias"]
+
+
+def _mapped(file: Path) -> dict[str, Floats]:
+    """A safetensors file is a length, a JSON table and raw numbers. Mapped, it loads at once and is shared."""
+    raw = np.asarray(np.memmap(file, dtype=np.uint8, mode="r"))
+    start = 8 + int.from_bytes(raw[:8].tobytes(), "little")
+    table, numbers = json.loads(raw[8:start].tobytes()), raw[start:]
+    return {
+        name: np.require(numbers[slice(*entry["data_offsets"])].view("<f4").reshape(entry["shape"]), requirements="A")
+        for name, entry in table.items()
+        if entry.get("dtype") == "F32"
+    }
+
+
+def find_judge(home: Path, folder: Path | None = None) -> CrossEncoder:
+    return _load(folder or model_folder(home, MODEL))
+
+
+@cache
+def _load(folder: Path) -> CrossEncoder:
+    try:
+        return CrossEncoder(folder)
+    except Exception as error:  # the tokenizer raises plain exceptions from native code
+        raise ModelUnavailable(f"the judge model in {folder} could not be loaded ({type(error).__name__})") from error

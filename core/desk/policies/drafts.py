@@ -1,0 +1,126 @@
+"""Working copies of a policy. The pipeline sees one only once it is published."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import uuid4
+
+from sqlmodel import col, select
+
+from core.desk.access import use_case
+from core.desk.context import Desk, Tx
+from core.desk.policies.publishing import put_policies
+from core.desk.policies.store import get_policy, load_policies
+from core.model.access import Actor, Permission
+from core.model.errors import DeskError
+from core.model.policy import BadPolicy, Block, Policy
+from core.rules.policy.checking import sentences_for
+from core.rules.policy.drafting import from_document, next_version
+from db.tables.policies import PolicyDraftRow
+
+
+class DraftChanged(DeskError):
+    def __init__(self, author: str | None) -> None:
+        happened = f"{author} changed this draft" if author else "This draft was published or discarded"
+        super().__init__(f"{happened} while you had it open, so nothing was done. Look at it again.")
+
+
+@dataclass(frozen=True)
+class Draft:
+    key: str
+    revision: int  # a change names the revision that its author saw
+    author: str
+    at: datetime
+    policy: Policy
+
+
+@use_case(Permission.PUBLISH)
+def list_drafts(desk: Desk, actor: Actor) -> list[Draft]:
+    with desk.read() as tx:
+        return [_draft(row) for row in tx.session.exec(select(PolicyDraftRow).order_by(col(PolicyDraftRow.at).desc()))]
+
+
+@use_case(Permission.PUBLISH)
+def import_draft(
+    desk: Desk,
+    actor: Actor,
+    blocks: Sequence[Block],
+    name: str,
+    *,
+    regions: Sequence[str] = ("*",),
+    title: str = "",
+    replaces: str | None = None,
+) -> Draft:
+    """Split a document into clauses. As a new version, its clauses keep the rules of those that they reword."""
+    with desk.read() as tx:
+        taken, earlier, today = _taken_ids(tx), replaces and get_policy(tx, replaces), tx.now.date()
+    policy = from_document(blocks, name, regions=regions, taken=taken, title=title)
+    if earlier:
+        policy = next_version(earlier, today, taken=taken, reworded=policy).but(title=title.strip() or earlier.title)
+    return start_draft(desk, actor, policy)
+
+
+@use_case(Permission.PUBLISH)
+def revise(desk: Desk, actor: Actor, document_id: str) -> Draft:
+    """Start the next version of a published document, or take up a stored note or draft."""
+    with desk.read() as tx:
+        policy = get_policy(tx, document_id)
+        if policy.source == "published_policy":
+            policy = next_version(policy, tx.now.date(), taken=_taken_ids(tx))
+    return start_draft(desk, actor, policy)
+
+
+@use_case(Permission.PUBLISH)
+def start_draft(desk: Desk, actor: Actor, policy: Policy) -> Draft:
+    with desk.write() as tx:
+        return _store(
+            tx, actor, PolicyDraftRow(key=uuid4().hex[:12], revision=0, author="", at=tx.now, body={}), policy
+        )
+
+
+@use_case(Permission.PUBLISH)
+def save_draft(desk: Desk, actor: Actor, seen: Draft, policy: Policy) -> Draft:
+    with desk.write() as tx:
+        return _store(tx, actor, _unchanged(tx, seen), policy)
+
+
+@use_case(Permission.PUBLISH)
+def discard_draft(desk: Desk, actor: Actor, seen: Draft) -> None:
+    with desk.write() as tx:
+        tx.session.delete(_unchanged(tx, seen))
+
+
+@use_case(Permission.PUBLISH)
+def publish_draft(desk: Desk, actor: Actor, seen: Draft) -> Policy:
+    """Publishes exactly what the actor saw."""
+    with desk.write() as tx:
+        row = _unchanged(tx, seen)
+        policy = _draft(row).policy.but(source="published_policy")
+        put_policies(tx, actor, [policy])
+        tx.session.delete(row)
+    return policy
+
+
+def _unchanged(tx: Tx, seen: Draft) -> PolicyDraftRow:
+    row = tx.session.get(PolicyDraftRow, seen.key)
+    if row is None or row.revision != seen.revision:
+        raise DraftChanged(row.author if row else None)
+    return row
+
+
+def _store(tx: Tx, actor: Actor, row: PolicyDraftRow, policy: Policy) -> Draft:
+    if faults := sentences_for(policy):
+        raise BadPolicy(faults)
+    row.revision, row.author, row.at = row.revision + 1, actor.email, tx.now
+    row.body = policy.but(source="draft").model_dump(mode="json", exclude_defaults=True)
+    tx.session.add(row)
+    return _draft(row)
+
+
+def _draft(row: PolicyDraftRow) -> Draft:
+    return Draft(row.key, row.revision, row.author, row.at, Policy.model_validate(row.body))
+
+
+def _taken_ids(tx: Tx) -> set[str]:
+    drafted = {body["id"] for body in tx.session.exec(select(PolicyDraftRow.body))}
+    return drafted | {policy.id for policy in load_policies(tx)}

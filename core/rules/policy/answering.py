@@ -1,0 +1,73 @@
+"""Whether a clause answers a question: signs for and against, weighed by a calibrated model."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+
+from core.model.policy import Clause
+from core.model.value import Value
+from core.rules.policy.asking import last_sentence
+from core.rules.policy.topics import ASKED, BROAD, COMMON
+from core.rules.policy.words import Wording, asked_wording, plain, stem
+
+Signs = Mapping[str, float]
+# A trigger is the shop's own word on what a clause is for. It tips a close call, and cannot carry a stranger.
+_TRIGGER_WEIGHT = 1.0
+_GOODS = re.compile(
+    r"\b(?:return|back|refund|exchange|swap|my|if the|for a) (?:(?:an?|the|my|this|these|some) )?(\w+)(?: (\w+))?"
+)
+_QUALIFIER = re.compile(r"\b(\w+)(?= (?:discount|warranty|fee|charge|delivery|shipping|code|price|card)s?\b)")
+_ACTION = re.compile(r"\b(?:how (?:do|can|should) i|(?:do|can|will) you(?: offer| do| sell| have)?(?: an?)?) (\w+)")
+
+
+class Calibration(Value):
+    weights: dict[str, float]
+    bias: float
+    threshold: float  # below this confidence, the desk abstains
+
+    def confidences(self, candidates: Sequence[Signs]) -> list[float]:
+        """The chance that each is the answer. What they leave of 1 is the chance that none is."""
+        odds = [math.exp(self._score(signs)) for signs in candidates]
+        return [one / (1 + sum(odds)) for one in odds]
+
+    def _score(self, signs: Signs) -> float:
+        weighed = sum(weight * signs[name] for name, weight in self.weights.items())
+        return self.bias + weighed + _TRIGGER_WEIGHT * signs.get("triggered", 0)
+
+
+class Question:
+    def __init__(self, text: str) -> None:
+        self.wording = asked_wording(text)
+        lowered = plain(text)
+        # In "Can I return my kettle?", a clause need not name the kettle. In "a nurses' discount", it must name nurses.
+        goods = {stem(word) for found in _GOODS.findall(lowered) for word in found}
+        self._essential = asked_wording(last_sentence(text)).stems.keys() & self.wording.stems.keys() - goods
+        self._qualifiers = set(map(stem, _QUALIFIER.findall(lowered))) & self.wording.stems.keys()
+        self._actions = set(map(stem, _ACTION.findall(lowered))) & self.wording.stems.keys()
+
+    def signs(self, clause: Clause, said: Wording) -> dict[str, float]:
+        asked, title = self.wording, asked_wording(clause.title)
+        lacking, shared = asked.topics - said.topics, asked.topics & said.topics
+        words_shared = asked.stems.keys() & said.stems.keys()
+        signs = {
+            "coverage": coverage(asked, said),
+            "title_coverage": coverage(title, asked),
+            "shares_words": min(len(words_shared), 2),
+            "shares_topic": bool(shared & asked.narrow_topics),
+            "shares_common_question": not shared.isdisjoint(COMMON),
+            "lacks_topic": bool(lacking & asked.narrow_topics),
+            "lacks_broad_topic": not lacking.isdisjoint(BROAD),
+            "lacks_common_question": not lacking.isdisjoint(COMMON),
+            "lacks_kind_of_answer": not lacking.isdisjoint(ASKED),
+            "lacks_qualifier": bool(self._qualifiers - words_shared),
+            "lacks_action": bool(self._actions - words_shared),
+            "lacks_nothing": not lacking and not self._essential - words_shared,
+            "title_has_other_topic": bool(title.narrow_topics - asked.topics),
+            "special_case_unasked": clause.when.count > 0 and not words_shared and not shared & asked.narrow_topics,
+        }
+        return {name: float(value) for name, value in signs.items()}
+
+
+def coverage(wanted: Wording, offered: Wording) -> float:
+    weights, held = wanted.weights, offered.weights
+    return sum(weight for term, weight in weights.items() if term in held) / (sum(weights.values()) or 1)
