@@ -22,8 +22,9 @@ def emit(tx: Tx, event: str, ticket_id: str, **data: Any) -> None:
     """Queue an event, such as `case.handed_off`, for whoever subscribes. `data` holds no personal details."""
     if not (subscribers := _subscribers(tx, event)):
         return
-    shadow = bool(current_shop(tx).shadow)
-    data = {"ticket_id": ticket_id, "url": case_link(tx.desk, ticket_id), "shadow": shadow, **data}
+    shop = current_shop(tx)
+    switches = {"shadow": bool(shop.shadow), "stopped": shop.stopped}
+    data = {"ticket_id": ticket_id, "url": case_link(tx.desk, ticket_id), **switches, **data}
     body = json.dumps({"type": event, "timestamp": tx.now.isoformat(), "data": data}, default=str)
     for subscription in subscribers:
         event_id = f"msg_{uuid4().hex}"

@@ -47,8 +47,8 @@ def take_in(tx: Tx, payment: Payment) -> None:
     for refund in payment.refunds:
         provider_reported(tx, refund if refund.order_id or not orders else refund.but(order_id=orders[0].id))
     for order in orders:
-        if payment.disputed is not None and payment.disputed != order.disputed:
-            put_order(tx, changed := order.but(disputed=payment.disputed))
+        if payment.disputed is not None and {order.disputed, order.provider_dispute} != {payment.disputed}:
+            put_order(tx, changed := order.but(disputed=payment.disputed, provider_dispute=payment.disputed))
             record(tx, WORKER, "dispute.opened" if payment.disputed else "dispute.won", order_id=order.id)
             order_changed(tx, changed)
 

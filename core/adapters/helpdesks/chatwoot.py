@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import AwareDatetime
 
 from core.adapters.helpdesks.client import Client
-from core.adapters.helpdesks.conversation import SIGNATURE_LIFE, Comment, Conversations
+from core.adapters.helpdesks.conversation import SIGNATURE_LIFE, Comment, Conversations, segment
 from core.adapters.signed import Id, Shape, read_event, same, sha256_mac
 from core.model.message import Incoming, MessageKind
 from core.ports.notices import BadSignature, Delivery
@@ -94,7 +94,7 @@ class Chatwoot(Conversations):
             raise BadSignature("Chatwoot")
 
     def _comments(self, conversation: str) -> list[Comment]:
-        messages = self._api.read(_Messages, f"/conversations/{conversation}/messages").payload
+        messages = self._api.read(_Messages, f"/conversations/{segment(conversation)}/messages").payload
         where = _Conversation(id=conversation)
         return [Comment(m.id, m.content or "", m.created_at, m.private, self._message(where, m)) for m in messages]
 
@@ -120,11 +120,11 @@ class Chatwoot(Conversations):
 
     def _post(self, conversation: str, text: str, *, private: bool) -> None:
         message = {"content": text, "message_type": "outgoing", "private": private}
-        self._api.call("POST", f"/conversations/{conversation}/messages", json=message)
+        self._api.call("POST", f"/conversations/{segment(conversation)}/messages", json=message)
 
     def _add_tags(self, conversation: str, tags: tuple[str, ...]) -> None:
         # Posting labels replaces them all.
-        path = f"/conversations/{conversation}/labels"
+        path = f"/conversations/{segment(conversation)}/labels"
         labels = self._api.read(_Labels, path).payload
         if missing := [tag for tag in tags if tag not in labels]:
             self._api.call("POST", path, json={"labels": labels + missing})

@@ -1,9 +1,11 @@
 """What all help desks share: a conversation of comments, which the desk reads and adds to."""
 
+import hashlib
 import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from urllib.parse import quote
 
 from core.model.message import LONGEST_FIELD, LONGEST_SUBJECT, LONGEST_TEXT, Incoming, one_line, storable
 from core.ports.channels import ChannelRefused, Note, Outgoing
@@ -63,7 +65,7 @@ class Conversations(ABC):
         return f"Refund Desk: {note.summary}\n{note.link}"
 
     def _checked(self, conversation: str | None) -> str:
-        if not conversation or not re.fullmatch(r"[\w-]+", conversation, re.ASCII):
+        if not conversation or not conversation.strip(".") or not conversation.isprintable():
             raise ChannelRefused(f"This case names no {self.name.capitalize()} conversation to write to.")
         return conversation
 
@@ -82,17 +84,27 @@ class Conversations(ABC):
         address = one_line(address or "")[:LONGEST_FIELD].lower()
         has_address = re.fullmatch(r"[^@\s]+@[^@\s]+", address) is not None
         return Incoming(
-            id=f"{self.name}-{conversation}-{comment}",
-            ticket_id=f"{self.name}-{conversation}",
+            id=f"{self.name}-{_short(conversation)}-{_short(comment)}",
+            ticket_id=f"{self.name}-{_short(conversation)}",
             text=storable(text or "")[:LONGEST_TEXT].strip() or NO_TEXT,
             # A visitor with no address is still one sender, so that their messages stay together.
-            sender=address if has_address else f"{contact}@{self.name}.invalid".lower(),
+            sender=address if has_address else f"{_short(contact)}@{self.name}.invalid".lower(),
             sender_name=one_line(name or "")[:LONGEST_FIELD],
             authenticated=verified and has_address,
             channel=self.name,
             subject=one_line(subject or "")[:LONGEST_SUBJECT],
             reply_to=conversation,
         )
+
+
+def segment(conversation: str) -> str:
+    return quote(conversation, safe="")
+
+
+def _short(name: str) -> str:
+    """An id may be any text, such as a mail's Message-ID, which is no fit ticket id."""
+    plain = re.fullmatch(r"[\w-]{1,64}", name, re.ASCII)
+    return name if plain else hashlib.sha256(name.encode(errors="replace")).hexdigest()[:16]
 
 
 def _literal(text: str) -> str:

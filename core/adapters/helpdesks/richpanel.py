@@ -4,9 +4,11 @@ import secrets
 from datetime import UTC, datetime
 from typing import Any
 
+from pydantic import Field
+
 from core.adapters.helpdesks.client import Client
-from core.adapters.helpdesks.conversation import Comment, Conversations
-from core.adapters.signed import Id, Shape, read_event, same
+from core.adapters.helpdesks.conversation import Comment, Conversations, segment
+from core.adapters.signed import Shape, read_event, same
 from core.ports.channels import Note
 from core.ports.notices import BadSignature, Delivery, Notice
 
@@ -14,7 +16,7 @@ SECRET_HEADER = "x-refund-desk-secret"
 
 
 class _Event(Shape):
-    ticket_id: Id
+    ticket_id: str = Field(max_length=500, pattern=r"^[ -~]*[A-Za-z0-9][ -~]*$")
 
 
 class _Comment(Shape):
@@ -65,7 +67,7 @@ class Richpanel(Conversations):
         return "Richpanel took the key."
 
     def _comments(self, conversation: str) -> list[Comment]:
-        ticket = self._api.read(_OneTicket, f"/tickets/{conversation}", show_visitor_profile="true").ticket
+        ticket = self._api.read(_OneTicket, f"/tickets/{segment(conversation)}", show_visitor_profile="true").ticket
         comments = (self._comment(conversation, ticket, comment) for comment in ticket.comments)
         return sorted(comments, key=lambda comment: comment.at)
 
@@ -90,10 +92,10 @@ class Richpanel(Conversations):
 
     def _post(self, conversation: str, text: str, *, private: bool) -> None:
         comment = {"body": text, "sender_type": "operator", "public": not private}
-        self._api.call("PUT", f"/tickets/{conversation}", json={"ticket": {"comment": comment}})
+        self._api.call("PUT", f"/tickets/{segment(conversation)}", json={"ticket": {"comment": comment}})
 
     def _add_tags(self, conversation: str, tags: tuple[str, ...]) -> None:
-        self._api.call("PUT", f"/tickets/{conversation}/add-tags", json={"tags": tags})
+        self._api.call("PUT", f"/tickets/{segment(conversation)}/add-tags", json={"tags": tags})
 
 
 def _text_at(value: Any, *path: str) -> str | None:

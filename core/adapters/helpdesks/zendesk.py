@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import AwareDatetime
 
 from core.adapters.helpdesks.client import Client
-from core.adapters.helpdesks.conversation import SIGNATURE_LIFE, Comment, Conversations
+from core.adapters.helpdesks.conversation import SIGNATURE_LIFE, Comment, Conversations, segment
 from core.adapters.oauth import ClientCredentials
 from core.adapters.signed import Id, Shape, read_event, same, sha256_mac
 from core.model.message import Incoming, MessageKind
@@ -115,9 +115,9 @@ class Zendesk(Conversations):
             raise BadSignature("Zendesk")
 
     def _comments(self, conversation: str) -> list[Comment]:
-        ticket = self._api.read(_OneTicket, f"/tickets/{conversation}").ticket
+        ticket = self._api.read(_OneTicket, f"/tickets/{segment(conversation)}").ticket
         newest = {"include": "users", "sort": "-created_at", "page[size]": "100"}
-        page = self._api.read(_Comments, f"/tickets/{conversation}/comments", **newest)
+        page = self._api.read(_Comments, f"/tickets/{segment(conversation)}/comments", **newest)
         customers = {user.id: user for user in page.users if user.role == "end-user"}
         return [
             Comment(
@@ -151,7 +151,7 @@ class Zendesk(Conversations):
 
     def _post(self, conversation: str, text: str, *, private: bool) -> None:
         ticket = {"comment": {"body": text, "public": not private}}
-        self._api.call("PUT", f"/tickets/{conversation}", json={"ticket": ticket})
+        self._api.call("PUT", f"/tickets/{segment(conversation)}", json={"ticket": ticket})
 
     def _add_tags(self, conversation: str, tags: tuple[str, ...]) -> None:
-        self._api.call("PUT", f"/tickets/{conversation}/tags", json={"tags": tags})
+        self._api.call("PUT", f"/tickets/{segment(conversation)}/tags", json={"tags": tags})

@@ -17,6 +17,7 @@ from core.ports.notices import Delivery, Notice
 from core.ports.payments import Payment, Payout, ProviderBusy, ProviderRefund, ProviderRefused, ProviderSilent
 
 SCOPES = ("write_orders", "read_products", "read_customers")
+MOST_PAGES_OF_LINES = 20
 WAITS_WHEN_THROTTLED = (1, 2, 4, 8)  # seconds, while paging through all refunds
 # `refundCreate` gives its user errors no code. These words mean that an earlier request may have paid.
 _MAY_HAVE_RUN = ("idempoten", "in progress", "being processed")
@@ -97,10 +98,12 @@ class ShopifyProvider:
 
     def _order(self, gid: str) -> Node | None:
         order: Node | None = self._admin.call(queries.ORDER, id=gid)["order"]
-        while order and (items := order["lineItems"])["pageInfo"]["hasNextPage"]:
+        for _ in range(MOST_PAGES_OF_LINES):
+            if not (order and (items := order["lineItems"])["pageInfo"]["hasNextPage"]):
+                return order
             more = self._admin.call(queries.ORDER, id=gid, after=items["pageInfo"]["endCursor"])["order"]["lineItems"]
             order["lineItems"] = more | {"nodes": items["nodes"] + more["nodes"]}
-        return order
+        raise ProviderRefused("The order has more lines than the desk’s limit of 1,000.")
 
     def _patiently(self, document: str, **variables: str | None) -> Node:
         for seconds in WAITS_WHEN_THROTTLED:
