@@ -88,7 +88,7 @@ def configure_logging(settings: Settings) -> None:
 
 
 def _adopting(make_record: Any) -> Any:
-    """Streamlit, Uvicorn and others add console handlers of their own, at any time. Each is removed before it writes."""
+    """Streamlit, Uvicorn and others add console handlers at any time. Each is removed before it writes."""
 
     def adopt_and_make(name: str | None, *args: Any, **kwargs: Any) -> Any:
         logger: logging.Logger | None = logging.getLogger(name)

@@ -10,9 +10,13 @@ _FORMATS = {"JPEG": "image/jpeg", "MPO": "image/jpeg", "PNG": "image/png", "GIF"
 _SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"GIF8", b"RIFF")
 
 
+def looks_like_image(content: bytes) -> bool:
+    return content.startswith(_SIGNATURES)
+
+
 def attachment_of(name: str, declared_type: str, content: bytes) -> Attachment:
     """The content decides, since a sender can declare anything."""
-    media_type = _image_type(content) if len(content) <= LARGEST_IMAGE and content.startswith(_SIGNATURES) else None
+    media_type = _image_type(content) if len(content) <= LARGEST_IMAGE and looks_like_image(content) else None
     if media_type is None:
         return Attachment(name=name, media_type=declared_type)
     return Attachment(name=name, media_type=media_type, content_base64=base64.b64encode(content).decode())

@@ -23,7 +23,8 @@ _BOUNCE_SUBJECT = re.compile(
 )
 _FAILURE = re.compile(
     r"undeliver|returned mail|deliver\w* (?:has |to .{0,60})?(?:fail|error|problem|status)|(?:not|n't) (?:be )?deliver"
-    r"|unable to (?:deliver|send)|(?:unknown|invalid|no such) (?:user|recipient|address)|user unknown|mailbox (?:is )?full"
+    r"|unable to (?:deliver|send)|(?:unknown|invalid|no such) (?:user|recipient|address)"
+    r"|user unknown|mailbox (?:is )?full"
     r"|not (?:a )?member|\b5\d\d[ -]#?5\.\d\.\d|\bbounce|送信に失敗|配信でき|送信でき|エラー|не доставлено",
     re.IGNORECASE,
 )

@@ -11,7 +11,7 @@ from email.policy import Compat32
 
 from core.adapters.mail.dmarc import passes_dmarc
 from core.adapters.mail.headers import header, message_id, outgoing_ids_in, readable, references, senders
-from core.adapters.mail.images import attachment_of
+from core.adapters.mail.images import attachment_of, looks_like_image
 from core.adapters.mail.kinds import kind_of
 from core.adapters.text.charsets import decoded, marked_charset
 from core.adapters.text.html import html_to_text
@@ -31,6 +31,7 @@ from core.model.message import (
 from core.ports.mail import MAIL_CHANNEL
 
 MOST_PARTS = 200
+MOST_CONTAINERS = 25
 MOST_LINES = 600_000
 _LONGEST_HEADER = 8_000
 _LARGEST_HTML = 2_000_000
@@ -74,6 +75,8 @@ class MailReader:
     def _incoming(self, mail: Mail, raw: bytes, name: str | None) -> Incoming:
         if not any(known in mail for known in _MAIL_HEADERS):
             raise BadMessage("This is not a mail: it has no header such as From or Subject.")
+        if sum(1 for _ in mail.walk()) > MOST_PARTS:
+            raise MessageTooLarge(f"The mail is over the limit of {MOST_PARTS} parts.")
         parts = list(_parts(mail))
         text = storable(_text(parts)).strip()
         kind = kind_of(mail, [part.get_content_type() for part in parts], text, self.own_address)
@@ -101,8 +104,9 @@ def _check_size(raw: bytes) -> None:
         raise mail_too_large()
     if raw.count(b"\n") + raw.count(b"\r") - raw.count(b"\r\n") > MOST_LINES:
         raise MessageTooLarge(f"The mail is over the limit of {MOST_LINES:,} lines.")
-    if raw.lower().count(b"\ncontent-type:") > MOST_PARTS:
-        raise MessageTooLarge(f"The mail is over the limit of {MOST_PARTS} parts.")
+    # The parser tries each open container's boundary on every line.
+    if len(re.findall(rb"(?i)content-type:\s*(?:multipart|message)/", raw)) > MOST_CONTAINERS:
+        raise MessageTooLarge(f"The mail is over the limit of {MOST_CONTAINERS} multiparts and attached mails.")
 
 
 def _parsed(raw: bytes) -> Mail:
@@ -117,11 +121,11 @@ def _parts(part: Mail) -> Iterator[Mail]:
     if not isinstance(children, list):
         yield part
         return
-    branches = [list(_parts(child)) for child in children[:MOST_PARTS] if isinstance(child, Mail)]
+    branches = [list(_parts(child)) for child in children if isinstance(child, Mail)]
     if part.get_content_subtype() != "alternative":
         yield from (leaf for branch in branches for leaf in branch)
         return
-    chosen = next((branch for branch in branches if _text(branch).strip()), [])
+    chosen = next((branch for branch in branches if any(map(_has_words, branch))), [])
     yield from (leaf for branch in branches for leaf in branch if branch is chosen or not _is_body(leaf))
 
 
@@ -129,6 +133,10 @@ def _is_body(part: Mail) -> bool:
     # A multipart whose boundary is missing still holds the customer's words.
     textual = part.get_content_type() in ("text/plain", "text/html") or part.get_content_maintype() == "multipart"
     return textual and part.get_content_disposition() != "attachment"
+
+
+def _has_words(part: Mail) -> bool:
+    return _is_body(part) and bool(_content(part).strip())
 
 
 def _text(parts: list[Mail]) -> str:
@@ -164,7 +172,7 @@ def _attachments(parts: list[Mail]) -> Iterator[Attachment]:
             name = readable(part.get_filename() or "attachment").replace("\\", "/").rpartition("/")[2][:200]
             content = _content(part) if images < MOST_IMAGES else b""
             attachment = attachment_of(name, _declared_type(part), content)
-            images += bool(attachment.content_base64)
+            images += looks_like_image(content)
             yield attachment
 
 

@@ -50,6 +50,7 @@ _NO_NUMBER = re.compile(r"\b(?:[A-Z][\w'’-]{1,30} ){1,2}(?:Street|St|Road|Rd|A
 _CORNER = re.compile(rf"\b(?i:(?:the )?corner of) (?:{_HOUSE} )?(?:{_NAME} ){{1,4}}?(?:\d{{1,5}}\.? )?(?:and|&) (?=\w)")
 _CROSSING = re.compile(r"\b[^\W\d_]{3,30} (?:and|&) $")
 _ENDS_FIELD = re.compile(r"[\n,]| \d{4,6}\b")
+_COUNTED = re.compile(r" (?:hours?|days?|weeks?|months?|years?|times|items?)\b")
 _PIECE = re.compile(r"[^\W_][\w'’/-]{0,40}")
 _JOINS = re.compile(r"[ ,()]{0,4}(?:\n[^\w\n\x00$€£]{0,5}){0,2}")
 _LEADS_IN = re.compile(
@@ -106,7 +107,7 @@ class Addresses:
         for number in re.finditer(rf"(?<=[^\W\d]),? {_HOUSE}\b(?![.,:]\d|%)", self._text):
             start = self._grown_left(number.start() + number[0].index(" ") + 1)
             words = re.findall(r"[^\W\d_]{3,}", self._text[start : number.start()])
-            if not words or any(word.lower() in FIRMS for word in words):
+            if not words or _COUNTED.match(self._text, number.end()) or any(word.lower() in FIRMS for word in words):
                 continue
             before, after = preceding(self._text, start, 60), self._text[number.end() : number.end() + 2]
             placed = _LEADS_IN.search(before) or self._text[start].isdigit()
@@ -164,7 +165,7 @@ class Addresses:
     def _belongs(self, piece: Piece) -> bool:
         word, small = piece[0], piece[0].lower()
         if word[0].isdigit():
-            return not re.match(r" (?:days?|weeks?|months?|times|items?)\b", self._text[piece.end() : piece.end() + 8])
+            return not _COUNTED.match(self._text, piece.end())
         if small in _PARTICLES or small in _ADDRESS_WORDS or word == "New" or (len(word) == 2 and word.isupper()):
             return True
         if small.partition("'")[0] in EVERYDAY or small in CALENDAR:

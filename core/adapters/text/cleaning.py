@@ -6,7 +6,9 @@ import unicodedata
 from core.adapters.text.html import html_to_text, is_html
 
 _LONGEST_MARKER = 300  # a longer line is prose, and no pattern is tried on it
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+_INVISIBLE = re.compile(
+    "\x1b\\[[0-9;]{0,20}m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
+)
 
 
 def _line(pattern: str) -> re.Pattern[str]:
@@ -21,7 +23,8 @@ _WROTE = _line(
 _OPENS_ATTRIBUTION = _line(r"\W*(?:(?:on|am|le|el|em|op|il|den|dne|w dniu|at)\b|\d|在)")
 _DATED = re.compile(r"\d:\d\d|\b(?:19|20)\d\d\b|\d/\d\d?/\d")
 _ORIGINAL = _line(
-    r"[-_= ]{2,}(?:original (?:message|e-?mail)|reply message|ursprüngliche nachricht|message d'origine|mensaje original"
+    r"[-_= ]{2,}(?:original (?:message|e-?mail)|reply message|ursprüngliche nachricht"
+    r"|message d'origine|mensaje original"
     r"|messaggio originale|mensagem original|oorspronkelijk bericht|исходное сообщение)[-_= ]*"
     r"|\W*(?:please )?(?:reply|type your reply|write) above this line\W*"
 )
@@ -48,13 +51,15 @@ _SIGN_OFF = _line(
     r"|all the best|mit freundlichen grü(?:ß|ss)en|(?:viele|liebe|beste) grü(?:ß|ss)e|cordialement|saludos)[,.!]?"
 )
 _DISCLAIMER = _line(
-    r"\W*(?:(?:confidentiality|legal) (?:notice|disclaimer)|disclaimer\b|(?:this|the information (?:contained )?in this)"
+    r"\W*(?:(?:confidentiality|legal) (?:notice|disclaimer)|disclaimer\b|(?:this"
+    r"|the information (?:contained )?in this)"
     r" (?:e-?mail|message|communication)\b.{0,150}(?:confidential|privileged|intended (?:only|solely)))"
 )
 # What stands below a sign-off stays if it could be part of the request.
 _SAYS_SOMETHING = _line(
-    r"\b(?:i|my|me|p\.? ?s|please|refund\w*|return\w*|order|cancel\w*|damaged|broken|arrived|yes|no(?![.:])|not|but|also"
-    r"|it|is|was|will|you)\b|[$€£?]|^#?[a-z]{0,4}-?\d{3,6}$"
+    r"\b(?:i|my|me|p\.? ?s|please|refund\w*|return\w*|order|cancel\w*|damaged|broken|arrived"
+    r"|yes|no(?![.:])|not|but|also"
+    r"|it|is|was|will|you|suing|chargeback|hacked|dollars|euros)\b|[$€£?]|^#?[a-z]{0,4}-?\d{3,6}$"
 )
 
 

@@ -9,7 +9,8 @@ from stdnum.iso7064 import mod_97_10
 from core.adapters.text.spans import Span, preceding
 
 _EMAIL = re.compile(
-    r"(?<![\w.+%-])[\w.+%'-]{1,128}(?:@|＠|%40| ?[\[(]at[\])] ?| @ )[\w-]{1,63}(?:(?:\.| ?[\[(]dot[\])] ?)[\w-]{1,63}){1,8}"
+    r"(?<![\w.+%-])[\w.+%'-]{1,128}(?:@|＠|%40| ?[\[(]at[\])] ?| @ )[\w-]{1,63}(?:(?:\."
+    r"| ?[\[(]dot[\])] ?)[\w-]{1,63}){1,8}"
     r"(?<=[^\W\d])",
     re.IGNORECASE,
 )
@@ -35,6 +36,12 @@ _SHAPED = {
         r"(?P<detail>\d{3,6})\b",
         re.IGNORECASE,
     ),
+    "BIRTH_DATE": re.compile(
+        rf"\b(?:born(?: on)?|date of birth|dob){_CALLED}(?P<detail>\d{{1,4}}(?:[-/.]\d{{1,4}}){{2}})", re.I
+    ),
+    "LINK": re.compile(
+        r"https?://[^\s?]{1,300}\?(?P<detail>[\w.-]{1,40}=\S*[^\s.,)>])"
+    ),  # its query may sign someone in
     "ACCOUNT": re.compile(rf"\b(?:sort code|routing|bank account){_CALLED}(?P<detail>\d(?:[ -]?\d){{5,16}})", re.I),
     "PASSWORD": re.compile(
         r"\b(?:password|passcode)(?: is| was|:) {1,2}(?P<detail>(?=\S{0,30}[\d!@#$%*_])\S{4,60})", re.I

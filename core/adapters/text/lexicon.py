@@ -29,7 +29,8 @@ EVERYDAY = word_set(
     same say see send sent shall she ship shipping shop should since so some someone something sorry still store such
     support sure take talk team tell than thank thanks that the their them then there these they this those time to
     today tomorrow too two under unfortunately until up us very want was wasn we week well were what when where which
-    while who why with without won would wrong yeah yep yes yesterday yet you your yours"""
+    while who why with without won would wrong yeah yep yes yesterday yet you your yours
+    best cheers sincerely wishes"""
 )
 CALENDAR = word_set(
     """january february march april may june july august september october november december jan feb mar apr jun jul aug

@@ -36,13 +36,15 @@ _INTRODUCED = re.compile(
     re.IGNORECASE,
 )
 _OWNED = re.compile(r"\b(?:the|a|an|my|your|our|this|these|those|his|her|their|new|\d+) $", re.IGNORECASE)
+_SELF_INTRODUCED = re.compile(r"\b(?:this is|i am|i['’]?m) $", re.IGNORECASE)
 _SUFFIX = re.compile(r",? (?:Jr|Sr|II|III|IV|MD|PhD|DDS|DVM|Esq)\b")
 _PLACED = re.compile(r"\b(?:in|(?:ship|deliver)\w* to|order from) $", re.IGNORECASE)
 _OPENS_SENTENCE = re.compile(r"(?:^|[.!?:\n])[\s\"“'(*>-]*$")
 _PEOPLE_DO = "said|says|told|lives|works|wants|thinks|wrote|spoke|began|bought|sent|gave|took|paid|spent|will|would"
 _ACTS = re.compile(rf"['’]s\b| (?:here|is|was|has|had|and I|from|[a-z]{{3,}}ed|{_PEOPLE_DO})\b|: [\"“]")
 _FOREIGN = word_set(
-    "ich und nicht ist das die mein meine bitte je les est une pas mon pour que por mi una los il che non het een ik não"
+    "ich und nicht ist das die mein meine bitte je les est une pas mon pour que por mi una los il che non"
+    " het een ik não"
 )
 
 
@@ -130,7 +132,9 @@ class Names:
         if _TITLED.search(before) or _NAMED.search(before):
             return run
         # "Producer Ana Silva" and "Ana Silva Thursday" hold words that are no part of the name.
-        run = _trimmed(run)
+        whole, run = run, _trimmed(run)
+        if run and run[0] is not whole[0] and _OWNED.search(before) and not is_listed_name(run[0][0]):
+            return []  # "my Kindle Paperwhite"
         words = [word[0] for word in run if not _is_initial(word[0]) and word[0] not in _PARTICLES]
         if not words or is_country(" ".join(words)) or words[0].lower() in FIRMS | LANGUAGES:
             return []
@@ -207,13 +211,9 @@ def _is_plain_name(run: Run, before: str) -> bool:
     if is_country(first) or (_OWNED.search(before) and len(run) == 1):
         return False
     if is_ordinary(first):
-        named = (
-            is_given_name(first)
-            and is_proper(first)
-            and len(run) > 1
-            and first.lower() not in COLOURS
-            and not _OWNED.search(before)
-        )
+        if len(run) == 1:
+            return is_given_name(first) and is_proper(first) and bool(_SELF_INTRODUCED.search(before))
+        named = is_given_name(first) and is_proper(first) and first.lower() not in COLOURS and not _OWNED.search(before)
         return named and (
             bool(_INTRODUCED.search(before)) or (is_listed_name(last) and (is_proper(last) or not is_ordinary(last)))
         )

@@ -58,6 +58,14 @@ _BARE_AFTER = _words(
     r"\s*$|[.,!?;)](?!\d)|\s*\n| (?:please|pls|plz|thanks?|instead|then|now|today|back|to|for|on|from|and|or|as|so"
     r"|because|since|if|in|only|would|will|is|asap|of (?:it|that|the (?:price|total|cost)))\b| ?[-–] ?[\d ]"
 )
+_REQUEST = _words(rf"\b(?:{_REFUND}|return|money back)")
+_SUGGESTED_BEFORE = _words(r"(?:\b(?:just|only|say|maybe|about|happy with|fine with|get|have)|[.!?,:\n-]) ?$")
+_SUGGESTED_AFTER = _words(r" (?:would|will|should|is (?:fine|ok|fair|enough)|seems|sounds|off|only|please|instead)\b")
+_COUNTER_OFFER = _words(
+    r"(?:\b(?:how about|what about|like|want|prefer|rather have)|^\W*(?:yes|no|ok|okay|sure|actually)\W*) $"
+)
+_ENDS_OFFER = _words(r"[.!?]?\s*$|,? (?:please|instead)\b")
+_PER_UNIT = _words(r" ?(?:each|apiece|per|x ?\d|×)(?![a-z])")
 _RANGE = _words(r" ?(?:[-–]|to|or) ?[$€£]?\d{1,6}(?!\d| ?\d)")
 _SHARE = r"(?:half|(?<![\d.])(?!100)\d{1,3}(?:\.\d\d?)? ?(?:%|percent|per cent)|(?:a|1) (?:third|3rd|quarter)|double)"
 _NO_FIGURE = _words(
@@ -75,7 +83,10 @@ def asked_in(text: str) -> Asked:
     asked = [figure for figure, role in roles if role is _Role.ASKED]
     unclear = any(role is _Role.UNCLEAR for _, role in roles) or (not asked and bool(_NO_FIGURE.search(text)))
     if not asked and not unclear:
-        asked = [figure for figure, role in roles if role is _Role.UNMARKED]
+        # Beside "please refund it", a loose figure is more likely the price.
+        has_request = bool(_REQUEST.search(text))
+        unmarked = (figure for figure, role in roles if role is _Role.UNMARKED)
+        asked = [figure for figure in unmarked if not has_request or _is_suggested(text, figure)]
     return _gathered(asked, unclear or len(figures) > MOST_FIGURES)
 
 
@@ -99,6 +110,11 @@ def _may_be(vague: MentionedAmount, exact: MentionedAmount) -> bool:
     return not vague.currencies or set(exact.currencies) <= set(vague.currencies)
 
 
+def _is_suggested(text: str, figure: Figure) -> bool:
+    before = _SUGGESTED_BEFORE.search(text, max(figure.start - 30, 0), figure.start)
+    return bool(before or _SUGGESTED_AFTER.match(text, figure.end))
+
+
 def _gathered(figures: list[Figure], unclear: bool) -> Asked:
     amounts = tuple(MentionedAmount(value=f.value, currencies=f.currencies) for f in figures if f.value is not None)
     return together(Asked(amounts=amounts, unreadable=unclear or len(amounts) < len(figures)))
@@ -110,6 +126,9 @@ def _role(text: str, figure: Figure) -> _Role:
     if _DISOWNED.search(clause) or _PART_OF.search(clause):
         return _Role.MENTIONED
     role = _role_of_money(clause, after) if figure.currencies else _role_of_number(text, figure, clause, after)
+    multiplied = _PER_UNIT.match(after) or re.search(r"\d ?[x×] ?$", clause)
+    if role is _Role.ASKED and multiplied:
+        return _Role.UNCLEAR
     return _Role.UNCLEAR if role is not _Role.MENTIONED and _RANGE.match(after) else role
 
 
@@ -139,6 +158,7 @@ def _role_of_number(text: str, figure: Figure, clause: str, after: str) -> _Role
         # "Two broke, so refund 2" may be a count.
         return _Role.UNCLEAR if len(written) == 1 else _Role.ASKED
     wanted_back = _ASKED_AFTER.match(after) and re.search(r"(?i)\b(?:want|like|need|get|have|give me|a) $", clause)
-    if wanted_back and len(written) > 1:
+    countered = _COUNTER_OFFER.search(text[max(figure.start - 30, 0) : figure.start]) and _ENDS_OFFER.match(after)
+    if (wanted_back and len(written) > 1) or (countered and (has_cents or 1 < len(written) < 4)):
         return _Role.ASKED
     return _Role.UNMARKED if has_cents and text.strip(" .!") == written else _Role.MENTIONED

@@ -48,7 +48,7 @@ _CENTS = ("cent", "cents", "pence", "¢")
 _CODES_THAT_ARE_WORDS = frozenset({"ALL", "TRY", "TOP", "CUP", "PEN", "GEL", "MOP", "MAD", "BOB", "SOS", "AMD", "RON"})
 
 _SIGN = r"(?:(?<![a-z])(?:us|ca|au|nz|hk|[acrs]))?\$|[€£¥₹₩₺₪₽₱฿円¢]"
-_NUMBER = re.compile(r"(?<![\d.,])(?:\d{1,3}(?:[ '’]\d{3}(?!\d)){1,4}(?:[.,]\d+)?|\d+(?:[.,]\d+)*)|(?<=[$€£ ])\.\d+")
+_NUMBER = re.compile(r"(?<![\d.,])(?:\d{1,3}(?:[ '’]\d{3}(?!-?\d)){1,4}(?:[.,]\d+)?|\d+(?:[.,]\d+)*)|(?<=[$€£ ])\.\d+")
 _BEFORE = re.compile(rf"(?:({_SIGN})|\b([a-z]{{3}}|rs|kd|kr)\.?) ?([-−–]?)$", re.IGNORECASE)
 _AFTER = re.compile(rf"(?:[.,]-)? ?(?:(us|american|canadian|australian) (?=dollar))?({_SIGN}|[^\W\d]{{2,8}}\b)", re.I)
 _MINUS = re.compile(r"(?:(?<![\w-])[-−–]|\b(?:minus|negative) )$", re.IGNORECASE)
@@ -96,7 +96,12 @@ def _figure(text: str, number: re.Match[str], taken: int) -> Figure | None:
         scale /= 100 if after[2].lower() in _CENTS else 1
     elif not currencies and text[end : end + 1].isalpha():
         return None
-    value = value_of(number[0], currencies)
+    # "$35 100 times" is as likely as "$35 100".
+    value = (
+        None
+        if " " in number[0] and text[number.start() - 1 : number.start()] in ("$", "£")
+        else value_of(number[0], currencies)
+    )
     if value is not None and currencies and (change := _SMALL_CHANGE.match(text, end)):
         end, value = change.end(), value + Decimal(change[1] or change[2]) / 100
     negative = negative or bool(_MINUS.search(text, max(start - 10, 0), start))

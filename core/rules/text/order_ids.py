@@ -11,7 +11,8 @@ MOST_CANDIDATES = 200
 OWNERSHIP_CODE = re.compile(r"\bRD[- ]?([A-HJKMNP-Z2-9]{4})[- ]([A-HJKMNP-Z2-9]{4})\b", re.IGNORECASE)
 TRACKING_NUMBER = re.compile(
     r"\b(?:1Z[0-9A-Z]{16}|[A-Z]{2}\d{9}[A-Z]{2}|9[2-5]\d{18,24}|TBA\d{12}|JJ?D\d{16,20})\b"
-    r"|\b(?i:tracking|waybill|consignment)(?i: (?:number|no|id|code|ref|is|was)\b|[ :#.]){1,6}(?=[A-Z]{0,6}\d)\w{8,34}\b"
+    r"|\b(?i:tracking|waybill|consignment)(?i: (?:number|no|id|code|ref|is|was)\b"
+    r"|[ :#.]){1,6}(?=[A-Z]{0,6}\d)\w{8,34}\b"
 )
 
 _TOKEN = re.compile(r"(?<![\w@])#?[^\W_]\w{0,39}(?:[-/]\w{1,40}){0,5}(?![\w@])")
@@ -38,7 +39,8 @@ _NO_ID = re.compile(
     re.IGNORECASE,
 )
 _BESIDE_AN_ANSWER = re.compile(
-    r"(?:\W|\b(?:it|its|s|is|was|the|my|that|this|one|number|no|id|sorry|oh|ok|yes|sure|here|hi|thanks|please|i|think)\b)*",
+    r"(?:\W|\b(?:it|its|s|is|was|the|my|that|this|one|number|no|id|sorry|oh|ok|yes|sure|here"
+    r"|hi|thanks|please|i|think)\b)*",
     re.IGNORECASE,
 )
 
@@ -117,7 +119,7 @@ def _continues_list(last: re.Match[str], token: re.Match[str]) -> bool:
 
 
 def _looks_like_one(token: re.Match[str], before: str) -> bool:
-    if not _is_plausible(token):
+    if not _is_plausible(token) or before.endswith("="):
         return False
     if _stands_alone(token):
         return 3 < len(token[0]) < 12 or not token[0].isdigit()

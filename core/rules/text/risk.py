@@ -55,7 +55,8 @@ _WORDS = {
         r"electric(?:al)? shocks?|electrocut\w+|(?:gave me|got) a shock|shocked me|short[- ]circuit\w*",
         r"injur(?:y|ies|ed|e|es|ing)|(?:cut|hurt|sliced) (?:my|his|her|him)(?:self| (?:hand|finger|thumb|foot|arm|leg"
         r"|lip|mouth|eye|face|head|child|son|daughter|baby)s?)|(?:got|was|were) hurt|bleeding|bled|stitches in",
-        r"chok(?:ed|ing)|poison\w*|toxic|allergic reactions?|anaphyla\w+|rash|hospitali[sz]\w+|(?:to|in) (?:the )?hospital",
+        r"chok(?:ed|ing)|poison\w*|toxic|allergic reactions?|anaphyla\w+|rash|hospitali[sz]\w+",
+        r"(?:to|in) (?:the )?hospital",
         r"emergency room|ambulance|unsafe|dangerous(?:ly)?|hazard(?:s|ous)?|safety (?:issue|concern|risk|recall)s?",
         r"gas leak|leak\w* gas|carbon monoxide|batter(?:y|ies) (?:\w+ ){0,2}(?:swollen|swelling|swelled|bulging)",
         r"(?:swollen|bulging) batter(?:y|ies)|made (?:me|us|my \w+) (?:sick|ill)|kill myself|suicid\w+",
@@ -69,13 +70,17 @@ _HARMLESS = re.compile(
     r"|(?:life|ikea)[- ]hacks?|hack[- ]?saws?|non[- ]?toxic|rash (?:guards?|vests?|cream|decision)"
     r"|(?:diaper|nappy) rash|smoking (?:jackets?|chips|wood|gun)|non[- ]smoking|exploding kittens|hazard lights?"
     r"|carbon monoxide (?:alarm|detector)s?|police (?:costume|car|toy|station)s?|(?:in|to) court shoes"
+    r"|bleeding (?:dye|ink|colou?rs?)|(?:dye|ink|colou?rs?) (?:is |are |was )?(?:bleeding|bled)"
     r"|(?:the|my|this|that|shipping|delivery) charge back(?= (?:on|onto|to|in|into|please)\b))\b"
 )
 # Sue with a capital is a name, unless the words around it make it a verb.
 _SUE = re.compile(r"\bsue(?:'s)?\b", re.IGNORECASE)
 _VERB_BEFORE = re.compile(r"(?:\b(?:will|shall|gonna|going to|would|might|may|could|can|should|must|i|we)|'ll|'d) $")
 _VERB_AFTER = re.compile(r" (?:you|u|your|ur|them|the|this)\b")
-_NAME_BEFORE = re.compile(r"(?:\b(?:is|am|i'm|im|it's|hi|dear|from|thanks|regards|cheers|wife|mum|mom),? |[-\n])$")
+_NAME_BEFORE = re.compile(
+    r"(?:\b(?:is|am|i'm|im|it's|hi|dear|from|thanks|regards|cheers"
+    r"|wife|mum|mom|mother|daughter|sister|friend),? |[-\n])$"
+)
 
 
 def risk_flags_in(text: str, products: Sequence[str] = ()) -> tuple[RiskFlag, ...]:

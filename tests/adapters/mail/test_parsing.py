@@ -120,6 +120,8 @@ def test_what_is_over_a_limit_or_no_mail_is_refused_by_name():
     with pytest.raises(MessageTooLarge, match="100,000"):
         read(FROM, body="word " * 30_000)
     with pytest.raises(MessageTooLarge, match="200 parts"):
+        read(FROM, "Content-Type: multipart/mixed; boundary=b", body="--b\n\nx\n" * 201)
+    with pytest.raises(MessageTooLarge, match="25 multiparts"):
         read(FROM, *(f"Content-Type: multipart/mixed; boundary=b{n}\n\n--b{n}" for n in range(2_000)))
     with pytest.raises(BadMessage, match="not a mail"):
         READER.read(b"%PDF-1.7")
