@@ -1,6 +1,7 @@
 """Deciding a case as it was seen: approve, reject or resolve."""
 
 from core.desk.access import use_case
+from core.desk.audit.declines import keep_decline
 from core.desk.audit.log import record
 from core.desk.cases import get_case, hand_to_people, resolve
 from core.desk.context import Desk, Tx
@@ -101,7 +102,7 @@ def reject_case(
                 seconds_on_screen=seconds_on_screen,
             )
         else:
-            _decline(tx, actor, case, code, reason, notify)
+            _decline(tx, actor, case, code, reason, notify, seconds_on_screen)
 
 
 @use_case(Permission.WORK_QUEUE)
@@ -122,10 +123,14 @@ def reopen(desk: Desk, actor: Actor, ticket_id: str) -> None:
             record(tx, actor, "case.reopened", ticket_id=ticket_id)
 
 
-def _decline(tx: Tx, actor: Actor, case: CaseRow, code: Rejection, reason: str, notify: bool) -> None:
+def _decline(
+    tx: Tx, actor: Actor, case: CaseRow, code: Rejection, reason: str, notify: bool, seconds: float | None
+) -> None:
     view = view_in(tx, actor, case)
     if view.order_name is None:
         raise NoOrder
+    order = order_of(tx, case, None)
+    sealed = keep_decline(tx, actor, case, order, code, reason, seconds) if order else {}
     write_note(tx, actor, case, f"Rejected: {code.label.lower()}. {reason}")
     if notify:
         tell_customer(tx, case.ticket_id, "refund_rejected", author=actor.email, **view.reply_fields())
@@ -136,9 +141,10 @@ def _decline(tx: Tx, actor: Actor, case: CaseRow, code: Rejection, reason: str, 
         "case.declined",
         ticket_id=case.ticket_id,
         # What a stranger calls an order id could be anything, and the log cannot be erased.
-        order_id=view.stake.order.id if view.stake else None,
+        order_id=order.id if order else None,
         reason_code=code.value,
         verdict=verdict.result if verdict else None,
         packet_version=case.packet_version,
+        **sealed,
     )
     resolve(tx, actor, case.ticket_id)

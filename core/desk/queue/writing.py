@@ -1,21 +1,30 @@
-"""Writing to the customer by template: a question, or an offer in place of money."""
+"""Writing to the customer by template: a question, an offer in place of money, or a published clause."""
 
 from core.desk.access import use_case
 from core.desk.audit.log import record
-from core.desk.context import Desk
+from core.desk.cases import get_case, resolve
+from core.desk.context import Desk, Tx
+from core.desk.policies.store import load_policies
 from core.desk.queue.claims import Seen, as_seen
 from core.desk.queue.stake import Ownership
 from core.desk.queue.view import CaseView, view_in
 from core.desk.queue.waiting import wait_for_customer
 from core.desk.replies import tell_customer
+from core.desk.versions import current_shop
 from core.model.access import Actor, Permission
 from core.model.errors import BadInput
+from core.model.verdict import Citation
+from core.rules.policy.evidence import sift
+from core.rules.wording import quote
+from db.tables.cases import CaseRow
 
 
 def questions_for(view: CaseView) -> list[str]:
     """Only a verified owner is sent the order's items."""
     several = view.stake and view.stake.ownership is Ownership.VERIFIED and len(view.stake.order.lines) > 1
     usual = ["ask_photo", "ask_issue", "ask_opened", *(["ask_item"] if several else [])]
+    if view.stake and view.stake.ownership is Ownership.SOMEONE_ELSES:
+        return [name for name in ("ask_owner", "ask_order") if name in view.templates]
     return [*usual, "ask_order"] if view.stake else ["ask_order", *usual]
 
 
@@ -35,3 +44,31 @@ def write_to_customer(desk: Desk, actor: Actor, seen: Seen, template_id: str) ->
         tell_customer(tx, case.ticket_id, template_id, author=actor.email, **view.reply_fields())
         wait_for_customer(tx, case)
         record(tx, actor, "case.replied", ticket_id=case.ticket_id, template=template_id)
+
+
+@use_case(Permission.WORK_QUEUE)
+def quotable_clauses(desk: Desk, actor: Actor, ticket_id: str) -> list[Citation]:
+    with desk.read() as tx:
+        return _in_force(tx, get_case(tx, ticket_id))
+
+
+@use_case(Permission.WORK_QUEUE)
+def answer_with_clause(desk: Desk, actor: Actor, seen: Seen, document_id: str, clause_id: str) -> None:
+    """Send the clause word for word, with its source, and resolve the case."""
+    with desk.write() as tx:
+        case = as_seen(tx, actor, seen)
+        cited = [clause for clause in _in_force(tx, case) if clause.key == (document_id, clause_id)]
+        if not cited:
+            raise BadInput("That clause is not in force for this customer.")
+        tell_customer(tx, case.ticket_id, "policy_answer", author=actor.email, clauses=quote(cited))
+        record(tx, actor, "case.answered", ticket_id=case.ticket_id, citations=[document_id], clause=clause_id)
+        resolve(tx, actor, case.ticket_id)
+
+
+def _in_force(tx: Tx, case: CaseRow) -> list[Citation]:
+    region = case.trusted.get("region") or current_shop(tx).default_region
+    return [
+        Citation(document_id=policy.id, clause_id=clause.id, title=clause.title, text=clause.text)
+        for policy in sift(load_policies(tx), region, tx.now.date()).admitted
+        for clause in policy.clauses
+    ]

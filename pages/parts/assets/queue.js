@@ -4,6 +4,7 @@
 const SETTLING_MS = 600;
 const PULSE_MS = 30_000;
 const PATIENCE_MS = 20_000;
+const TEXT_FIELDS = "textarea, select, input:not([type=radio], [type=checkbox])";
 
 class Queue {
   constructor(host) {
@@ -21,6 +22,7 @@ class Queue {
     on(this.root, "submit", this.onSubmit);
     on(this.root, "input", this.onInput);
     on(this.root, "pointermove", () => (this.active = true));
+    on(this.dialog, "close", () => this.dialog.open || this.dialog.replaceChildren());
     this.pulse = setInterval(() => this.onPulse(), PULSE_MS);
     this.fit();
   }
@@ -74,10 +76,10 @@ class Queue {
   }
 
   // Every request names the case as it was drawn, and the server refuses it for any other.
-  send(name, fields = {}) {
+  send(name, fields, stamp = this.data.stamp) {
     if (this.waiting) return;
     this.wait(`${Date.now()}-${Math.random()}`);
-    this.trigger("request", { id: this.waiting, name, fields, stamp: this.data.stamp });
+    this.trigger("request", { id: this.waiting, name, fields, stamp });
   }
 
   onPulse() {
@@ -90,10 +92,12 @@ class Queue {
     this.active = true;
     const here = event.target === document.body || event.target.closest?.('[data-testid="stMain"]');
     if (!here || event.target.closest?.(".st-key-account")) return;
-    const typing = event.target.matches?.("textarea, select, input:not([type=radio], [type=checkbox])");
+    // A dialog that has just closed keeps the focus for a moment.
+    if (this.dialog.contains(event.target) && !this.dialog.open) event.target.blur();
+    const typing = event.target === document.activeElement && event.target.matches(TEXT_FIELDS);
     if (event.repeat && (event.key === "Enter" || (!typing && event.key.length === 1))) return event.preventDefault();
     if (event.key === "Escape" && typing && !this.dialog.open) return event.target.blur();
-    if (event.key === "Enter" && event.target.matches("textarea") && !event.shiftKey && !event.isComposing) {
+    if (event.key === "Enter" && typing && event.target.matches("textarea") && !event.shiftKey && !event.isComposing) {
       event.preventDefault();
       return event.target.form.requestSubmit();
     }
@@ -128,12 +132,17 @@ class Queue {
   onSubmit(event) {
     event.preventDefault();
     const form = event.target;
-    if (form.ariaBusy === "true" || (this.dialog.contains(form) && this.root.dataset.settled !== "true")) return;
-    this.send(form.dataset.form, Object.fromEntries(new FormData(form)));
+    const inDialog = this.dialog.contains(form);
+    if (form.ariaBusy === "true" || (inDialog && !this.dialog.open)) return;
+    // A dialog hides the case, so it answers for the case as it stood when the dialog opened.
+    const stamp = inDialog && form.dataset.form !== "note" ? this.dialogStamp : this.data.stamp;
+    this.send(form.dataset.form, Object.fromEntries(new FormData(form)), stamp);
   }
 
   onInput({ target }) {
     const form = target.form;
+    if ("narrows" in target.dataset) return this.narrow(form, target.value.toLowerCase().split(" "));
+    if (target.dataset.reply) form.querySelector(".q-preview").textContent = target.dataset.reply;
     if (form?.dataset.form !== "refund" || target.name === "reason") return;
     // An amount is either typed or the price of the chosen lines, never both.
     const typed = target.name === "amount";
@@ -150,6 +159,13 @@ class Queue {
     this.quoting = setTimeout(() => this.trigger("aside", { name: "quote", fields, stamp: this.data.stamp }), 120);
   }
 
+  narrow(form, words) {
+    for (const choice of form.querySelectorAll(".q-choice")) {
+      const text = choice.textContent.toLowerCase();
+      choice.hidden = !choice.control.checked && !words.every((word) => text.includes(word));
+    }
+  }
+
   showQuote({ id, amount, reply, problem }) {
     const form = this.dialog.querySelector("[data-form=refund]");
     if (!form || id !== this.quoteId) return;
@@ -162,6 +178,7 @@ class Queue {
   open(name) {
     this.dialog.innerHTML = this.data.panels[name];
     this.dialog.dataset.name = name;
+    this.dialogStamp = this.data.stamp;
     this.dialog.ariaLabel = this.dialog.querySelector("h2").textContent;
     if (!this.dialog.open) this.dialog.showModal();
     const first = this.dialog.querySelector("[autofocus]");

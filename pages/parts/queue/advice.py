@@ -17,7 +17,7 @@ class Advice:
 
 
 _BY_REASON = {
-    Reason.RISK_FLAG: Advice("Take care", "Read it through before any reply; none has been sent.", "bad", "escalate"),
+    Reason.RISK_FLAG: Advice("Take care", "Read it through before you reply or refund.", "bad", "escalate"),
     Reason.PROCESSING_FAILED: Advice("Read the original", "The desk could make nothing of it.", action="original"),
     Reason.MODEL_FAILURE: Advice("Read it", "Then answer, or link the order to refund it.", action="ask"),
     Reason.BOUNCE: Advice("Reach them another way", "Then resolve the case.", action="resolve"),
@@ -43,7 +43,9 @@ def advise(view: CaseView) -> Advice:
         return Advice("Find the order", "Link one of the sender’s, or ask for it.", action="orders")
     if stake and stake.verdict and stake.verdict.result == "denied":
         return Advice("Reject", "A goodwill refund takes a reason.", "bad", "reject")
-    return Advice("Your call", "Answer the customer, then resolve the case.", "neutral", "resolve")
+    return Advice(
+        "Your call", "Quote a clause, or answer from your mailbox or help desk and resolve.", "neutral", "resolve"
+    )
 
 
 def _on_the_money(view: CaseView, stake: Stake) -> Advice:

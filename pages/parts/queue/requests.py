@@ -1,5 +1,6 @@
 """What each key and click does: one use case, and then a word about it."""
 
+import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -8,7 +9,7 @@ from core.desk.queue.claims import CaseChanged, claim
 from core.desk.queue.listing import Filters, list_queue
 from core.desk.queue.reveal import reveal
 from core.desk.queue.view import CaseView
-from core.desk.queue.writing import write_to_customer
+from core.desk.queue.writing import answer_with_clause, quotable_clauses, write_to_customer
 from core.desk.refunds.approving import UNDO_WAIT, Change
 from core.desk.refunds.declining import undo
 from core.model.errors import BadInput, DeskError
@@ -17,6 +18,8 @@ from core.model.order import Pick
 from core.model.outcome import Reason
 from core.model.reading import Team
 from core.model.refund import RefundState, Rejection
+from core.model.verdict import Citation
+from core.rules.wording import fill, quote
 from pages.parts.queue import screen
 from pages.parts.queue.bench import Bench, Fields
 
@@ -36,7 +39,7 @@ def handle(bench: Bench, request: Mapping[str, Any]) -> None:
         elif bench.shown and request["stamp"] == bench.stamp:
             _ON_THE_CASE[name](bench, bench.shown, fields)
         elif "id" in request:
-            raise CaseChanged("The case on screen changed just then, so nothing was done.")
+            raise CaseChanged("The case has changed, so nothing was done. Read it again, then decide.")
     except DeskError as refusal:
         bench.once["problem"] = str(refusal)
 
@@ -65,13 +68,13 @@ def _change(fields: Fields) -> Change:
 
 
 def _quote(bench: Bench, view: CaseView, fields: Fields) -> None:
-    quote = bench.once["quote"] = {"id": fields["quote"], "amount": "", "reply": "", "problem": ""}
+    found = bench.once["quote"] = {"id": fields["quote"], "amount": "", "reply": "", "problem": ""}
     try:
         if view.stake:
             amount = deciding.price(view.stake.order, view.stake.ledger, _change(fields))
-            quote |= {"amount": amount.plain, "reply": view.reply(screen.paid_template(view), amount)}
+            found |= {"amount": amount.plain, "reply": view.reply(screen.paid_template(view), amount)}
     except DeskError as refusal:
-        quote["problem"] = str(refusal)
+        found["problem"] = str(refusal)
 
 
 def _reject(bench: Bench, view: CaseView, fields: Fields) -> None:
@@ -95,6 +98,19 @@ def _resolve(bench: Bench, view: CaseView, fields: Fields) -> None:
 def _write(bench: Bench, view: CaseView, fields: Fields) -> None:
     write_to_customer(bench.desk, bench.actor, view.seen, fields["template"])
     _done(bench, f"Ticket {view.seen.ticket_id} now waits for the customer.")
+
+
+def _answers(bench: Bench, view: CaseView, _: Fields) -> None:
+    def reply(clause: Citation) -> str:
+        return fill(view.templates["policy_answer"], {"shop": view.shop, "clauses": quote([clause])})
+
+    clauses = quotable_clauses(bench.desk, bench.actor, view.seen.ticket_id)
+    bench.pop_up("answers", [(json.dumps(clause.key), clause, reply(clause)) for clause in clauses])
+
+
+def _answer(bench: Bench, view: CaseView, fields: Fields) -> None:
+    answer_with_clause(bench.desk, bench.actor, view.seen, *json.loads(fields["clause"]))
+    _done(bench, f"Answered and resolved ticket {view.seen.ticket_id}.")
 
 
 def _escalate(bench: Bench, view: CaseView, fields: Fields) -> None:
@@ -198,6 +214,8 @@ _ON_THE_CASE: dict[str, Callable[[Bench, CaseView, Fields], None]] = {
     "reject": _reject,
     "resolve": _resolve,
     "write": _write,
+    "answers": _answers,
+    "answer": _answer,
     "escalate": _escalate,
     "reassign": _reassign,
     "link": _link,

@@ -1,0 +1,189 @@
+"""The Queue in Chromium. One server and one window serve all of these, and each test brings its own cases."""
+
+import base64
+import io
+import time
+from urllib.parse import urlsplit
+
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from core.desk.users import add_users
+from core.model.access import OPERATOR
+from core.model.message import Attachment
+from core.model.reading import Intent
+from core.settings import load_settings
+from core.wiring import open_desk
+from tests.support.browser import serving, visit
+from tests.support.queue import Shopfront
+from tests.support.shop import KIM, SAM, STAFF, a_line
+
+pytestmark = pytest.mark.browser
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    settings = {"database_url": None, "payments": "sandbox", "embedding": "off", "_env_file": None}
+    desk = open_desk(load_settings(home=tmp_path_factory.mktemp("queue"), **settings), create=True)
+    for actor, role in STAFF.items():
+        add_users(desk, OPERATOR, [actor.email], role)
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        yield Shopfront(desk, monkeypatch)
+    desk.database.close()
+
+
+@pytest.fixture(scope="module")
+def server(shop):
+    with serving(shop.desk.settings.home, REFUND_DESK_EMBEDDING="off") as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def page(browser, server):
+    page = visit(browser, server, user=SAM)
+    yield page
+    page.context.close()
+
+
+def ready(page, ticket=None):
+    page.wait_for_selector(
+        ".q[data-settled=true]:not([aria-busy=true]) " + (f'[data-ticket="{ticket}"]' if ticket else "*")
+    )
+
+
+def open_case(page, ticket):
+    ready(page)
+    page.keyboard.press("/")
+    page.get_by_label("Search").fill(ticket)
+    page.keyboard.press("Enter")
+    ready(page, ticket)
+
+
+def on_screen(page):
+    return page.locator(".q-top").get_attribute("data-ticket")
+
+
+def test_a_double_click_pays_once_and_leaves_the_next_case_alone(shop, page):
+    shop.large("A")
+    shop.large("B")
+    open_case(page, "A")
+    box = page.get_by_role("button", name="Approve").bounding_box()
+    page.mouse.dblclick(box["x"] + 20, box["y"] + 10)
+    ready(page, "B")
+    # However slow the second click is, the browser counts it as the second.
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    ready(page, "B")
+    assert shop.refunds("B") == [("proposed", 60000)]
+    deadline = time.monotonic() + 60
+    while shop.refunds("A") != [("succeeded", 60000)] and time.monotonic() < deadline:
+        time.sleep(0.2)
+    assert (shop.paid("A"), shop.paid("B")) == (["600.00"], [])
+
+
+def test_a_held_key_or_a_late_press_never_lands_on_the_next_case(shop, page):
+    shop.large("C")
+    shop.large("D")
+    open_case(page, "C")
+    # A fresh press and a click, in the very frame in which the next case appears.
+    page.evaluate("""() => new MutationObserver((_, watcher) => {
+      if (document.querySelector('[data-ticket="C"]')) return;
+      watcher.disconnect();
+      document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "a", bubbles: true }));
+      document.querySelector("[data-do=approve]").click();
+    }).observe(document.querySelector(".q-case"), { childList: true })""")
+    page.keyboard.down("a")
+    page.wait_for_selector('[data-ticket="C"]', state="detached")
+    ready(page)
+    for _ in range(3):
+        page.keyboard.down("a")
+    page.keyboard.up("a")
+    ready(page)
+    assert {entry.ticket_id for entry in shop.logged("refund.approved")} - {"A"} == {"C"}
+    assert page.url.endswith(f"?case={on_screen(page)}")
+
+
+def test_undo_brings_the_case_back_and_it_can_be_changed(shop, page):
+    shop.large("E")
+    open_case(page, "E")
+    page.keyboard.press("a")
+    expect(page.get_by_text("Approved 600.00 USD on ticket E.")).to_be_visible()
+    page.keyboard.press("u")
+    expect(page.get_by_text("Undone. Nothing was paid.")).to_be_visible()
+    ready(page, "E")
+    assert shop.refunds("E") == [("cancelled", 60000), ("proposed", 60000)]
+    page.keyboard.press("c")
+    page.keyboard.type("550\n")
+    expect(page.get_by_role("dialog")).to_contain_text("550.00 USD for order E-1001")
+    ready(page, "E")
+    page.get_by_label("Reason, for the audit").fill("One part is kept.")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Approved 550.00 USD on ticket E.")).to_be_visible()
+
+
+def test_two_people_on_one_case_cannot_both_decide_it(shop, page, browser, server):
+    shop.large("F")
+    open_case(page, "F")
+    other = visit(browser, server, "/?case=F", user=KIM)
+    expect(other.get_by_text(f"{SAM.email} has this case open")).to_be_visible()
+    expect(other.get_by_role("button", name="Approve")).to_have_count(0)
+    # Once the lease has lapsed the case is Kim's, while Sam's screen still shows its buttons.
+    shop.lapse_claim("F")
+    open_case(other, "F")
+    other.get_by_role("button", name="Approve").click()
+    expect(other.get_by_text("Approved 600.00 USD on ticket F.")).to_be_visible()
+    other.context.close()
+    page.keyboard.press("a")
+    ready(page)
+    assert [entry.actor for entry in shop.logged("refund.approved") if entry.ticket_id == "F"] == [KIM.email]
+    expect(page.get_by_text("Nothing on this case is waiting for a person.")).to_be_visible()
+
+
+def test_a_customers_markup_stays_text_and_a_long_case_needs_no_scrolling(shop, page, server):
+    bait = f"![a]({server.url}/bait.png) <img src=/bait.png onerror=alert(1)> **loud**"
+    ticket = '<img/src="/bait.png">'
+    picture = io.BytesIO()
+    Image.new("RGB", (8, 8)).save(picture, "PNG")
+    photo = Attachment(name=bait, media_type="image/png", content_base64=base64.b64encode(picture.getvalue()).decode())
+    shop.order("G", "40.00", *[a_line(bait, sku=f"S{n}") for n in range(30)])
+    sent = {"ticket_id": ticket, "subject": bait, "attachments": [photo]}
+    shop.write("G", f"Order G-1001 {bait} " + "and so on " * 300, Intent.WANTS_HUMAN, **sent)
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+    page.get_by_label("Search").fill(ticket)
+    page.keyboard.press("Enter")
+    expect(page.locator(".q-top")).to_contain_text(ticket)
+    expect(page.get_by_role("region", name="Order")).to_contain_text(bait)
+    expect(page.get_by_role("button", name="Skip")).to_be_in_viewport(ratio=1)
+    page.keyboard.press("v")
+    expect(page.get_by_role("dialog")).to_contain_text(bait)
+    assert page.locator(".q img").evaluate_all("images => images.map((image) => image.naturalWidth)") == [8]
+    page.keyboard.press("Escape")
+    ready(page)
+    page.keyboard.press("d")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text(f"Resolved ticket {ticket}.")).to_be_visible()
+    assert not [url for url in asked if "bait" in url]
+    loaded = page.evaluate("performance.getEntriesByType('resource').map((entry) => entry.name)")
+    assert {urlsplit(url).netloc for url in loaded} == {urlsplit(server.url).netloc}
+
+
+def test_the_page_says_that_its_money_is_pretend_and_what_it_fell_back_to(page):
+    page.reload()
+    expect(page.locator(".rd-notices")).to_contain_text("pretend money")
+    expect(page.locator(".rd-notices")).to_contain_text("Reading by words alone")
+    expect(page.get_by_role("button", name="Deploy")).to_have_count(0)
+    expect(page.get_by_test_id("stApp")).to_have_css("background-color", "rgb(246, 245, 241)")
+
+
+def test_one_port_serves_the_api_too_and_only_to_this_machines_names(page, server):
+    assert page.request.get(f"{server.url}/healthz").json()["status"] == "ok"
+    assert "default-src 'self'" in page.request.get(server.url).headers["content-security-policy"]
+    assert page.request.get(server.url, headers={"Host": "shop.example"}).status == 403
+
+
+def test_a_signal_stops_the_server_cleanly(server):
+    server.process.terminate()
+    assert server.process.wait(60) == 0
+    assert '"level": "error"' not in server.output

@@ -1,0 +1,28 @@
+import socket
+
+import pytest
+
+from core.cli.serving import CannotListen, serve
+from core.desk.notices import SANDBOX, SHADOW, STOPPED, standing_notices
+from core.desk.versions import change_shop
+from core.model.access import OPERATOR
+from core.model.errors import BadInput
+from core.settings import load_settings
+
+
+def test_a_taken_port_gets_a_sentence():
+    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(CannotListen, match="already in use"):
+        serve(load_settings(), port=taken.getsockname()[1])
+
+
+def test_a_demo_is_refused_any_address_but_loopback(monkeypatch):
+    monkeypatch.setattr("core.cli.serving._listen", lambda *_: pytest.fail("It must not even listen."))
+    with pytest.raises(BadInput, match="no sign-in"):
+        serve(load_settings(demo=True), host="0.0.0.0")
+
+
+def test_notices_follow_the_switches(desk):
+    assert standing_notices(desk) == [SANDBOX]
+    with desk.write() as tx:
+        change_shop(tx, OPERATOR, stopped=True, shadow=True)
+    assert standing_notices(desk) == [STOPPED, SHADOW, SANDBOX]

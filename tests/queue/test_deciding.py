@@ -1,0 +1,151 @@
+import pytest
+
+from core.desk.cases import RefundUndecided, hand_to_people
+from core.desk.queue.claims import CaseChanged
+from core.desk.queue.colleagues import add_note
+from core.desk.queue.deciding import NoOrder, approve_case, reject_case, reopen, resolve_seen
+from core.desk.queue.linking import link_order, senders_orders
+from core.desk.queue.listing import Filters, list_queue
+from core.desk.queue.reveal import reveal
+from core.desk.queue.stake import Ownership
+from core.desk.queue.waiting import wake_unanswered
+from core.desk.queue.writing import answer_with_clause, write_to_customer
+from core.desk.refunds.approving import Change
+from core.desk.refunds.proposing import ReasonRequired
+from core.desk.worker import do_jobs
+from core.model.errors import BadInput, NotAllowed
+from core.model.outcome import Reason
+from core.model.reading import Intent
+from core.model.refund import Rejection
+from core.rules.money.fingerprint import ChangedSinceSeen
+from tests.support.shop import KIM, LEE, SAM
+
+
+def test_an_approval_is_paid_once_after_the_undo_wait_with_the_previewed_reply(desk, shop, clock):
+    shop.large("A")
+    view = shop.view("A")
+    approve_case(desk, SAM, view.seen)
+    with pytest.raises(CaseChanged):
+        approve_case(desk, KIM, view.seen)
+    do_jobs(desk)
+    assert shop.paid("A") == []
+    clock.advance(seconds=10)
+    do_jobs(desk)
+    assert shop.paid("A") == ["600.00"]
+    assert shop.view("A").turns[0].text == view.reply("refund_succeeded")
+
+
+def test_nothing_is_decided_on_a_case_that_has_changed_since_it_was_drawn(desk, shop):
+    shop.large("A")
+    seen = shop.seen("A")
+    shop.order("A", "600.00", payment_ref="another card")
+    with pytest.raises(ChangedSinceSeen):
+        approve_case(desk, SAM, seen)
+    seen = shop.seen("A")
+    shop.write("A", "Wait, I found the receipt.")
+    for decide in (approve_case, resolve_seen, lambda *given: reject_case(*given, Rejection.OTHER)):
+        with pytest.raises(CaseChanged):
+            decide(desk, SAM, seen)
+
+
+def test_goodwill_needs_a_reason_and_a_refusal_leaves_no_proposal(desk, shop):
+    shop.late("A")
+    with pytest.raises(ReasonRequired):
+        approve_case(desk, SAM, shop.seen("A"), Change("15"))
+    assert shop.refunds("A") == []
+    approve_case(desk, SAM, shop.seen("A"), Change("15"), reason="A loyal customer.")
+    assert shop.refunds("A") == [("approved", 1500)]
+
+
+def test_a_request_that_was_paid_is_not_offered_again_when_its_case_comes_back(desk, shop):
+    shop.late("A")
+    approve_case(desk, SAM, shop.seen("A"), Change("15"), reason="Goodwill.")
+    with desk.write() as tx:
+        hand_to_people(tx, "A", Reason.BOUNCE)
+    assert shop.view("A").amount is None
+
+
+def test_a_request_with_no_refund_can_be_rejected_and_reopened(desk, shop):
+    shop.late("A")
+    view = shop.view("A")
+    reject_case(desk, SAM, view.seen, Rejection.OUTSIDE_WINDOW)
+    after = shop.view("A")
+    assert (after.state, after.turns[0].text) == ("resolved", view.reply("refund_rejected"))
+    assert shop.logged("case.declined")[0].details["reason_code"] == "outside_window"
+    reopen(desk, KIM, "A")
+    assert shop.view("A").state == "queued"
+
+
+def test_a_strangers_ticket_refunds_nothing_and_tells_nothing_of_the_order(desk, shop):
+    shop.order("A")
+    shop.write("B", "Refund order A-1001 to me.")
+    view = shop.view("B")
+    assert view.stake.ownership is Ownership.SOMEONE_ELSES
+    with pytest.raises(NoOrder):
+        approve_case(desk, SAM, view.seen, Change("40"), reason="They asked.")
+    with pytest.raises(NotAllowed):
+        link_order(desk, SAM, view.seen, "A-1001")
+    for template in ("ask_item", "offer_replacement", "refund_succeeded"):
+        with pytest.raises(BadInput):
+            write_to_customer(desk, SAM, view.seen, template)
+    write_to_customer(desk, SAM, view.seen, "ask_owner")
+
+
+def test_an_unproven_sender_borrows_no_history(desk, shop):
+    shop.large("A")
+    shop.write("B", "Refund order A-1001 please!", sender="a@example.com", authenticated=False)
+    view = shop.view("B")
+    assert (view.stake.ownership, view.earlier) == (Ownership.UNPROVEN, [])
+
+
+def test_a_case_with_no_order_is_refunded_by_linking_one(desk, shop):
+    shop.order("A")
+    shop.write("A", "The thing broke.", reads=None)
+    assert [order.id for order in senders_orders(desk, SAM, "A")] == ["A-1001"]
+    link_order(desk, SAM, shop.seen("A"), "A-1001")
+    approve_case(desk, SAM, shop.seen("A"), Change("40"), reason="It broke.")
+    assert shop.refunds("A") == [("approved", 4000)]
+
+
+def test_a_question_parks_the_case_until_the_answer_or_three_days(desk, shop, clock):
+    for ticket in "AB":
+        shop.large(ticket)
+        write_to_customer(desk, SAM, shop.seen(ticket), "ask_photo")
+    assert [list_queue(desk, SAM, Filters(waiting=waiting)).total for waiting in (False, True)] == [0, 2]
+    assert shop.write("A", "Here it is.")["reason"] == "case_held_by_person"
+    assert (shop.view("A").state, wake_unanswered(desk)) == ("queued", 0)
+    clock.advance(days=3)
+    assert wake_unanswered(desk) == 1
+    assert (shop.view("B").state, shop.refunds("B")) == ("queued", [("proposed", 60000)])
+
+
+def test_an_answer_quotes_a_clause_in_force_with_its_source(desk, shop):
+    shop.write("A", "How long do I have?", Intent.WANTS_HUMAN, region="US")
+    with pytest.raises(BadInput):
+        answer_with_clause(desk, SAM, shop.seen("A"), "returns-v1", "R-9")
+    answer_with_clause(desk, SAM, shop.seen("A"), "returns-v1", "R-1")
+    view = shop.view("A")
+    assert view.state == "resolved"
+    assert view.turns[0].text.endswith("Send anything back within 30 days. [source: returns-v1]")
+
+
+def test_a_waiting_refund_is_not_resolved_away(desk, shop):
+    shop.large("A")
+    with pytest.raises(RefundUndecided):
+        resolve_seen(desk, SAM, shop.seen("A"), note="Done")
+    assert "note" not in [turn.speaker for turn in shop.view("A").turns]
+
+
+def test_the_original_is_shown_only_with_an_audit_entry_and_notes_stay_out_of_the_log(desk, shop):
+    shop.write("A", "Call me on +1 415 555 0132.", Intent.WANTS_HUMAN)
+    assert "555" not in shop.view("A").turns[-1].text
+    with pytest.raises(NotAllowed):
+        reveal(desk, LEE, "A")
+    assert "555 0132" in reveal(desk, SAM, "A")[0].message.text
+    assert [entry.actor for entry in shop.logged("message.revealed")] == [SAM.email]
+    add_note(desk, KIM, "A", "Rang them.")
+    assert shop.view("A").turns[0].text == "Rang them."
+    assert shop.logged("case.noted")[0].details == {}
+    for text in (" ", "x" * 2001):
+        with pytest.raises(BadInput):
+            add_note(desk, KIM, "A", text)

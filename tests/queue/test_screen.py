@@ -1,0 +1,124 @@
+"""The page's own logic, without a browser: each kind of case is drawn, and its buttons finish it."""
+
+import pytest
+from bs4 import BeautifulSoup
+
+from core.desk.queue.deciding import approve_case
+from core.desk.refunds.answers import fail
+from core.desk.refunds.ledger import get_refund
+from core.model.access import WORKER
+from core.model.reading import Intent
+from pages.parts.queue.bench import Bench
+from pages.parts.queue.requests import handle
+from tests.support.shop import SAM, SUE, a_line
+
+
+class Screen:
+    """Presses keys as the browser would: from the drawn HTML, with each form's own values."""
+
+    def __init__(self, desk, actor=SUE):
+        self.bench = Bench(desk, actor)
+        self.bench.advance()
+        self.drawn = self.bench.drawing()
+
+    @property
+    def html(self):
+        return BeautifulSoup(self.drawn["case"], "html.parser")
+
+    def send(self, name, fields, stamp=None):
+        request = {"id": self.drawn["drawing"], "name": name, "fields": fields, "stamp": stamp or self.drawn["stamp"]}
+        handle(self.bench, request)
+        self.drawn = self.bench.drawing()
+
+    def press(self, key, **typed):
+        button = self.html.select_one(f'[data-key="{key}"]')
+        if not (panel := button.get("data-panel")):
+            self.send(button["data-do"], {"value": button["data-value"]})
+            panel = self.drawn.get("open")
+        if panel and (form := BeautifulSoup(self.drawn["panels"][panel], "html.parser").form):
+            inputs = form.select("input[name]:not([type=radio], [type=checkbox]), input[checked], textarea")
+            self.send(form["data-form"], {each["name"]: each.get("value", "") for each in inputs} | typed)
+        return self.drawn.get("problem")
+
+
+def failed_payment(shop):
+    shop.large("A")
+    key = approve_case(shop.desk, SAM, shop.seen("A")).key
+    with shop.desk.write() as tx:
+        fail(tx, WORKER, get_refund(tx, key), "The card has expired.")
+
+
+def second_approval(shop):
+    shop.large("A", "2500.00")
+    approve_case(shop.desk, SAM, shop.seen("A"))
+
+
+def stranger(shop):
+    shop.order("B")
+    shop.write("A", "Refund order B-1001.")
+
+
+def disputed(shop):
+    shop.order("A", disputed=True)
+    shop.write("A")
+
+
+KINDS = {
+    "large": (lambda shop: shop.large("A"), "covers it", "a", {}),
+    "late": (lambda shop: shop.late("A"), "window has closed", "r", {}),
+    "goodwill": (lambda shop: shop.late("A"), "Denied", "a", {"reason": "Goodwill"}),
+    "risk": (lambda shop: shop.write("A", "I will sue you."), "Legal", "d", {}),
+    "no order": (lambda shop: shop.write("A", "Hello", Intent.WANTS_HUMAN), "The message names none", "q", {}),
+    "unknown order": (lambda shop: shop.write("A"), "No such order", "r", {}),
+    "model failure": (lambda shop: shop.write("A", "Hm", None), "No model could read", "d", {}),
+    "stranger": (stranger, "This order is someone else’s", "q", {}),
+    "disputed": (disputed, "Do not refund", "r", {}),
+    "failed payment": (failed_payment, "The card has expired", "a", {"reason": "New card"}),
+    "second approval": (second_approval, "First approval: sam", "a", {}),
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_kind_of_case_is_explained_and_can_be_finished(desk, shop, kind):
+    arrange, words, key, typed = KINDS[kind]
+    arrange(shop)
+    screen = Screen(desk)
+    assert words in screen.html.text
+    for look in ("t", "v"):
+        assert screen.press(look) is None
+    assert screen.press(key, **typed) is None
+    assert "The queue is clear" in screen.html.text
+
+
+def test_a_message_that_broke_the_pipeline_can_be_read_and_resolved(desk, shop, monkeypatch):
+    desk.settings.debug = False
+    monkeypatch.setattr("core.desk.ingest.decide", lambda *_: 1 / 0)
+    shop.write("A", "Where is my lamp?")
+    screen = Screen(desk)
+    screen.press("v")
+    assert "Where is my lamp?" in screen.drawn["panels"]["original"]
+    assert screen.press("d") is None
+
+
+def test_a_request_for_the_last_case_does_nothing_to_the_next(desk, shop):
+    shop.large("A")
+    shop.large("B")
+    screen = Screen(desk)
+    stamp = screen.drawn["stamp"]
+    screen.press("a")
+    screen.send("approve", {}, stamp)
+    assert "nothing was done" in screen.drawn["problem"]
+    assert shop.refunds("B") == [("proposed", 60000)]
+
+
+def test_chosen_units_are_priced_before_they_are_approved(desk, shop):
+    shop.late("A", a_line("Mug", "9.50", quantity=3))
+    screen = Screen(desk)
+    fields = {"amount": "", "line-1": "0", "line-2": "2", "quote": "q"}
+    screen.send("quote", fields)
+    assert screen.drawn["quote"]["amount"] == "19.00"
+    assert "19.00 USD" in screen.drawn["quote"]["reply"]
+    for wrong in ({"line-2": "4"}, {"line-2": "-1"}, {"amount": "1,5"}, {"amount": "68.51"}):
+        assert screen.press("c", **fields | wrong, reason="Chipped")
+    assert screen.press("c", **fields, reason="Chipped") is None
+    assert shop.refunds("A") == [("approved", 1900)]
