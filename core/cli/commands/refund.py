@@ -169,9 +169,13 @@ def send_back(key: str, actor: Actor, out: Output) -> None:
 
 
 @refund.command()
-@click.argument("key")
+@click.argument("key", required=False)
+@click.option("--all-shadow", is_flag=True, help="Every refund that was approved in shadow mode.")
 @as_option()
 @json_option
-def cancel(key: str, actor: Actor, out: Output) -> None:
+def cancel(key: str | None, all_shadow: bool, actor: Actor, out: Output) -> None:
     """Cancel an approved, unsent refund."""
-    out.record(declining.cancel(open_desk(), actor, key).as_json())
+    if bool(key) == all_shadow:
+        raise click.UsageError("Give either a KEY or --all-shadow.")
+    cancelled = [declining.cancel(open_desk(), actor, key)] if key else declining.cancel_shadows(open_desk(), actor)
+    out.rows((each.as_json() for each in cancelled), empty="Nothing was approved in shadow mode.")

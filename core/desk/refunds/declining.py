@@ -1,12 +1,14 @@
 """Ending a refund before any money moves: rejecting it, undoing its approval, or taking it back."""
 
+from sqlmodel import select
+
 from core.desk.access import permissions_of, use_case
 from core.desk.cases import get_case, hand_to_people, release, require_unclaimed, settle
 from core.desk.context import Desk, Tx
 from core.desk.orders.store import get_order
 from core.desk.refunds.evidence import evidence_for, keep_disposition, own_words, sealed
 from core.desk.refunds.ledger import as_proposal, as_refund, get_refund
-from core.desk.refunds.outside import void
+from core.desk.refunds.outside import drop, void
 from core.desk.refunds.proposing import add_refund
 from core.desk.refunds.steps import WrongState, move, tell, withdraw_approvals
 from core.model.access import Actor, Permission
@@ -118,17 +120,21 @@ def send_back(desk: Desk, actor: Actor, key: str) -> Refund:
 
 @use_case(Permission.SECOND_APPROVAL)
 def cancel(desk: Desk, actor: Actor, key: str) -> Refund:
-    """An approved refund that has not been sent never will be. A customer who was promised it gets a person."""
+    """An approved refund that has not been sent never will be."""
     with desk.write() as tx:
         row = _approved(tx, key, "cancelled")
-        was_shadow = row.shadow
-        move(tx, actor, row, RefundState.CANCELLED, Cause.DROPPED)
-        withdraw_approvals(tx, row)
-        if was_shadow:
-            settle(tx, row.ticket_id)
-        else:
-            hand_to_people(tx, row.ticket_id, Reason.APPROVAL_VOIDED)
+        drop(tx, actor, row, Cause.DROPPED)
         return as_refund(row)
+
+
+@use_case(Permission.SECOND_APPROVAL)
+def cancel_shadows(desk: Desk, actor: Actor) -> list[Refund]:
+    """Cancel all that was approved in shadow mode."""
+    with desk.write() as tx:
+        rows = tx.session.exec(select(RefundRow).where(RefundRow.state == RefundState.APPROVED, RefundRow.shadow)).all()
+        for row in rows:
+            drop(tx, actor, row, Cause.DROPPED)
+        return [as_refund(row) for row in rows]
 
 
 def _approved(tx: Tx, key: str, wanted: str) -> RefundRow:

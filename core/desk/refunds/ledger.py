@@ -11,7 +11,6 @@ from core.model.errors import NotFound
 from core.model.money import Money
 from core.model.order import Ledger, Order, Pick
 from core.model.refund import RESERVING, SPENDING, Proposal, Refund, RefundState
-from db.tables.orders import OrderRow
 from db.tables.refunds import OutsideRefundRow, RefundRow
 
 CUSTOMER_WINDOW = timedelta(days=30)
@@ -70,10 +69,6 @@ def summed(order: Order, outside: Money, rows: Sequence[RefundRow]) -> Ledger:
 def rows_of(tx: Tx, order: Order) -> Sequence[RefundRow]:
     query = select(RefundRow).where(RefundRow.order_key == order.key).order_by(col(RefundRow.sequence))
     return tx.session.exec(query).all()
-
-
-def owner_of(tx: Tx, order: Order) -> str:
-    return tx.session.exec(select(OrderRow.customer_ref).where(OrderRow.key == order.key)).one()
 
 
 def get_refund(tx: Tx, key: str) -> RefundRow:

@@ -3,13 +3,13 @@
 from sqlmodel import select
 
 from core.desk.audit.log import record
-from core.desk.cases import hand_to_people
+from core.desk.cases import hand_to_people, settle
 from core.desk.context import Tx
-from core.desk.orders.store import find_order, get_order
+from core.desk.orders.store import find_order, get_order, owner_ref
 from core.desk.refunds.answers import announce, fail, succeed
 from core.desk.refunds.authority import MANUAL
 from core.desk.refunds.evidence import destination_of
-from core.desk.refunds.ledger import amount_of, as_proposal, owner_of, refunded_outside, rows_of, summed
+from core.desk.refunds.ledger import amount_of, as_proposal, refunded_outside, rows_of, summed
 from core.desk.refunds.steps import move, note, provider_key, withdraw_approvals
 from core.desk.versions import current_gateway
 from core.model.access import WORKER, Actor
@@ -43,15 +43,27 @@ def order_changed(tx: Tx, order: Order) -> None:
     outside = refunded_outside(tx, order)
     # What is left goes to approved refunds first, and then to the oldest.
     for row in sorted(unsent, key=lambda row: row.state != RefundState.APPROVED):
-        if _fits(order, summed(order, outside, kept), row):
-            row.customer_ref = owner_of(tx, order)
-            if cause := _unsafe(tx, order, summed(order, outside, kept), row):
-                void(tx, WORKER, row, cause)
-            kept.append(row)
-        else:
-            move(tx, WORKER, row, RefundState.CANCELLED, Cause.NO_LONGER_FITS)
-            withdraw_approvals(tx, row)
-            hand_to_people(tx, row.ticket_id, Reason.APPROVAL_VOIDED)
+        ledger = summed(order, outside, kept)
+        cause = _unsafe(tx, order, ledger, row) if _fits(order, ledger, row) else Cause.NO_LONGER_FITS
+        # In shadow mode, a refund made elsewhere is what was meant to happen.
+        if cause is Cause.NO_LONGER_FITS or (row.shadow and cause is Cause.REFUNDED_ELSEWHERE):
+            drop(tx, WORKER, row, cause)
+            continue
+        if cause:
+            void(tx, WORKER, row, cause)
+        row.customer_ref = owner_ref(tx, order)
+        kept.append(row)
+
+
+def drop(tx: Tx, actor: Actor, row: RefundRow, cause: Cause) -> None:
+    """Cancel it. Its customer may be waiting for it, so the case comes back, unless it was only a shadow."""
+    was_shadow = row.shadow
+    move(tx, actor, row, RefundState.CANCELLED, cause)
+    withdraw_approvals(tx, row)
+    if was_shadow:
+        settle(tx, row.ticket_id)
+    else:
+        hand_to_people(tx, row.ticket_id, Reason.APPROVAL_VOIDED)
 
 
 def void(tx: Tx, actor: Actor, row: RefundRow, cause: Cause, reason: Reason = Reason.APPROVAL_VOIDED) -> None:
@@ -68,7 +80,7 @@ def provider_reported(tx: Tx, reported: ProviderRefund, *, provider: str | None 
     """Safe to repeat, and in any order: a refund only moves forward, and a failure is final."""
     row = _refund_under(tx, reported)
     if row is not None and _is_its_payment(tx, row, reported):
-        _settle(tx, row, reported, provider or tx.desk.settings.payments)
+        _follow(tx, row, reported, provider or tx.desk.settings.payments)
         return
     order = get_order(tx, row.order_key) if row else _order_of(tx, reported)
     if order is None:
@@ -130,7 +142,7 @@ def _is_its_payment(tx: Tx, row: RefundRow, reported: ProviderRefund) -> bool:
     return (row.state in IN_FLIGHT or settled_by_hand) and reported.amount == amount_of(row)
 
 
-def _settle(tx: Tx, row: RefundRow, reported: ProviderRefund, provider: str) -> None:
+def _follow(tx: Tx, row: RefundRow, reported: ProviderRefund, provider: str) -> None:
     if (attempt := attempt_of(tx, row, provider)).provider_refund_id is None:
         # Whatever list it was on, this provider has paid it.
         attempt.provider = row.provider = provider if row.provider == MANUAL else attempt.provider

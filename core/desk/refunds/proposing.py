@@ -6,10 +6,10 @@ from itertools import count
 from core.desk.access import use_case
 from core.desk.cases import open_for_staff, require_unclaimed, settle
 from core.desk.context import Desk, Tx
-from core.desk.orders.store import get_order
+from core.desk.orders.store import get_order, owner_ref
 from core.desk.refunds.authority import authorise
 from core.desk.refunds.evidence import evidence_for, keep_disposition, own_words
-from core.desk.refunds.ledger import amount_of, as_refund, customer_refunds, ledger_of, owner_of, rows_of
+from core.desk.refunds.ledger import amount_of, as_refund, customer_refunds, ledger_of, rows_of
 from core.desk.refunds.steps import note, provider_key, spend
 from core.desk.versions import current_gateway, current_shop
 from core.model.access import Actor, Permission
@@ -116,7 +116,7 @@ def add_refund(
         order_key=order.key,
         order_id=order.id,
         sequence=len(rows_of(tx, order)) + 1,
-        customer_ref=owner_of(tx, order),
+        customer_ref=owner_ref(tx, order),
         amount=proposal.amount.minor,
         currency=order.currency,
         lines=valued_lines(order, ledger, proposal),

@@ -15,6 +15,7 @@ from pages.parts import kit
 from pages.parts.refunds.pieces import counted, covers, totals, widget_key
 
 BATCH_SIZE = 25
+_COLUMNS = {"Amount": 2, "For": 5, "Under clause": 6, "Case": 2}
 
 
 def draw(desk: Desk, actor: Actor) -> None:
@@ -28,6 +29,9 @@ def draw(desk: Desk, actor: Actor) -> None:
         return
     top = st.container(horizontal=True, vertical_alignment="center")
     with st.container(key="sheet-batch", gap="xsmall"):
+        for column, heading in zip(st.columns(list(_COLUMNS.values())), _COLUMNS, strict=True):
+            with column:
+                kit.show(Markup('<div class="rf-heading">{}</div>').format(heading))
         ticked = [review for review in reviews if _tick(review)]
     shown = {review.refund.key: review.fingerprint for review in ticked}
     with top:
@@ -46,7 +50,7 @@ def draw(desk: Desk, actor: Actor) -> None:
 
 def _tick(review: Review) -> bool:
     refund, verdict = review.refund, review.evidence.verdict
-    choice, what, why, case = st.columns([2, 4, 5, 2], vertical_alignment="center")
+    choice, what, why, case = st.columns(list(_COLUMNS.values()), vertical_alignment="center")
     with what:
         kit.show(Markup("{} {}").format(covers(refund, review.evidence.order), kit.muted(f"· {refund.order_id}")))
     with why:

@@ -29,14 +29,14 @@ def draw(desk: Desk, actor: Actor, key: str) -> None:
             {
                 "Case": kit.case_link(refund.ticket_id),
                 "Key": kit.code(refund.key),
-                "Paid through": shown.provider and shown.provider.capitalize(),
+                "Provider": shown.provider and shown.provider.capitalize(),
                 "Reference": refund.provider_refund_id and kit.code(refund.provider_refund_id),
                 "Reason": Markup("<br>").join(_reason(who, words) for who, words in shown.reasons) or None,
             }
         )
         _balance(refund.order_id, shown.ledger)
-        _history(shown.history)
         _actions(desk, actor, shown)
+        _history(shown.history)
 
 
 def _reason(who: str, words: str) -> Markup:

@@ -38,7 +38,8 @@ def covers(refund: Refund, order: Order) -> str:
         f"{pick.quantity} × {order.line(pick.line).item}" if pick.quantity else f"Part of {order.line(pick.line).item}"
         for pick in refund.picks
     ]
-    return ", ".join([*parts, "shipping"] if refund.shipping else parts) or "An amount of the order"
+    whole = "The whole order" if refund.amount == order.paid else f"Part of an order of {order.paid}"
+    return ", ".join([*parts, "shipping"] if refund.shipping else parts) or whole
 
 
 def totals(refunds: list[Refund]) -> str:

@@ -11,7 +11,7 @@ from pages.parts import kit
 from pages.parts.refunds import detail
 from pages.parts.refunds.pieces import draw_pager, offset_of, state_badge, widget_key
 
-PAGE_SIZE = 11
+PAGE_SIZE = 10
 _FILTERS = {
     "All": (),
     "Waiting": (RefundState.PROPOSED,),
@@ -26,7 +26,7 @@ _HEADINGS = ("Order", "Ticket", "Amount", "State", "Approved by", "Proposed (UTC
 def draw(desk: Desk, actor: Actor) -> None:
     left, right = st.columns([2, 1])
     with left:
-        with st.container(horizontal=True):
+        with st.container(horizontal=True, vertical_alignment="center"):
             shown = st.segmented_control(
                 "State", list(_FILTERS), default="All", required=True, label_visibility="collapsed"
             )

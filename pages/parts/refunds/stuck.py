@@ -4,11 +4,13 @@ import streamlit as st
 from markupsafe import Markup
 
 from core.desk.context import Desk
+from core.desk.refunds.declining import cancel_shadows
 from core.desk.refunds.stuck import stuck_refunds
-from core.model.access import Actor
+from core.model.access import Actor, Permission
 from pages.parts import kit
 from pages.parts.refunds.pieces import TONES, draw_pager, offset_of, widget_key
 from pages.parts.refunds.remedies import draw_remedies
+from pages.parts.session import permissions
 
 PAGE_SIZE = 10
 
@@ -19,6 +21,8 @@ def draw(desk: Desk, actor: Actor) -> None:
         kit.empty(
             "Nothing is stuck", "A refund appears here when it fails, gets no answer, or waits longer than it should."
         )
+    if sum(stuck.listed.shadow for stuck in page) > 1 and Permission.SECOND_APPROVAL in permissions():
+        _cancel_shadows(desk, actor)
     for stuck in page:
         refund = stuck.listed.refund
         with st.container(
@@ -29,7 +33,7 @@ def draw(desk: Desk, actor: Actor) -> None:
                     kit.badge(stuck.what, "bad" if TONES[refund.state] == "bad" else "warn"),
                     Markup("<b>{}</b>").format(kit.money(refund.amount)),
                     kit.muted(
-                        f"on order {refund.order_id}, for {kit.span(desk.clock() - stuck.listed.changed_at)} · case"
+                        f"on order {refund.order_id}, stuck for {kit.span(desk.clock() - stuck.listed.changed_at)} · case"
                     ),
                     kit.case_link(refund.ticket_id),
                 )
@@ -41,3 +45,12 @@ def draw(desk: Desk, actor: Actor) -> None:
             else:
                 st.link_button("Open the case", kit.case_url(refund.ticket_id))
     draw_pager("stuck-page", total, PAGE_SIZE)
+
+
+def _cancel_shadows(desk: Desk, actor: Actor) -> None:
+    def cancel() -> None:
+        kit.attempt(lambda: cancel_shadows(desk, actor), done="The approvals from shadow mode are cancelled.")
+
+    with st.popover("Cancel all approvals from shadow mode"):
+        kit.text("Do this if those customers were refunded the old way. None of them is told anything.")
+        st.button("Confirm", key="cancel-shadows", type="primary", on_click=cancel)

@@ -23,13 +23,13 @@ _HELP = {
 def draw(desk: Desk, actor: Actor) -> None:
     policy, shop = show_gateway(desk, actor)
     _stop_switch(desk, actor, shop.stopped)
-    editor, past = st.columns([2, 1], gap="large")
+    editor, past = st.columns([3, 1], gap="medium")
     with past:
         _history(desk, actor)
     with editor, kit.refusals():
         st.subheader(f"Limits in {kit.plain(policy.id)}")
         st.caption(
-            "Click an amount to change it, or add a row for another currency. An order’s other refunds count towards "
+            "Double-click an amount to change it, or add a row for another currency. An order’s other refunds count towards "
             "its limits. A currency with no row always needs two approvers."
         )
         table, terms = _limits_table(policy), _terms(policy)
