@@ -79,10 +79,11 @@ def set_disabled(desk: Desk, actor: Actor, email: str, disabled: bool) -> User:
 
 
 def demo_users(desk: Desk) -> dict[str, list[str]]:
-    """For the demo's picker: each active user's roles, supervisors first."""
+    """For the demo's picker: each active user's roles, the supervisor who may do most first."""
     with desk.read() as tx:
         users = [user for user in active_users(tx) if user.roles] if desk.settings.demo else []
-    return {u.email: u.roles for u in sorted(users, key=lambda u: (Role.SUPERVISOR not in u.roles, u.email))}
+    users.sort(key=lambda user: (Role.SUPERVISOR not in user.roles, -len(user.roles), user.email))
+    return {user.email: user.roles for user in users}
 
 
 def valid_address(email: str) -> str:

@@ -1,7 +1,5 @@
 """Who is looking at the page. Streamlit can run a page without `app.py`, so every page begins with `guard`."""
 
-from contextlib import suppress
-
 import streamlit as st
 
 from core.cli.serving import served_desk
@@ -24,7 +22,12 @@ def signed_in() -> tuple[Desk, Actor, frozenset[Permission]]:
     try:
         actor = _demo_actor(desk) if desk.settings.demo else _proven_actor(desk)
     except SignInRefused as refusal:
-        signin.draw(desk, str(refusal))
+        if "viewer" in st.session_state:
+            # A fresh load leaves nothing of the last page behind, in the browser or in its state here.
+            st.session_state.clear()
+            st.html("<script>location.reload()</script>", unsafe_allow_javascript=True)
+        else:
+            signin.draw(desk, refusal)
         st.stop()
     # What one person had open, such as a revealed message, is not left for the next.
     if st.session_state.get("viewer", actor) != actor:
@@ -71,8 +74,11 @@ def _proven_actor(desk: Desk) -> Actor:
     by_provider = bool(desk.settings.oidc_issuer and st.user.get("is_logged_in"))
     token = st.context.cookies.get(cookie_name(desk))
     if isinstance(token, str):
-        with suppress(*([SignInRefused] if by_provider else [])):
+        try:
             return actor_of_token(desk, token)
+        except SignInRefused:
+            if not by_provider:
+                raise
     if by_provider:
         return actor_of_claims(desk, st.user.to_dict())
     raise SignInRefused
@@ -80,9 +86,8 @@ def _proven_actor(desk: Desk) -> Actor:
 
 def _sign_out(desk: Desk, actor: Actor) -> None:
     sign_out(desk, actor.session or "")
-    st.session_state.clear()
-    st.session_state["signed_out"] = True
     if st.user.get("is_logged_in"):
+        st.session_state.clear()
         st.logout()
 
 

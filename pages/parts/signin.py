@@ -9,13 +9,14 @@ from core.api.signin import SESSION_PATH, TICKET_HEADER
 from core.desk.context import Desk
 from core.desk.signin.invitations import accept_invitation, become_first_admin, needs_first_admin
 from core.desk.signin.passwords import change_password, sign_in
+from core.desk.signin.sessions import SessionEnded, SignInRefused
 from core.model.access import Actor
 from core.model.errors import BadInput
 from core.rules.passwords import SHORTEST
 from pages.parts import kit
 
 
-def draw(desk: Desk, notice: str = "") -> None:
+def draw(desk: Desk, refusal: SignInRefused) -> None:
     st.space("large")
     with st.container(horizontal_alignment="center"), st.container(width=420):
         if ticket := st.session_state.pop("sign_in_ticket", None):
@@ -24,9 +25,8 @@ def draw(desk: Desk, notice: str = "") -> None:
             _new_desk(desk)
         else:
             kit.header("Sign in", "to Refund Desk")
-            if notice:
-                signed_out = st.session_state.get("signed_out")
-                kit.callout("You are signed out." if signed_out else notice, "info" if signed_out else "warn")
+            if sentence := str(refusal):
+                kit.callout(sentence, "info" if isinstance(refusal, SessionEnded) else "warn")
             _ways_in(desk)
 
 

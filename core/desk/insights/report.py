@@ -132,7 +132,8 @@ class Insights:
 
     def _frame(self, figure: str, period: Period) -> pd.DataFrame:
         rows = [[day, *row] for day in period.days for row in self.days.get(day, {}).get(figure, [])]
-        return pd.DataFrame(rows, columns=["day", *FIGURES[figure].keys, *FIGURES[figure].measures])
+        table = pd.DataFrame(rows, columns=["day", *FIGURES[figure].keys, *FIGURES[figure].measures])
+        return table if rows else table.astype(dict.fromkeys(FIGURES[figure].measures, int))
 
 
 @use_case(Permission.AUDIT)

@@ -15,7 +15,7 @@ from core.model.case import CaseState
 from core.model.outcome import Outcome, Reason
 from core.model.period import Period
 from db.tables.audit import ReviewRow
-from db.tables.cases import CaseRow, DecisionRow
+from db.tables.cases import CaseRow, DecisionRow, PacketRow
 from db.tables.refunds import DispositionRow, RefundRow
 
 REPEAT_DAYS = 7
@@ -115,9 +115,11 @@ def _came_back(tx: Tx) -> ColumnElement[bool]:
 
 
 def _refunds(tx: Tx, period: Period) -> Select[Any]:
-    issue = func.coalesce(col(CaseRow.trusted)[("claims", "issue")].as_string(), "")
+    then = col(PacketRow.ticket_id) == RefundRow.ticket_id, col(PacketRow.at) <= RefundRow.proposed_at
+    reported = select(col(PacketRow.body)["issue"].as_string()).where(*then).order_by(col(PacketRow.version).desc())
+    issue = func.coalesce(reported.limit(1).scalar_subquery(), "")
     columns = RefundRow.currency, issue, RefundRow.state, literal(1), RefundRow.amount
-    return _during(period, RefundRow.proposed_at, *columns).where(col(CaseRow.ticket_id) == RefundRow.ticket_id)
+    return _during(period, RefundRow.proposed_at, *columns)
 
 
 def _approvals(tx: Tx, period: Period) -> Select[Any]:

@@ -25,7 +25,7 @@ class SignInRefused(DeskError):
 
 class SessionEnded(SignInRefused):
     def __init__(self) -> None:
-        super().__init__("Your session has ended. Please sign in again.")
+        super().__init__("You are signed out. Sign in again to go on.")
 
 
 def hashed(token: str) -> str:

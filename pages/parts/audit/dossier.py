@@ -114,7 +114,8 @@ def _payment(dossier: Dossier) -> Markup:
     headline = Markup("Yes, {}").format(amount) if state == RefundState.SUCCEEDED else _UNPAID.get(state, "No")
     return _headline(Markup("{} {}").format(headline, state_badge(state))) + _facts(
         {
-            "Last step": last and f"{Cause(last.cause).sentence} {kit.when(last.at)}",
+            "When": last and kit.when(last.at),
+            "Last step": last and Cause(last.cause).sentence,
             "Provider": refund.provider and refund.provider.capitalize(),
             "Reference": refund.provider_refund_id and kit.code(refund.provider_refund_id),
             "Key": kit.code(refund.key),
@@ -157,7 +158,9 @@ def _conversation(turns: Iterable[Turn]) -> Markup:
     parts = [said.format(_SPEAKERS[t.speaker], "rd-quote" if t.speaker == "customer" else "", t.text) for t in turns]
     if not parts:
         return kit.muted("There is no message: staff opened this ticket, or its text has been erased.")
-    return Markup('<div style="max-height:300px;overflow:auto" tabindex="0">{}</div>').format(_GAP.join(parts))
+    # Reversed, so that a long conversation opens at its end.
+    box = '<div style="max-height:300px;overflow:auto;display:flex;flex-direction:column-reverse" tabindex="0">'
+    return Markup(box + "<div>{}</div></div>").format(_GAP.join(parts))
 
 
 def _headline(words: object) -> Markup:

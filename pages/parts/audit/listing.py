@@ -12,17 +12,17 @@ T = TypeVar("T")
 
 _rows = st.components.v2.component(
     "audit_rows",
-    html="<div></div>",
+    html='<div class="rd-rows"></div>',
     css="""
     .rd-rows tr[data-pick] { cursor: pointer; }
     .rd-rows tr[data-pick]:is(:hover, :focus-within) { background: var(--rd-accent-wash); }
     .rd-rows :is(td, th):first-child { padding-left: 8px; white-space: nowrap; }
-    .rd-rows .rd-table td { vertical-align: middle; padding-block: 8px; }
+    .rd-rows .rd-table td { vertical-align: middle; padding-block: 7px; }
     .rd-rows button { all: unset; padding-right: 8px; color: var(--rd-accent); font-weight: 600; }
     """,
     js="""
     export default ({ data, parentElement, setTriggerValue }) => {
-      const host = parentElement.querySelector("div");
+      const host = parentElement.querySelector(".rd-rows");
       host.innerHTML = data;
       host.onclick = (event) => {
         const row = event.target.closest("[data-pick]");
@@ -54,7 +54,7 @@ def clickable(
 
     line = Markup('<tr data-pick="{}">{}<td class="rd-right"><button>Open</button></td></tr>')
     body = Markup().join(line.format(number, cells("td", values)) for number, values in rows)
-    table = Markup('<div class="rd-card rd-rows"><table class="rd-table"><tr>{}<th></th></tr>{}</table></div>')
+    table = Markup('<div class="rd-card"><table class="rd-table"><tr>{}<th></th></tr>{}</table></div>')
     _rows(key=key, data=str(table.format(cells("th", headings), body)), on_pick_change=picked)
 
 

@@ -14,7 +14,7 @@ from pages.parts import kit
 TEAL, AMBER, BLUE, RED = "#1f9384", "#dd9a35", "#5b88cf", "#d0655a"
 VIOLET, OLIVE, PINK, GREY = "#9277c4", "#8ba648", "#cb78a6", "#8c979a"
 _HEIGHT = 290
-_LEGEND = {"title": None, "orient": "bottom", "columns": 4}
+_LEGEND = {"title": None, "orient": "bottom", "columns": 4, "labelLimit": 240, "offset": 4}
 _MOST_DAYS_AS_BARS = 92
 
 
