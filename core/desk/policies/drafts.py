@@ -91,11 +91,11 @@ def discard_draft(desk: Desk, actor: Actor, seen: Draft) -> None:
 
 
 @use_case(Permission.PUBLISH)
-def publish_draft(desk: Desk, actor: Actor, seen: Draft) -> Policy:
-    """Publishes exactly what the actor saw."""
+def publish_draft(desk: Desk, actor: Actor, seen: Draft, edited: Policy | None = None) -> Policy:
+    """Publishes exactly what the actor saw, with any last edits of their own."""
     with desk.write() as tx:
         row = _unchanged(tx, seen)
-        policy = _draft(row).policy.but(source="published_policy")
+        policy = (edited or _draft(row).policy).but(source="published_policy")
         put_policies(tx, actor, [policy])
         tx.session.delete(row)
     return policy

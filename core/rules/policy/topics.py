@@ -114,10 +114,12 @@ _CARRIAGE = r"(?:deliver(?:y|ies)|shipping|postage|ship)"
 _PRICE = rf"\b(?:{GIVEN['cost']}|how much|pays?|covers?)\b"
 COMMON = {
     "return_window": (
-        rf"^(?!.*(?:{_PAID_OUT}|after you|{_MONEY}\w* take|for (?:a|my|the) refund to))(?=.*(?:{ASKED['time']}|{DURATION}))"
+        rf"^(?!.*(?:{_PAID_OUT}|after you|{_MONEY}\w* take|for (?:a|my|the) refund to))"
+        rf"(?=.*(?:{ASKED['time']}|{DURATION}))"
         rf"(?=.*(?:{_SENDING_BACK}|(?:have|got) to .*refund)).*|returns? polic|policy on returns",
         rf"^(?!.*refund.*{_PAID_OUT})(?!.*{_PAID_OUT}.*refund)(?!.*money is returned)"
-        rf"(?=.*(?:{DURATION}|until))(?=.*(?:{_SENDING_BACK}|refunded for|for a (?:full )?refund|(?:buy|take) it back))",
+        rf"(?=.*(?:{DURATION}|until))"
+        rf"(?=.*(?:{_SENDING_BACK}|refunded for|for a (?:full )?refund|(?:buy|take) it back))",
     ),
     "refund_time": (
         rf"^(?!.*(?:have|got) to )(?=.*(?:{ASKED['time']}))(?=.*{_MONEY})",
@@ -134,7 +136,8 @@ COMMON = {
     "delivery_time": (
         rf"^(?!.*(?:{_SENDING_BACK}|{_MONEY}|(?:have|got) to |must|lost))(?=.*(?:{ASKED['time']}))"
         rf"(?=.*(?:{_CARRIAGE}|arriv|dispatch|get here|to come))",
-        rf"^(?!.*(?:{_SENDING_BACK}|{_MONEY}|warrant|guarantee|replace))(?=.*{DURATION})(?!.*(?:address|date|report|tell us))"
+        rf"^(?!.*(?:{_SENDING_BACK}|{_MONEY}|warrant|guarantee|replace))(?=.*{DURATION})"
+        r"(?!.*(?:address|date|report|tell us))"
         r"(?=.*(?:deliver|ship|arrives?\b|dispatch))"
         r"(?!.*(?:of|from|after|beforehand) (?:delivery|dispatch))",
     ),

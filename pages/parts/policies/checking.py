@@ -1,0 +1,108 @@
+"""Before publishing: what looks wrong, what differs, and what would have gone otherwise."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+from markupsafe import Markup
+
+from core.desk.context import Desk
+from core.desk.policies.drafts import Draft
+from core.desk.policies.replay import MOST_CASES, Direction, Replay, Shift, replay
+from core.desk.policies.review import lint_policy
+from core.model.access import Actor
+from core.model.policy import Policy
+from core.model.verdict import Verdict
+from core.rules.policy.difference import differences
+from core.rules.policy.lint import Finding, Kind
+from pages.parts import kit
+from pages.parts.policies import state
+from pages.parts.policies.fields import catalogue_of, draw_changes, label
+from pages.parts.verdict import result_badge
+
+_KINDS: dict[Kind, str] = {
+    "tie": "Tie",
+    "never_wins": "Never wins",
+    "unknown_name": "Unknown name",
+    "gap": "Gap",
+    "wording": "Text and rule",
+    "versions": "Versions",
+}
+_LISTED = 100
+
+
+def draw(desk: Desk, actor: Actor, draft: Draft, policies: Sequence[Policy]) -> None:
+    checks, replayed = st.columns(2, gap="medium")
+    with checks:
+        label("Checks")
+        if findings := findings_of(desk, actor, draft):
+            kit.table(["Kind", "Finding"], [(kit.badge(_KINDS[one.kind], "warn"), one.message) for one in findings])
+        else:
+            kit.callout("No ties, gaps, unknown tags or clauses that can never win.", "good", "✓ Nothing looks wrong.")
+        if earlier := next((policy for policy in policies if policy.id == draft.policy.replaces), None):
+            label(f"Changes from {earlier.id}")
+            changes = differences(earlier.but(replaces=earlier.id), draft.policy.but(source=earlier.source))
+            if changes:
+                draw_changes(changes)
+            else:
+                kit.callout("None yet.")
+    with replayed:
+        label("Replay")
+        _replay(desk, actor, draft, policies)
+
+
+def findings_of(desk: Desk, actor: Actor, draft: Draft) -> list[Finding]:
+    return lint_policy(desk, actor, draft.policy, catalogue=catalogue_of(desk, actor))
+
+
+def last_replay(draft: Draft, policies: Sequence[Policy]) -> Replay | None:
+    """None once the draft or the published policy has changed."""
+    seen, result = st.session_state.get("replay", (None, None))
+    return result if seen == (draft.key, draft.revision, len(policies)) else None
+
+
+def replay_figures(result: Replay) -> None:
+    def moved(direction: Direction, title: str) -> tuple[str, object, str]:
+        cases = sum(shift.direction == direction for shift in result.shifts)
+        sums = Markup("<br>").join(map(kit.money, result.money(direction)))
+        return title, sums or "—", "1 case" if cases == 1 else f"{cases:,} cases"
+
+    changed = "Verdicts that change", f"{len(result.shifts):,}", f"of {result.cases:,} replayed"
+    kit.figures(changed, moved("to_refund", "Newly refundable"), moved("from_refund", "No longer refundable"))
+
+
+def _replay(desk: Desk, actor: Actor, draft: Draft, policies: Sequence[Policy]) -> None:
+    result = last_replay(draft, policies)
+    if result is None:
+        about = (
+            f"Up to {MOST_CASES:,} recent refund requests are judged with and without this draft. Nothing is changed."
+        )
+        kit.empty("What would this draft have done?", about)
+        if st.button("Replay past cases", type="primary", icon=":material/history:"):
+            with st.spinner("Replaying…"):
+                st.session_state["replay"] = (
+                    (draft.key, draft.revision, len(policies)),
+                    replay(desk, actor, draft.policy),
+                )
+            st.rerun()
+        return
+    if not result.cases:
+        kit.callout("The desk has judged no refund request yet. Try the draft on a ticket of your own instead.")
+    else:
+        replay_figures(result)
+    with st.container(horizontal=True):
+        st.button("Go on to publish", type="primary", on_click=state.go_to_step, args=(3,))
+    if result.shifts:
+        rows = [_row(shift) for shift in result.shifts[:_LISTED]]
+        kit.table(["Ticket", "Without the draft", "With it", "Amount"], rows, right=["Amount"])
+    if len(result.shifts) > _LISTED:
+        st.caption(f"The newest {_LISTED} are listed. The sums count all.")
+
+
+def _row(shift: Shift) -> tuple[object, ...]:
+    return kit.case_link(shift.ticket_id), _verdict(shift.before), _verdict(shift.after), kit.money(shift.amount)
+
+
+def _verdict(verdict: Verdict) -> Markup:
+    ground = kit.code(verdict.winner.clause_id) if verdict.winner else ""
+    why = kit.muted(verdict.reason.label) if verdict.reason and verdict.result in ("approved", "escalate") else ""
+    return Markup("{} {} {}").format(result_badge(verdict.result), ground, why)

@@ -1,0 +1,77 @@
+"""Browsing and searching the clauses."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+from markupsafe import Markup
+
+from core.desk.context import Desk
+from core.desk.policies.questions import shelf_of
+from core.model.access import Actor
+from core.model.policy import Clause, Policy
+from core.rules.policy.evidence import status_of
+from core.rules.policy.terms import terms_of
+from pages.parts import kit
+from pages.parts.policies.fields import effect_badge
+
+PAGE = 50
+_IN_FORCE = "\0"
+
+
+def draw(desk: Desk, actor: Actor, policies: Sequence[Policy]) -> None:
+    if not policies:
+        kit.empty("No policy yet", "A supervisor can paste the policy page of your website under Import.")
+        return
+    today = desk.clock().date()
+    statuses = {policy.id: status_of(policy, policies, today) for policy in policies}
+    names = {_IN_FORCE: "All that are in force"} | {
+        one: f"{one} ({status.lower()})" for one, status in statuses.items()
+    }
+    search, document, kind = st.columns([5, 3, 3], vertical_alignment="bottom")
+    query = search.text_input("Search the clauses", placeholder="A word, a tag, an id or a question", max_chars=200)
+    chosen = document.selectbox("Document", list(names), format_func=names.__getitem__)
+    only = kind.segmented_control("Kind", ["All", "Rules", "Answers"], default="All", required=True, width="stretch")
+    shown = [one for one in policies if one.id == chosen or (chosen == _IN_FORCE and statuses[one.id] == "In force")]
+    found = [
+        pair for pair in _search(shown, query.strip()) if only == "All" or (only == "Rules") == bool(pair[1].effect)
+    ]
+    if not found:
+        kit.empty("No clause matches", "Try another word, or another document.")
+        return
+    pages = -(-len(found) // PAGE)
+    page = st.number_input(f"Page, of {pages}", 1, pages, width=160) if pages > 1 else 1
+    rows = [_row(document_id, clause) for document_id, clause in found[(page - 1) * PAGE : page * PAGE]]
+    kit.table([f"Clause ({len(found):,})", "What the customer is shown", "Effect", "Rule"], rows)
+    synonyms = [", ".join((head, *words)) for policy in shown for head, words in policy.synonyms.items()]
+    if synonyms:
+        kit.row(kit.muted("Synonyms"), *map(kit.badge, synonyms[:PAGE]))
+
+
+def _search(policies: Sequence[Policy], query: str) -> list[tuple[str, Clause]]:
+    """What holds the very letters comes first, and then what the word search finds."""
+    clauses = [(policy.id, clause) for policy in policies for clause in policy.clauses]
+    if not query:
+        return clauses
+    exact = [pair for pair in clauses if query.casefold() in _searchable(pair[1])]
+    words = shelf_of(policies).words
+    near = [(words.passages[at].document_id, words.passages[at].clause) for at, _ in words.search(query, 8)]
+    return list({(document_id, clause.id): (document_id, clause) for document_id, clause in exact + near}.values())
+
+
+def _searchable(clause: Clause) -> str:
+    when = clause.when
+    parts = (clause.id, clause.title, clause.text, *when.skus, *when.tags, *when.order_tags, *when.customer_tags)
+    return " ".join(parts).casefold()
+
+
+def _row(document_id: str, clause: Clause) -> tuple[object, ...]:
+    rank = f"{clause.layer.capitalize()} layer" + (f", priority {clause.priority}" if clause.priority else "")
+    small = Markup('<div class="rd-muted" style="font-size:12.5px">{}</div>')
+    return (
+        Markup('<div style="width:140px">{}{}</div>').format(kit.code(clause.id), small.format(document_id)),
+        Markup('<b style="font-weight:600">{}</b><div class="rd-text">{}</div>').format(clause.title, clause.text),
+        effect_badge(clause),
+        Markup('<div style="width:26vw">{}{}</div>').format(terms_of(clause), small.format(rank))
+        if clause.effect
+        else "",
+    )

@@ -1,0 +1,84 @@
+"""Pieces that the policy pages share."""
+
+from collections.abc import Iterable, Sequence
+
+import streamlit as st
+from markupsafe import Markup
+
+from core.desk.context import Desk
+from core.desk.policies.review import load_catalogue
+from core.desk.shop import countries
+from core.model.access import Actor
+from core.model.policy import Catalogue, Clause
+from core.rules.policy.difference import Change, marked_words
+from core.rules.policy.regions import COUNTRIES, EVERYWHERE
+from pages.parts import kit
+from pages.parts.kit import Tone
+
+_EFFECTS: dict[str | None, tuple[str, Tone]] = {
+    "approve": ("Allows", "good"),
+    "deny": ("Denies", "bad"),
+    "review": ("Review", "warn"),
+    None: ("Answers", "neutral"),
+}
+_KINDS: dict[str, Tone] = {"added": "good", "removed": "bad", "changed": "warn"}
+_MARKS = {
+    "same": Markup("{}"),
+    "removed": Markup('<del style="background:var(--rd-bad-wash);color:var(--rd-bad)">{}</del>'),
+    "added": Markup('<ins style="background:var(--rd-good-wash);color:var(--rd-good)">{}</ins>'),
+}
+_MOST_CHANGES = 200
+_CATALOGUE_SECONDS = 120
+
+
+def region_name(code: str) -> str:
+    return {EVERYWHERE: "Everywhere", "EU": "European Union"}.get(code) or countries().get(code, code)
+
+
+def country_options() -> list[str]:
+    return sorted(COUNTRIES, key=region_name)
+
+
+def regions_field(chosen: Sequence[str], key: str) -> list[str]:
+    options = [EVERYWHERE, "EU", *country_options()]
+    return st.multiselect("Where it applies", options, list(chosen), format_func=region_name, key=key)
+
+
+def names_field(
+    label: str, known: Iterable[str], chosen: Sequence[str], key: str, hint: str = "Any"
+) -> tuple[str, ...]:
+    options = [*chosen, *sorted(set(known) - {name.casefold() for name in chosen})[:2_000]]
+    picked = st.multiselect(label, options, list(chosen), key=key, placeholder=hint, accept_new_options=True)
+    return tuple(name.strip() for name in picked)
+
+
+def catalogue_of(desk: Desk, actor: Actor) -> Catalogue:
+    """Kept for a short while, since it reads thousands of orders."""
+    period = int(desk.clock().timestamp() // _CATALOGUE_SECONDS)
+    if st.session_state.get("catalogue", (None,))[0] != period:
+        st.session_state["catalogue"] = period, load_catalogue(desk, actor)
+    catalogue: Catalogue = st.session_state["catalogue"][1]
+    return catalogue
+
+
+def effect_badge(clause: Clause) -> Markup:
+    return kit.badge(*_EFFECTS[clause.effect])
+
+
+def label(words: str) -> None:
+    kit.show(Markup('<div class="rd-label" style="margin:6px 0 -8px">{}</div>').format(words))
+
+
+def draw_changes(changes: Sequence[Change]) -> None:
+    rows = [
+        (
+            kit.badge(change.kind.capitalize(), _KINDS[change.kind]),
+            kit.code(change.clause_id) if change.clause_id else "Document",
+            change.part[:1].upper() + change.part[1:],
+            Markup(" ").join(_MARKS[mark].format(words) for mark, words in marked_words(change.before, change.after)),
+        )
+        for change in changes[:_MOST_CHANGES]
+    ]
+    kit.table(["Change", "Where", "What", "Difference"], rows)
+    if len(changes) > _MOST_CHANGES:
+        st.caption(f"The first {_MOST_CHANGES} of {len(changes):,} changes.")

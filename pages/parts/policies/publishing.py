@@ -1,0 +1,102 @@
+"""A draft's name, reach and dates, and the button that publishes it."""
+
+from collections.abc import Sequence
+from datetime import date
+
+import streamlit as st
+
+from core.desk.context import Desk
+from core.desk.policies.drafts import Draft, publish_draft, save_draft
+from core.model.access import Actor
+from core.model.errors import BadInput
+from core.model.policy import Policy
+from core.rules.policy.parsing import as_toml
+from pages.parts import kit
+from pages.parts.policies import state
+from pages.parts.policies.checking import findings_of, last_replay, replay_figures
+from pages.parts.policies.fields import label, regions_field
+
+_LAST_DAY = date(2200, 1, 1)
+_FIRST_DAY = date(1970, 1, 1)
+
+
+def draw(desk: Desk, actor: Actor, draft: Draft, policies: Sequence[Policy]) -> None:
+    key = f"{draft.key}-{draft.revision}"
+    details, summary = st.columns(2, gap="medium")
+    with details, st.form(f"details-{key}"):
+        edited, synonyms = _fields(draft.policy, policies, key)
+        with st.container(horizontal=True):
+            publishes = st.form_submit_button("Publish", type="primary", key=f"publish-{key}")
+            saves = st.form_submit_button("Save as draft", key=f"keep-{key}")
+        if publishes or saves:
+            with kit.refusals():
+                _submit(desk, actor, draft, edited.but(synonyms=_synonyms(synonyms)), publishes)
+    with summary:
+        _summary(desk, actor, draft, policies)
+
+
+def _fields(policy: Policy, policies: Sequence[Policy], key: str) -> tuple[Policy, str]:
+    title, name = st.columns(2)
+    regions = regions_field(policy.regions, f"regions-{key}")
+    first, last, replaces = st.columns(3)
+    published = [one.id for one in policies if one.source == "published_policy"]
+    earlier = list(dict.fromkeys(filter(None, [policy.replaces, *published])))
+    span = min(_FIRST_DAY, policy.effective_from), max(_LAST_DAY, policy.effective_to or policy.effective_from)
+    edited = policy.but(
+        title=title.text_input("Title", policy.title, key=f"name-{key}").strip(),
+        id=name.text_input(
+            "Id", policy.id, help="Customers see it in each reply, as the source.", key=f"id-{key}"
+        ).strip(),
+        regions=tuple(regions),
+        effective_from=first.date_input("For orders from", policy.effective_from, *span, key=f"from-{key}"),
+        effective_to=last.date_input("Until (optional)", policy.effective_to, *span, key=f"to-{key}"),
+        replaces=replaces.selectbox(
+            "Replaces",
+            [None, *earlier],
+            int(bool(policy.replaces)),
+            format_func=lambda one: one or "Nothing",
+            key=f"replaces-{key}",
+        ),
+    )
+    groups = "\n".join(", ".join((head, *words)) for head, words in policy.synonyms.items())
+    hint = "One group a line, such as: earbuds, earphones, buds"
+    return edited, st.text_area("Synonyms, for questions", groups, placeholder=hint, height=150, key=f"synonyms-{key}")
+
+
+def _synonyms(text: str) -> dict[str, tuple[str, ...]]:
+    groups: dict[str, tuple[str, ...]] = {}
+    for number, line in enumerate(text.splitlines(), 1):
+        words = [word.strip() for word in line.split(",") if word.strip()]
+        if len(words) == 1:
+            raise BadInput(f"Line {number} of the synonyms needs two or more words, with commas between them.")
+        if words:
+            groups[words[0]] = (*groups.get(words[0], ()), *words[1:])
+    return groups
+
+
+def _submit(desk: Desk, actor: Actor, draft: Draft, edited: Policy, publishes: bool) -> None:
+    if publishes:
+        publish_draft(desk, actor, draft, edited)
+        kit.flash(f"{edited.id} is published, for orders from {edited.effective_from}.")
+        st.session_state[state.NEXT_TAB] = "Versions"
+    else:
+        save_draft(desk, actor, draft, edited)
+        kit.flash("The draft is saved.")
+    st.rerun()
+
+
+def _summary(desk: Desk, actor: Actor, draft: Draft, policies: Sequence[Policy]) -> None:
+    policy, findings = draft.policy, findings_of(desk, actor, draft)
+    rules = sum(bool(clause.effect) for clause in policy.clauses)
+    label("What you are publishing")
+    kit.figures(
+        ("Clauses", f"{len(policy.clauses):,}", "can answer questions"),
+        ("Rules", f"{rules:,}", "decide refunds"),
+        ("Findings", len(findings), "in step 2" if findings else "nothing looks wrong"),
+    )
+    if result := last_replay(draft, policies):
+        replay_figures(result)
+    else:
+        kit.callout("Step 2 shows which verdicts it would change, and the money.", "warn", "Not replayed yet.")
+    kit.callout("A refund is judged by the version of the day its order was placed. A published version never changes.")
+    st.download_button("Download as a file", lambda: as_toml(policy), f"{policy.id}.toml", icon=":material/download:")

@@ -1,0 +1,52 @@
+"""One draft, from its rules to its publication."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from core.desk.context import Desk
+from core.desk.policies.drafts import Draft, discard_draft, list_drafts
+from core.model.access import Actor
+from core.model.policy import Policy
+from pages.parts import kit
+from pages.parts.policies import checking, editing, publishing, state
+
+
+def draw(desk: Desk, actor: Actor, policies: Sequence[Policy]) -> None:
+    drafts = {draft.key: draft for draft in list_drafts(desk, actor)}
+    if not drafts:
+        kit.empty("No drafts", "Paste a policy under Import, or draft a new version under Versions.")
+        return
+    if st.session_state.get(state.DRAFT) not in drafts:
+        st.session_state[state.DRAFT] = next(iter(drafts))
+    st.session_state.setdefault(state.STEP, state.STEPS[0])
+    with st.container(horizontal=True, vertical_alignment="center"):
+        names = {key: draft.policy.id for key, draft in sorted(drafts.items())}
+        key = st.selectbox(
+            "Draft",
+            list(names),
+            format_func=names.__getitem__,
+            key=state.DRAFT,
+            width=300,
+            label_visibility="collapsed",
+        )
+        step = st.segmented_control("Step", state.STEPS, key=state.STEP, required=True, label_visibility="collapsed")
+        draft = drafts[key]
+        st.space("stretch")
+        st.caption(kit.plain(f"Saved by {draft.author}, {kit.when(draft.at)}"), width="content")
+        _discard(desk, actor, draft)
+    if step == state.STEPS[0]:
+        editing.draw(desk, actor, draft)
+    elif step == state.STEPS[1]:
+        checking.draw(desk, actor, draft, policies)
+    else:
+        publishing.draw(desk, actor, draft, policies)
+
+
+def _discard(desk: Desk, actor: Actor, draft: Draft) -> None:
+    with st.popover("Discard", icon=":material/delete:", type="tertiary", key=f"discard-menu-{draft.key}"):
+        st.button(
+            "Discard this draft for good",
+            key=f"discard-{draft.key}-{draft.revision}",
+            on_click=lambda: kit.attempt(lambda: discard_draft(desk, actor, draft), done="The draft is discarded."),
+        )

@@ -1,0 +1,24 @@
+"""Policies: what is published, and the way from a shop's own text to the next version."""
+
+import streamlit as st
+
+from core.desk.policies.store import list_policies
+from core.model.access import Permission
+from pages.parts import kit
+from pages.parts.policies import clause_index, importing, state, versions, workspace
+from pages.parts.session import guard, permissions
+
+desk, actor = guard(Permission.VIEW_POLICY)
+kit.header("Policies", "Only what is published here decides a refund or answers a customer.")
+policies = list_policies(desk, actor)
+tabs = {"Clauses": clause_index.draw, "Versions": versions.draw}
+if Permission.PUBLISH in permissions():
+    tabs |= {"Import": importing.draw, "Drafts": workspace.draw}
+first = st.query_params.get("tab", "Clauses" if policies else "Import").capitalize()
+st.session_state.setdefault(state.TAB, first if first in tabs else "Clauses")
+if state.NEXT_TAB in st.session_state:
+    st.session_state[state.TAB] = st.session_state.pop(state.NEXT_TAB)
+for draw, tab in zip(tabs.values(), st.tabs(list(tabs), key=state.TAB, on_change="rerun"), strict=True):
+    if tab.open:
+        with tab, kit.refusals():
+            draw(desk, actor, policies)
