@@ -13,10 +13,11 @@ _GREETING = re.compile(
     re.IGNORECASE,
 )
 _PREAMBLE = re.compile(
-    r"^(?:(?:also|and|so|ok(?:ay)?|sorry|please|btw|(?:just )?(?:a |one )?(?:quick |short |more )?question"
+    r"^(?:(?:thank[^,?]{0,40},|but"
+    r"|also|and|so|ok(?:ay)?|sorry|please|btw|(?:just )?(?:a |one )?(?:quick |short |more )?question"
     r"|i(?: was|['’]m| am) (?:just )?wondering|just wondering"
     r"|i(?:['’]d| would) like to know|i want(?:ed)? to (?:know|ask)"
-    r"|(?:can|could) you (?:please )?(?:tell me|let me know)|(?:please )?let me know)\b[\s,:.!-]*)+",
+    r"|(?:can|could) you (?:please )?(?:tell me|let me know)|(?:please )?let me know)(?!\w)[\s,:.!-]*)+",
     re.IGNORECASE,
 )
 _COURTESY = re.compile(

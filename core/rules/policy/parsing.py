@@ -35,7 +35,7 @@ def parse_policy(text: str, name: str) -> Policy:
     except ValidationError as error:
         faults += map(_fault, error.errors())
     if faults:
-        raise BadPolicy(_placed(faults, text, name, document))
+        raise BadPolicy(_placed(list(dict.fromkeys(faults)), text, name, document))
     return policy
 
 
@@ -85,6 +85,8 @@ def _misfits(document: Mapping[str, Any]) -> Iterator[Fault]:
     for key in document:
         if key not in _DOCUMENT_KEYS:
             yield Fault(None, key, _unknown(key, _DOCUMENT_KEYS))
+        elif key.startswith("effective_") and not re.fullmatch(r"\d{4}-\d\d-\d\d", value := str(document[key])):
+            yield _bad_date(key, value)
     for position, clause in enumerate(_clauses_in(document)):
         when = clause.get("when") if isinstance(clause, dict) else None
         for key, value in when.items() if isinstance(when, dict) else ():
@@ -108,9 +110,13 @@ def _fault(error: Mapping[str, Any]) -> Fault:
     if kind == "missing":
         return Fault(position, key, f"{key} is missing")
     if kind.startswith("date"):
-        return Fault(position, key, f"{key} is “{value}”, and must be a date such as 2026-01-31")
+        return _bad_date(key, value)
     expected = _EXPECTED.get(kind) or error.get("ctx", {}).get("expected") or error["msg"]
     return Fault(position, key, f"{key} is “{value}”, and must be {expected}")
+
+
+def _bad_date(key: str, value: str) -> Fault:
+    return Fault(None, key, f"{key} is “{value[:60]}”, and must be a date such as 2026-01-31")
 
 
 def _unknown(key: str, known: list[str]) -> str:

@@ -16,6 +16,7 @@ _REFUSES = re.compile(
     r"|non-?(?:refundable|returnable)|final sale|\bno (?:returns|refunds)"
 )
 _REVIEWS = re.compile(r"case.by.case|our discretion|\breview|\bevaluate|\bassess|\binvestigate")
+_ANY_GOODS = re.compile(r"\b(?:items?|products?|orders?|purchases?|goods|merchandise|anything|returns|return policy)\b")
 _UNLESS = re.compile(r"\b(?:unless|except)\b[^.]*")
 _ISSUES = {
     "damage": Issue.DAMAGED_ITEM,
@@ -59,7 +60,8 @@ def suggest(clause: Clause, catalogue: Catalogue) -> Clause | None:
     if issues and (remedy or _REVIEWS.search(said)) and not re.search(r"not cover", said):
         effect: Effect = "approve" if remedy and not _REVIEWS.search(said) else "review"
         return _rule(clause, effect, when, remedy=remedy or "refund", window=None if "lost" in topics else window)
-    if "return_window" in stated and window and (when.count or topics.isdisjoint(_SPECIAL)):
+    about_everything = topics.isdisjoint(_SPECIAL) and _ANY_GOODS.search(plain(clause.text))
+    if "return_window" in stated and window and (when.count or about_everything):
         return _rule(clause, "approve", when, remedy=remedy or "refund", window=window).but(after_window="deny")
     return None
 

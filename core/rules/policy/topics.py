@@ -9,7 +9,7 @@ from functools import cache
 
 _GAP = r"(?: [\w'-]+){0,4}?"
 _NUMBER = r"(?:\d+|a|an|one|two|three|four|five|six|seven|eight|nine|ten|twelve|fourteen|thirty|sixty|ninety)"
-DURATION = rf"{_NUMBER}[ -](?:(?:working|business|calendar) )?(?:minute|hour|day|night|week|month|year)s?"
+DURATION = rf"{_NUMBER}\)?[ -](?:(?:working|business|calendar) )?(?:minute|hour|day|night|week|month|year)s?"
 
 # Nearly every clause touches one of these, so they say little by themselves.
 BROAD = {

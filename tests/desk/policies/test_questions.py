@@ -1,0 +1,79 @@
+import pytest
+
+from core.desk.policies.publishing import publish
+from core.desk.policies.questions import answer, ask
+from core.desk.policies.samples import sample_policies
+from tests.support.policies import TODAY, a_clause, a_policy
+from tests.support.shop import SAM, SUE
+
+
+def cited(desk, question, policies=None, region="US"):
+    found = answer(desk, question, policies or sample_policies(), region=region, today=TODAY)
+    return [citation.clause_id for citation in found.citations]
+
+
+@pytest.fixture
+def with_models(desk):
+    if desk.adapters.embedder is None or desk.adapters.search.relevance([]) is None:
+        pytest.skip("The model hub is unreachable.")
+
+
+@pytest.mark.parametrize(
+    ("question", "clauses"),
+    [
+        ("Hello,\nwill it cost me anything to send my order back?\nBest wishes,\n[NAME]", ["FAQ-7.2"]),
+        ("How many days before the money shows up in my bank?", ["FAQ-7.1"]),
+        ("Can I send back something monogrammed?", ["CUS-2.6"]),
+        ("Is return shipping free? And can I cancel an order?", ["FAQ-7.2", "FAQ-7.7"]),
+        ("Is return shipping free? And do you sell gift cards?", []),
+        ("What do you charge for delivery?", []),
+        ("Do I get longer to return things at Christmas?", []),
+    ],
+)
+def test_a_question_gets_its_clause_or_none(desk, with_models, question, clauses):
+    assert cited(desk, question) == clauses
+
+
+def test_only_admissible_clauses_answer_and_a_matching_note_is_rejected(desk):
+    desk.adapters.embedder = None
+    note = a_policy(a_clause("N", None, title="Gift cards", text="Gift cards never expire."), source="private_note")
+    found = answer(desk, "Do gift cards expire?", [note, *sample_policies()], region="US", today=TODAY)
+    assert (found.citations, [one.document_id for one in found.rejected]) == ((), ["shop-v1"])
+    assert cited(desk, "Is return shipping free?", region="DE") == []
+
+
+def test_without_the_models_words_alone_answer_and_say_so(desk):
+    desk.adapters.embedder = None
+    publish(desk, SUE, sample_policies())
+    found = ask(desk, SAM, "Is return shipping free?", "ca")
+    assert [citation.clause_id for citation in found.citations] == ["FAQ-7.2"]
+    assert "words alone" in found.note
+
+
+def test_a_clause_that_two_documents_repeat_still_answers(desk):
+    desk.adapters.embedder = None
+    policy = sample_policies()[0]
+    assert cited(desk, "Is return shipping free?", [policy, policy.but(id="copy")]) == ["FAQ-7.2"]
+
+
+def test_the_index_follows_what_is_published_and_drafts_leave_none(desk, with_models):
+    index, question = desk.settings.home / "index", "Do you offer gift wrapping?"
+    old = a_policy(a_clause("OLD", None, title="Delivery", text="We deliver on weekdays."))
+    wrapping = a_clause("WRAP", None, title="Gift wrapping", text="We gift wrap any order.")
+    new = a_policy(wrapping, id="shop-v2", replaces="shop-v1")
+    assert (cited(desk, question, [new]), index.exists()) == (["WRAP"], False)
+    publish(desk, SUE, [old])
+    assert ask(desk, SAM, question, "US").citations == ()
+    publish(desk, SUE, [new])
+    found = ask(desk, SAM, question, "US")
+    assert (found.citations[0].text, found.note, len(list(index.iterdir()))) == (wrapping.text, "", 2)
+
+
+def test_the_judge_gives_the_scores_that_its_authors_publish(desk, with_models):
+    question = "How many people live in Berlin?"
+    passages = [
+        "Berlin had a population of 3,520,031 registered inhabitants in an area of 891.82 square kilometers.",
+        "Berlin is well known for its museums.",
+    ]
+    scores = desk.adapters.search.relevance([(question, passage) for passage in passages])
+    assert scores == pytest.approx([8.607138, -4.320078], abs=0.01)

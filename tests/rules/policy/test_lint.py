@@ -1,0 +1,60 @@
+from core.desk.policies.samples import sample_policies
+from core.model.policy import Catalogue
+from core.rules.policy.difference import differences
+from core.rules.policy.lint import lint
+from tests.support.policies import TODAY, a_clause, a_policy
+
+BASE = a_clause("BASE")
+
+
+def found(*clauses, products=(), stored=(), **fields):
+    catalogue = Catalogue(products=[(sku, frozenset(tags.split())) for sku, tags in products])
+    return {one.kind: one.message for one in lint(a_policy(*clauses, **fields), stored, catalogue, TODAY)}
+
+
+def test_the_sample_policy_is_clean_until_a_product_has_two_clashing_tags():
+    policy = sample_policies()[0]
+    assert lint(policy, [], Catalogue(), TODAY) == []
+    assert "CLR-2.3 and FTW-2.2" in found(*policy.clauses, products=[("boot", "footwear clearance")])["tie"]
+
+
+def test_equal_clauses_tie_only_if_they_can_both_apply_and_disagree():
+    tea = a_clause("TEA", tags=["tea"], opened=True)
+    assert "tie" in found(BASE, tea, a_clause("NO", "deny", tags=["tea"], issues=["changed_mind"]))
+    assert found(BASE, tea, a_clause("NO", "deny", tags=["tea"], opened=False)) == {}
+    assert found(BASE, tea, a_clause("YES", tags=["tea"], issues=["changed_mind"])) == {}
+
+
+def test_a_clause_that_higher_ones_cover_between_them_can_never_win():
+    low = a_clause("LOW", "deny", tags=["tea", "glass"])
+    tea, glass = (a_clause(tag, layer="category", tags=[tag]) for tag in ("tea", "glass"))
+    assert found(BASE, low, tea, glass)["never_wins"].startswith("LOW can never win")
+    assert found(BASE, low, tea, glass.but(within_days=10)) == {}
+
+
+def test_a_tag_that_no_product_has_is_named_with_its_nearest():
+    message = found(BASE, a_clause("A", tags=["glas"]), products=[("vase", "glass")])["unknown_name"]
+    assert "“glas”" in message and "“glass”" in message
+
+
+def test_a_reason_that_no_clause_covers_is_a_gap_unless_another_document_fills_it():
+    some = a_clause("A", issues=["damaged_item", "defective_item", "wrong_item", "not_received"])
+    assert "“changed mind”" in found(some)["gap"]
+    assert found(some, stored=[a_policy(BASE, id="general")]) == {}
+
+
+def test_a_rule_that_differs_from_its_text_is_named():
+    assert "says 14 days, but its rule has 30" in found(BASE.but(text="Two weeks.", within_days=30))["wording"]
+
+
+def test_a_new_version_that_forgets_to_replace_the_old_is_named():
+    assert "versions" in found(BASE, id="shop-v2", stored=[a_policy(BASE)])
+    assert found(BASE, id="shop-v2", replaces="shop-v1", stored=[a_policy(BASE)]) == {}
+
+
+def test_the_difference_names_each_change_even_in_a_long_list():
+    skus = list("abcdefgh")
+    old = a_policy(BASE, a_clause("GONE"), a_clause("LIST", skus=skus))
+    new = a_policy(BASE.but(within_days=9), a_clause("NEW"), a_clause("LIST", skus=[*skus[:-1], "z"]))
+    changes = [(change.kind, change.clause_id) for change in differences(old, new)]
+    assert changes == [("changed", "BASE"), ("added", "NEW"), ("changed", "LIST"), ("removed", "GONE")]
