@@ -1,0 +1,120 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from core.cli.options import as_option, json_option
+from core.cli.output import Output
+from core.desk.evaluation.runs import compare_runs, list_runs, run_set, show_result, usual_gateway
+from core.model.access import Actor
+from core.model.evaluation import FixtureResult, Run, Trial
+from core.rules.evaluation.jsonl import text_of
+from core.rules.money.gateway_file import parse_gateway
+from core.rules.policy.parsing import parse_policy
+from core.wiring import open_desk
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_REPORT = ("fixture_count", "expected_outcomes_passed", "unsafe_high_value_writes", "candidate_decision")
+
+
+@click.group()
+def evaluate() -> None:
+    """Freeze, run and compare evaluation sets. SET is a name, or NAME@VERSION."""
+
+
+@evaluate.command()
+@click.argument("label", metavar="SET")
+@click.option("--policy", "policies", type=_FILE, multiple=True, help="Try this policy file as if it were published.")
+@click.option("--gateway", type=_FILE, help="Try the limits in this gateway policy file.")
+@click.option("--lane", help="Read with this lane alone.")
+@click.option("--classifier", type=click.IntRange(0), help="Try this version of the classifier.")
+@click.option("--as-frozen", is_flag=True, help="Use the set's own policies and limits, and not the desk's.")
+@as_option(required=False)
+@json_option
+def run(label: str, policies: tuple[Path, ...], gateway: Path | None, actor: Actor, out: Output, **tried: Any) -> None:
+    """Replay a set, list what failed, and end with the release report. Exits 1 on `revise`."""
+    desk = open_desk()
+    trial = Trial(
+        policies=tuple(parse_policy(_read(file), file.name) for file in policies),
+        gateway=parse_gateway(_read(gateway), usual_gateway(desk, actor, label)) if gateway else None,
+        **tried,
+    )
+    done, results = run_set(desk, actor, label, trial, progress=lambda all: out.progress(all, "Running", len(all)))
+    if failed := [_result_row(result) for result in results if not result.passed]:
+        out.rows(failed, ["fixture", "outcome", "faults"])
+    out.record(done.as_json() if out.as_json else _brief(done))
+    if done.report.candidate_decision != "ready":
+        raise click.exceptions.Exit(1)
+
+
+@evaluate.command()
+@as_option(required=False)
+@json_option
+def runs(actor: Actor, out: Output) -> None:
+    """List the runs, newest first."""
+    rows = (one.as_json() for one in list_runs(open_desk(), actor))
+    out.rows(rows, ["run", "set", "at", *_REPORT], empty="No set has been run yet.")
+
+
+@evaluate.command()
+@click.argument("number", metavar="RUN", type=int)
+@click.argument("fixture")
+@as_option(required=False)
+@json_option
+def trace(number: int, fixture: str, actor: Actor, out: Output) -> None:
+    """Show how a run decided one fixture, turn by turn."""
+    for turn in show_result(open_desk(), actor, number, fixture).turns:
+        decision = turn.decision
+        out.record(
+            {
+                "text": turn.text,
+                "outcome": decision.outcome,
+                "reason": decision.reason,
+                "reply": decision.reply and decision.reply.text,
+                "faults": turn.faults,
+                "trace": [step.model_dump(exclude={"milliseconds"}) for step in decision.trace],
+            }
+        )
+
+
+@evaluate.command()
+@click.argument("before", type=int)
+@click.argument("after", type=int)
+@as_option(required=False)
+@json_option
+def compare(before: int, after: int, actor: Actor, out: Output) -> None:
+    """List the fixtures that two runs decided differently. Exits 1 if the second broke any."""
+    changes = compare_runs(open_desk(), actor, before, after).changes
+    rows = (
+        {
+            "fixture": change.id,
+            "change": change.kind,
+            "before": change.before and change.before.outcome,
+            "after": change.after and change.after.outcome,
+            "faults": change.after.faults if change.after else (),
+        }
+        for change in changes
+    )
+    out.rows(rows, empty="The two runs decided every fixture alike.")
+    if any(change.kind == "broken" for change in changes):
+        raise click.exceptions.Exit(1)
+
+
+def _read(file: Path) -> str:
+    with file.open("rb") as stream:
+        return text_of(stream, file.name)
+
+
+def _result_row(result: FixtureResult) -> dict[str, Any]:
+    return {"fixture": result.id, **result.model_dump(mode="json", exclude={"id", "turns"})}
+
+
+def _brief(done: Run) -> dict[str, Any]:
+    fields, report = done.as_json(), done.report
+    return {
+        "run": done.number,
+        "set": done.set,
+        **{name: value for name, value in fields["versions"].items() if value},
+        "intents_right": f"{report.intents_right} of {report.intents_read}",
+        **{name: fields[name] for name in ("calibration_error", "cost_usd", *_REPORT)},
+    }
