@@ -22,9 +22,11 @@ def case_link(desk: Desk, ticket_id: str) -> str:
 
 
 def queue_note(tx: Tx, ticket_id: str, tags: Sequence[str]) -> None:
-    """Does nothing unless the case came from a help desk, or in shadow mode."""
+    """Only for a case that came from a help desk, and never in shadow mode or the demo."""
     case = tx.session.get(CaseRow, ticket_id)
-    if case is None or case.channel not in HELP_DESKS or not case.reply_to or current_shop(tx).shadow:
+    if case is None or case.channel not in HELP_DESKS or not case.reply_to:
+        return
+    if tx.desk.settings.demo or current_shop(tx).shadow:
         return
     waits = case.state == CaseState.QUEUED
     summary = f"A person must decide. {Reason(case.reason).sentence}" if waits else "The desk is handling this."

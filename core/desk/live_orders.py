@@ -1,18 +1,18 @@
 """What the payment provider knows of an order, brought into the desk."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from sqlmodel import col, select
 
 from core.desk.audit.log import record
 from core.desk.context import Desk, Tx
-from core.desk.orders.store import find_order, put_order
+from core.desk.orders.store import find_order, get_order, put_order
 from core.model.access import WORKER
 from core.model.errors import DatabaseUnavailable, DeskError
 from core.model.order import Order
-from core.ports.payments import OrderSource, Payment, PaymentSource
+from core.ports.payments import OrderSource, Payment, PaymentSource, ProviderRefund
 from db.tables.orders import OrderRow
 
 log = logging.getLogger(__name__)
@@ -43,14 +43,23 @@ def take_in(tx: Tx, payment: Payment) -> None:
 
     if payment.order:
         _save(tx, payment.order)
-    orders = _orders_of(tx, payment)
+    orders = [get_order(tx, payment.order.id)] if payment.order else orders_paid_by(tx, payment.refs)
     for refund in payment.refunds:
-        provider_reported(tx, refund if refund.order_id or not orders else refund.but(order_id=orders[0].id))
+        provider_reported(tx, on_its_order(refund, orders))
     for order in orders:
         if payment.disputed is not None and {order.disputed, order.provider_dispute} != {payment.disputed}:
             put_order(tx, changed := order.but(disputed=payment.disputed, provider_dispute=payment.disputed))
             record(tx, WORKER, "dispute.opened" if payment.disputed else "dispute.won", order_id=order.id)
             order_changed(tx, changed)
+
+
+def orders_paid_by(tx: Tx, refs: Sequence[str]) -> list[Order]:
+    keys = select(OrderRow.key).where(col(OrderRow.payment_ref).in_(refs)).order_by(OrderRow.key)
+    return [get_order(tx, key) for key in tx.session.exec(keys).all()]
+
+
+def on_its_order(refund: ProviderRefund, orders: Sequence[Order]) -> ProviderRefund:
+    return refund if refund.order_id or not orders else refund.but(order_id=orders[0].id)
 
 
 def _payment_for(desk: Desk, order_id: str) -> Payment | None:
@@ -76,9 +85,3 @@ def _save(tx: Tx, order: Order) -> None:
     except OrderConflict as conflict:
         # The stored order stands, and the refunds and disputes still count against it.
         log.warning("live order conflicts with a refund", extra={"fault": type(conflict).__name__})
-
-
-def _orders_of(tx: Tx, payment: Payment) -> list[Order]:
-    by_payment = select(OrderRow.key).where(col(OrderRow.payment_ref).in_(payment.refs)).order_by(OrderRow.key)
-    keys = [payment.order.key] if payment.order else tx.session.exec(by_payment).all()
-    return [order for key in keys if (order := find_order(tx, key))]

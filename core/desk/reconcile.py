@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from itertools import islice
+from typing import Any
 
 from sqlmodel import col, func, select
 
 from core.desk.access import use_case
 from core.desk.audit.log import record
 from core.desk.context import Desk, Tx
+from core.desk.live_orders import on_its_order, orders_paid_by
 from core.desk.refunds.outside import provider_reported
 from core.model.access import Actor, Permission
 from core.model.errors import BadInput
@@ -109,10 +111,14 @@ def _compared(
 ) -> Report:
     sent_at = func.coalesce(AttemptRow.started_at, RefundRow.changed_at)
     names = ("key", "ticket_id", "order_id", "amount", "currency", "state", "provider_key", "provider_refund_id")
-    columns = [*(getattr(RefundRow, name) for name in names), RefundRow.changed_at, sent_at.between(start, end)]
+    columns: list[Any] = [
+        *(getattr(RefundRow, name) for name in names),
+        RefundRow.changed_at,
+        sent_at.between(start, end),
+    ]
     query = (
         select(*columns)
-        .outerjoin(AttemptRow, AttemptRow.provider_key == RefundRow.provider_key)
+        .outerjoin(AttemptRow, col(AttemptRow.provider_key) == RefundRow.provider_key)
         .where(RefundRow.provider == blank.provider, col(RefundRow.state).in_([*_SPENT, RefundState.FAILED]))
     )
     with desk.read() as tx:
@@ -130,7 +136,8 @@ def _adopt(desk: Desk, refunds: list[ProviderRefund]) -> None:
     while batch := list(islice(rest, RECORDED_AT_ONCE)):
         with desk.write() as tx:
             for refund in batch:
-                provider_reported(tx, refund)
+                refs = [ref for ref in (refund.payment_ref, refund.payment_alias) if ref]
+                provider_reported(tx, on_its_order(refund, orders_paid_by(tx, refs)))
 
 
 def _over_refunded(tx: Tx) -> list[Break]:

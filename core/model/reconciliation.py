@@ -19,7 +19,7 @@ class BreakKind(StrEnum):
         return member
 
     MISSING_THERE = "missing_there", "Missing there", "Check the period and the account. The customer may be unpaid."
-    UNKNOWN_HERE = "unknown_here", "Unknown here", "It was made elsewhere. Record it, so that it counts on its order."
+    UNKNOWN_HERE = "unknown_here", "Unknown here", "It was made elsewhere. Record it; its order must be in the desk."
     AMOUNT_DIFFERS = "amount_differs", "Amount differs", "Find out which amount the customer got."
     STATE_DIFFERS = "state_differs", "State differs", "An event was missed. Record what the provider says."
     OVER_REFUNDED = "over_refunded", "Refunded too much", "With refunds made elsewhere, more went back than was paid."

@@ -24,6 +24,7 @@ class ProviderRefund(Value):
     amount: Money
     provider_key: str | None = None  # None for a refund made outside the desk
     payment_ref: str | None = None
+    payment_alias: str | None = None  # another id of the same payment
     order_id: str | None = None
     failure: str = ""
     created_at: datetime | None = None

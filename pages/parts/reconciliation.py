@@ -15,11 +15,11 @@ from core.wiring.orders import read_table
 from pages.parts import kit
 
 BREAKS_A_PAGE = 50
-_MARKS = {None: "Work it out", ".": "1,234.50", ",": "1.234,50"}
+_MARKS = {".": "1,234.50", ",": "1.234,50"}
 
 
 def draw(desk: Desk, actor: Actor) -> None:
-    form, result = st.columns([1, 3], gap="large")
+    form, result = st.columns([2, 5])
     with form:
         _form(desk, actor)
     with result, kit.refusals():
@@ -31,14 +31,14 @@ def draw(desk: Desk, actor: Actor) -> None:
 
 def _form(desk: Desk, actor: Actor) -> None:
     by_hand = desk.settings.payments == "manual"
-    with st.form("reconcile", border=False):
+    with st.form("reconcile"):
         first, last = st.columns(2)
         since = first.date_input("From", None, format="YYYY-MM-DD")
         until = last.date_input("To", None, format="YYYY-MM-DD")
         file = st.file_uploader(
             "File of the payments made" if by_hand else "Provider’s export (optional)", ["csv", "xlsx"]
         )
-        mark = st.selectbox("Amounts in the file", list(_MARKS), format_func=_MARKS.get, placeholder=_MARKS[None])
+        mark = st.selectbox("Amounts in the file", _MARKS, None, _MARKS.__getitem__, placeholder="Work it out")
         st.caption(
             "It needs the columns id, amount and currency."
             if by_hand
@@ -68,12 +68,11 @@ def _report(desk: Desk, actor: Actor, report: Report) -> None:
     if report.breaks:
         _breaks(report)
     if not report.from_file and any(fault.kind.recordable for fault in report.breaks):
-        st.button(
-            "Record what the provider says",
-            help="Counts outside refunds on their orders, and reopens the cases of refunds that failed.",
-            on_click=kit.attempt,
-            args=(lambda: reconcile(desk, actor, since=report.since, until=report.until, adopt=True),),
-        )
+        effect = "Counts outside refunds on their orders, and reopens the cases of refunds that failed."
+        if st.button("Record what the provider says", help=effect):
+            with st.spinner("Recording…"):
+                reconcile(desk, actor, since=report.since, until=report.until, adopt=True)
+            st.rerun()
 
 
 def _breaks(report: Report) -> None:
@@ -97,8 +96,8 @@ def _row(fault: Break) -> tuple[object, ...]:
 
 
 def _side(amount: Money | None, state: str | None) -> Markup:
-    return Markup("{} {}").format(kit.muted(state or ""), kit.money(amount))
+    return Markup("{} {}").format(kit.money(amount), kit.muted(state or ""))
 
 
 def _period(since: date | None, until: date | None) -> str:
-    return " ".join(filter(None, (since and f"from {since}", until and f"to {until}"))) or "for all time"
+    return " ".join(filter(None, (f"from {since}" if since else "", f"to {until}" if until else ""))) or "for all time"

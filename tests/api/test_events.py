@@ -1,3 +1,4 @@
+import threading
 from datetime import UTC, datetime
 
 import pytest
@@ -68,6 +69,16 @@ def test_a_case_is_overdue_once_for_each_deadline(desk, clock, shop, api, receiv
     with desk.write() as tx:
         hand_to_people(tx, "T1", Reason.REFUND_FAILED)
     assert [announced_after(hours) for hours in (1, 2)] == [1, 2]
+
+
+def test_a_receiver_that_hangs_costs_the_worker_one_wait(desk, shop, receiver, monkeypatch):
+    monkeypatch.setattr("core.adapters.standard_webhooks.TIMEOUT_SECONDS", 0.05)
+    subscribe(desk, ADA, receiver.url)
+    receiver.fail("", meanwhile=(over := threading.Event()).wait)
+    approved(desk, "10.00", order="R1001")
+    done = do_jobs(desk)
+    over.set()
+    assert (done["payout"], done["failed"] > 3, len(receiver.requests) <= 1) == (1, True, True)
 
 
 def test_only_an_admin_adds_a_webhook_and_can_test_it(desk, cli, receiver):

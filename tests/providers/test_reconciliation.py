@@ -70,7 +70,7 @@ def test_currencies_are_summed_apart():
 @pytest.mark.parametrize(
     "text",
     [
-        "id,amount,currency,status\nre_1,1234.50,usd,succeeded\n",
+        "id,amount,currency,status\nre_1,1234.50,usd,succeeded\nTotal,1234.50,,\n",
         "Refunds in March\n\nID;Currency;Amount\r\nre_1;USD;-1.234,50\r\n\r\n",
         "id,Type,Source,Amount,Currency,Customer Facing Amount,Customer Facing Currency\n"
         "txn_1,charge,ch_1,50.00,eur,,\ntxn_2,refund,re_1,-1100.00,eur,-1234.50,usd\ntxn_3,payout,po_1,-9.00,eur,,\n",

@@ -5,12 +5,13 @@ import pytest
 
 from core.adapters.stripe.amounts import from_stripe, to_stripe
 from core.desk.live_orders import refresh_orders
+from core.desk.reconcile import reconcile
 from core.desk.worker import do_jobs
 from core.model.money import Money
 from core.ports.payments import Payout, ProviderBusy, ProviderRefused, ProviderSilent
 from core.settings import BadSetting, load_settings
 from tests.support.refunding import approved, refund, refundable
-from tests.support.shop import a_line, an_order, store_orders
+from tests.support.shop import SUE, a_line, an_order, store_orders
 
 
 def a_payout(ref, amount="70.00", currency="USD", key="rd_1"):
@@ -111,6 +112,12 @@ def test_a_named_order_learns_of_refunds_made_before_the_webhook_was_set_up(desk
     stripe.refund_elsewhere("25.00")
     refresh_orders(desk, ["nothing", "1001"])
     assert refundable(desk) == "75.00"
+
+
+def test_an_outside_refund_is_recorded_on_an_order_that_names_the_charge_and_not_the_intent(desk, stripe):
+    stripe.sell(desk)
+    stripe.states[stripe.refund_elsewhere("25.00")] = {"payment_intent": "pi_1"}
+    assert (reconcile(desk, SUE, adopt=True).break_count, refundable(desk)) == (0, "75.00")
 
 
 def test_a_provider_without_its_key_is_named_at_start():

@@ -18,7 +18,7 @@ class Client:
     def __init__(self, service: str, url: str, access: dict[str, str] | ClientCredentials) -> None:
         self._service, self._url, self._access = service, url, access
         self._http = httpx.Client(timeout=TIMEOUT_SECONDS)
-        self._paused_until = 0.0
+        self._paused_until, self._why_paused = 0.0, ""
 
     def read(self, shape: type[S], path: str, **params: str) -> S:
         response = self.call("GET", path, params=params)
@@ -29,11 +29,14 @@ class Client:
 
     def call(self, method: str, path: str, **options: Any) -> httpx.Response:
         if time.monotonic() < self._paused_until:
-            raise ChannelUnavailable(f"{self._service} asks the desk to slow down.")
+            raise ChannelUnavailable(self._why_paused)
         try:
             response = self._http.request(method, self._url + path, headers=self._headers(), **options)
         except NoAccessToken as error:
             raise ChannelUnavailable(f"{self._service} {error}.") from None
+        except httpx.TimeoutException:
+            # Waiting on every reply in turn would hold up the payouts behind them.
+            raise self._pause(USUAL_PAUSE_SECONDS, f"{self._service} did not answer in time.") from None
         except httpx.HTTPError:
             raise ChannelUnavailable(f"No answer came from {self._service}.") from None
         if not response.is_success:
@@ -45,13 +48,16 @@ class Client:
             return {"Authorization": f"Bearer {self._access.token(self._http)}"}
         return self._access
 
+    def _pause(self, seconds: int, why: str) -> ChannelUnavailable:
+        self._paused_until, self._why_paused = time.monotonic() + seconds, why
+        return ChannelUnavailable(why)
+
     def _fault(self, response: httpx.Response) -> ChannelUnavailable | ChannelRefused:
         status = response.status_code
         if status == 429:
             asked = response.headers.get("retry-after", "")
             pause = int(asked) if asked.isdecimal() and len(asked) < 10 else USUAL_PAUSE_SECONDS
-            self._paused_until = time.monotonic() + min(pause, LONGEST_PAUSE_SECONDS)
-            return ChannelUnavailable(f"{self._service} asks the desk to slow down.")
+            return self._pause(min(pause, LONGEST_PAUSE_SECONDS), f"{self._service} asks the desk to slow down.")
         if status in (401, 403):
             if isinstance(self._access, ClientCredentials):
                 self._access.forget()

@@ -45,7 +45,7 @@ class ShopifyProvider:
             return _with_key(self._order_of(payout.order), payout.provider_key)
 
     def refunds(self, since: datetime | None = None) -> Iterator[ProviderRefund]:
-        search = since and f"updated_at:>='{since.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}'"
+        search = f"updated_at:>='{since.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}'" if since else None
         after = None
         with _reading(ProviderSilent):
             while True:

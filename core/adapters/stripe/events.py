@@ -32,7 +32,7 @@ class _Event(Shape):
 def hear(delivery: Delivery, secret: str) -> Notice | None:
     try:
         header = delivery.headers.get("stripe-signature")
-        stripe.WebhookSignature.verify_header(delivery.body, header, secret, TOLERANCE_SECONDS)  # type: ignore[no-untyped-call]
+        stripe.WebhookSignature.verify_header(delivery.body, header, secret, TOLERANCE_SECONDS)
     except (stripe.SignatureVerificationError, ValueError, TypeError):
         raise BadSignature("Stripe") from None
     if not read_event("Stripe", _Kind, delivery).type.startswith(_FOLLOWED):

@@ -83,7 +83,7 @@ class StripeProvider:
         with _reading(ProviderSilent, subject):
             paid = self._retrieve(subject)
             refs = (subject, paid.get("payment_intent"), paid.get("latest_charge"))
-            disputes = self._api.disputes.list({**_naming(subject), "limit": 100})  # type: ignore[typeddict-item]
+            disputes = self._api.disputes.list({**_naming(subject), "limit": 100})  # type: ignore[arg-type]
             standing = [dispute.status not in _DISPUTE_IS_OVER for dispute in disputes.auto_paging_iter()]
             return Payment(
                 refs=tuple(ref for ref in refs if isinstance(ref, str)),
@@ -105,7 +105,7 @@ class StripeProvider:
         return service.retrieve(ref).to_dict()
 
     def _refunds_of(self, ref: str) -> Iterator[ProviderRefund]:
-        return map(_refund, self._api.refunds.list({**_naming(ref), "limit": 100}).auto_paging_iter())  # type: ignore[typeddict-item]
+        return map(_refund, self._api.refunds.list({**_naming(ref), "limit": 100}).auto_paging_iter())  # type: ignore[arg-type]
 
     def _with_key(self, ref: str, key: str) -> ProviderRefund | None:
         return next((refund for refund in self._refunds_of(ref) if refund.provider_key == key), None)
@@ -133,6 +133,7 @@ def _refund(refund: stripe.Refund) -> ProviderRefund:
         amount=from_stripe(fields["amount"], fields["currency"]),
         provider_key=metadata.get(KEY_FIELD),
         payment_ref=fields.get("payment_intent") or fields.get("charge"),
+        payment_alias=fields.get("charge"),
         order_id=metadata.get(ORDER_FIELD),
         failure=f"Stripe could not pay it: {cause}." if state == "failed" else "",
         created_at=datetime.fromtimestamp(fields["created"], UTC),

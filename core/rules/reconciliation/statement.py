@@ -28,6 +28,7 @@ _STATES: dict[State, tuple[str, ...]] = {
     "pending": ("pending", "requiresaction", "processing"),
     "failed": ("failed", "failure", "error", "canceled", "cancelled", "returned"),
 }
+_SUMS = ("total", "totals", "grandtotal", "subtotal", "sum")
 
 
 class BadStatement(BadInput):
@@ -61,6 +62,8 @@ class _Statement:
         self._mark = decimal_mark or decimal_mark_of(amounts)
 
     def is_refund(self, row: Row) -> bool:
+        if heading_key(str(row[1][0])) in _SUMS:
+            return False
         kind = heading_key(self.text(row, "type"))
         return not self._columns["type"] or ("refund" in kind and "fee" not in kind)
 

@@ -59,7 +59,9 @@ def _shadow(desk: Desk, actor: Actor) -> None:
             )
             _confirmed("Go live", warning, "live", lambda: set_shadow(desk, actor, False), "The desk is live.")
         else:
-            st.button("Turn it on", on_click=kit.attempt, args=(lambda: set_shadow(desk, actor, True),))
+            st.button(
+                "Turn it on", on_click=_attempt, args=(lambda: set_shadow(desk, actor, True), "Shadow mode is on.")
+            )
 
 
 def _service(desk: Desk, actor: Actor, connection: Connection, administers: bool) -> None:
@@ -69,7 +71,7 @@ def _service(desk: Desk, actor: Actor, connection: Connection, administers: bool
             kit.row(title, kit.badge("Set up", "good") if connection.connected else kit.badge("Not connected"))
             tested = connection.can_be_tested and administers and st.button("Test", key=f"test-{connection.name}")
         if connection.webhook_url:
-            kit.row(kit.muted("It sends its events to"), kit.code(connection.webhook_url))
+            kit.row(kit.muted("Have it send events to"), kit.code(connection.webhook_url))
         elif not connection.connected:
             kit.show(kit.muted(hint))
         if tested:
@@ -113,11 +115,15 @@ def _webhooks(desk: Desk, actor: Actor) -> None:
                 works = kit.badge("Working", "good") if hook.tried_at else kit.badge("Not tried yet")
                 # The host alone: the rest of a webhook's URL is often a secret.
                 kit.row(kit.code(urlsplit(hook.url).netloc), kit.badge("Failing", "bad") if hook.problem else works)
-                test = partial(kit.attempt, partial(ping, desk, actor, hook.id), done="The receiver took the event.")
+                test = partial(_attempt, partial(ping, desk, actor, hook.id), "The receiver took the event.")
                 st.button("Test", key=f"test-{hook.id}", on_click=test)
                 remove = partial(unsubscribe, desk, actor, hook.id)
                 _confirmed("Remove", "Events that still wait are not sent.", hook.id, remove, "Removed.")
             kit.show(kit.muted(hook.problem or " · ".join(EVENTS[event] for event in hook.events) or "Every event"))
+
+
+def _attempt(action: Callable[[], object], done: str) -> None:
+    kit.attempt(action, done=done)
 
 
 def _show_once(kind: str, secret: str) -> None:
@@ -128,5 +134,5 @@ def _show_once(kind: str, secret: str) -> None:
 def _confirmed(label: str, warning: str, key: str, action: Callable[[], object], done: str) -> None:
     with st.popover(label, key=f"ask-{key}"):
         kit.text(warning)
-        confirm = partial(kit.attempt, action, done=done)
+        confirm = partial(_attempt, action, done)
         st.button(f"Yes, {label.lower()}", key=f"confirm-{key}", type="primary", on_click=confirm)

@@ -1,6 +1,6 @@
 """localstripe behind a proxy that loses replies, and adds what localstripe lacks: disputes and refunds that fail.
 
-localstripe ignores idempotency keys and refunds any amount, so only the desk stands between a retry and a second refund.
+localstripe ignores idempotency keys and refunds any amount, so only the desk can stop a second refund.
 """
 
 import asyncio
