@@ -64,5 +64,5 @@ def _checklist(steps: list[SetupStep]) -> None:
                 st.button(
                     f"Open {tab}", key=f"setup-{step.name}", on_click=st.session_state.update, kwargs={"section": tab}
                 )
-            else:
-                st.page_link("pages/policies.py", label="Open Policies")
+            elif st.button("Open Policies"):
+                st.switch_page("pages/policies.py")

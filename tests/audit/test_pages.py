@@ -1,0 +1,129 @@
+"""The pages, drawn without a browser."""
+
+import re
+from pathlib import Path
+
+import pytest
+import streamlit as st
+from streamlit.testing.v1 import AppTest
+
+from core.desk.audit.samples import draw_sample, show_sample
+from core.desk.shop import show_shop
+from core.desk.templates import list_templates
+from core.desk.users import list_users
+from core.settings import load_settings
+from tests.support.history import WEEK
+from tests.support.shop import ADA, SUE
+
+PAGES = Path(__file__).parents[2] / "pages"
+
+
+@pytest.fixture
+def opened(monkeypatch):
+    # A component is registered with the runtime that first imports it, and each AppTest has its own.
+    monkeypatch.setattr("pages.parts.audit.listing._rows", lambda data, **_: st.html(data))
+
+    def page_on(desk, name, actor=SUE, **state):
+        monkeypatch.setattr("pages.parts.session._desk", lambda: desk)
+        desk.settings = load_settings(demo=True)
+        page = AppTest.from_file(str(PAGES / f"{name}.py"), default_timeout=60)
+        for key, value in {"viewer": actor, **state}.items():
+            page.session_state[key] = value
+        assert not page.run().exception
+        return page
+
+    return page_on
+
+
+def words(page):
+    assert not page.exception
+    return " ".join(re.sub(r"<[^>]*>", " ", " ".join(element.proto.body for element in page.get("html"))).split())
+
+
+def button(page, label):
+    return next(one for one in page.button if one.label == label)
+
+
+@pytest.mark.parametrize(
+    ("tab", "figure", "otherwise"),
+    [
+        ("Automation", "2 of 8 cases never needed a person", "No customer opened a case in this period"),
+        ("Backlog", "All teams 1 0 1 2", "No case is waiting"),
+        ("Money", "USD Paid 3 1,420.00 USD", "No refund was proposed"),
+        ("Speed and cost", "Refund request 5", "No message came"),
+        ("Drift", "78% of the mix differs", "No message was read"),
+    ],
+)
+def test_each_part_of_insights_gives_its_figures_or_says_that_there_are_none(
+    played, clock, opened, tab, figure, otherwise
+):
+    page = opened(played, "insights", period="7 days", insights_tab=tab)
+    assert figure in words(page)
+    assert page.get("vega_lite_chart")
+    clock.advance(days=60)
+    with played.write() as tx:
+        tx.session.connection().exec_driver_sql("UPDATE cases SET state = 'resolved'")
+    page = opened(played, "insights", insights_tab=tab)
+    assert otherwise in words(page)
+    assert "%" not in words(page)
+
+
+@pytest.mark.parametrize(
+    ("tab", "shown"),
+    [
+        ("Dispositions", "900.00 USD"),
+        ("Exceptions", "R-2 denies it"),
+        ("Samples", "No sample yet"),
+        ("Log", "Refund rejected"),
+    ],
+)
+def test_each_part_of_the_audit_is_drawn(played, opened, tab, shown):
+    assert shown in words(opened(played, "audit", audit_tab=tab))
+
+
+def test_the_page_verifies_the_log_and_says_where_it_breaks(played, opened, tamper):
+    page = opened(played, "audit", audit_tab="Export and verify")
+    assert "5 dispositions hold together" in words(button(page, "Verify").click().run())
+    tamper("DELETE FROM audit_log WHERE number = 9")
+    page.session_state["audit_tabs"] = "Export and verify"
+    assert "Entry 9 was removed" in words(button(page, "Verify").click().run())
+
+
+def test_a_review_moves_on_to_the_next_decision(played, opened):
+    sample = draw_sample(played, SUE, WEEK, size=3)
+    page = opened(played, "audit", reviewing=(sample.number, sample.items[1].number))
+    assert "700.00 EUR on order E100" in words(page)
+    assert "700.00 EUR" in words(button(page, "Overturn").click().run())
+    page.text_input[0].set_value("The photo shows a crack.")
+    assert "What the desk replied" in words(button(page, "Overturn").click().run())
+    assert [item.finding for item in show_sample(played, SUE, sample.number).items] == [None, "overturned", None]
+
+
+def test_settings_show_each_role_its_own_sections(desk, opened):
+    desk.adapters.embedder = None
+    sections = {who: [tab.label for tab in opened(desk, "settings", who).tabs] for who in (SUE, ADA)}
+    assert sections[SUE] == ["Overview", "Shop", "Templates", "Limits", "Connections"]
+    assert sections[ADA] == ["Overview", "Users", "Orders", "Connections"]
+
+
+def test_an_admin_adds_users(desk, opened):
+    page = opened(desk, "settings", ADA, section="Users")
+    page.text_input(key="new_users").set_value("a@shop.example, B@shop.example")
+    button(page, "Add").click().run()
+    assert {"a@shop.example", "b@shop.example"} < {user.email for user in list_users(desk, ADA)}
+
+
+def test_a_supervisor_names_the_shop_and_previews_a_template_before_saving_it(desk, opened):
+    page = opened(desk, "settings", section="Shop")
+    page.text_input[0].set_value("Tea & Co")
+    page.session_state["section"] = "Shop"
+    button(page, "Save").click().run()
+    assert show_shop(desk, SUE).name == "Tea & Co"
+
+    page, first = opened(desk, "settings", section="Templates"), list_templates(desk, SUE)[0]
+    for text, shown in (("{nonsense}", "This cannot be saved"), (f"{first.text} From {{shop}}.", "From Tea &amp; Co.")):
+        page.session_state["section"] = "Templates"
+        assert shown in words(page.text_area[0].set_value(text).run())
+    assert list_templates(desk, SUE)[0] == first
+    button(page, "Save").click().run()
+    assert list_templates(desk, SUE)[0].text.endswith("From {shop}.")

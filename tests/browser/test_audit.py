@@ -1,0 +1,43 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect
+
+from core.settings import load_settings
+from core.wiring import open_desk
+from tests.support.browser import serving, visit
+from tests.support.history import HOSTILE, play
+from tests.support.shop import SAM, SUE, ManualClock
+
+pytestmark = pytest.mark.browser
+
+
+def test_one_click_from_a_search_says_who_decided_what_they_saw_by_which_policy_and_whether_it_was_paid(
+    browser, staffed_home, tmp_path
+):
+    desk = open_desk(load_settings(home=shutil.copytree(staffed_home, tmp_path / "home")), clock=ManualClock())
+    play(desk)
+    desk.database.close()
+    with serving(desk.settings.home, REFUND_DESK_EMBEDDING="off") as server:
+        page = visit(browser, server, "/audit", user=SUE)
+        fetched = []
+        page.on("request", lambda request: fetched.append(request.url))
+        page.get_by_label("Search").fill("D100")
+        page.keyboard.press("Enter")
+        page.get_by_role("cell", name="D100").click()
+
+        expect(page.get_by_label("Who decided")).to_contain_text(SAM.email)
+        expect(page.get_by_label("Under which policy")).to_contain_text("returns-v1")
+        expect(page.get_by_label("Was it paid?")).to_contain_text("Yes, 480.00 USD")
+        expect(page.get_by_label("What they saw: the verdict")).to_contain_text("Tea cannot be returned")
+        expect(page.get_by_text("Matches the audit log")).to_be_visible()
+
+        said = page.get_by_label("What they saw: the conversation")
+        expect(said).to_contain_text("**bold**")
+        assert HOSTILE.startswith("![x](") and "![x](" in said.inner_text()
+        assert said.locator("img, a, strong").count() == 0
+        assert [url for url in fetched if url.endswith(("a.png", "leak.png"))] == []
+
+        page.get_by_role("button", name="Back").click()
+        expect(page.get_by_label("Search")).to_have_value("D100")
+        page.context.close()

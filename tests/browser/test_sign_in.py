@@ -1,0 +1,102 @@
+import re
+import shutil
+
+import pytest
+from playwright.sync_api import expect
+
+from core.desk.users import set_disabled
+from core.model.access import OPERATOR
+from core.settings import load_settings
+from core.wiring import open_desk
+from tests.support.browser import ROOT, serving, settle, visit
+from tests.support.identity_provider import identity_provider
+from tests.support.shop import KIM, SAM, SUE
+
+pytestmark = pytest.mark.browser
+REAL = {"REFUND_DESK_DEMO": "0", "REFUND_DESK_EMBEDDING": "off"}
+PASSWORD = "lantern moss harbour"
+
+
+def fill(page, button, **fields):
+    for label, value in fields.items():
+        page.get_by_label(label, exact=True).fill(value)
+    page.get_by_role("button", name=button, exact=True).click()
+
+
+def pages_offered(page):
+    expect(page.locator(".st-key-account_menu")).to_be_visible()
+    settle(page)
+    return [re.sub(r"^\S+\s+", "", text) for text in page.get_by_test_id("stTopNavLink").all_inner_texts()]
+
+
+def sign_out(page):
+    page.locator(".st-key-account_menu button").first.click()
+    page.get_by_role("button", name="Sign out").click()
+
+
+def test_a_new_desk_leads_to_its_first_admin_whose_session_survives_a_reload_until_they_sign_out(browser, tmp_path):
+    with serving(tmp_path / "home", **REAL) as server:
+        page = visit(browser, server, "/settings?as=owner@shop.example")
+        urls = []
+        page.on("request", lambda request: urls.append(request.url))
+        code = re.search(r"setup code: (\S+)", server.output)[1]
+        form = {"E-mail address": "owner@shop.example", "New password": PASSWORD, "Repeat it": PASSWORD}
+        fill(page, "Create the admin", **form, **{"Setup code": "GUESS"})
+        expect(page.get_by_text("That code is wrong")).to_be_visible()
+        fill(page, "Create the admin", **{"Setup code": code})
+        # The page has been loaded afresh by now, so the cookie alone holds the session.
+        expect(page.get_by_text("Set up your desk: 1 of 5 done")).to_be_visible()
+        [cookie] = [cookie for cookie in page.context.cookies() if cookie["name"].startswith("refund_desk_")]
+        assert cookie["httpOnly"]
+        assert cookie["value"] not in " ".join([*urls, page.content(), server.output])
+
+        sign_out(page)
+        expect(page.get_by_text("You are signed out.")).to_be_visible()
+        expect(page.get_by_test_id("stTopNavLink")).to_have_count(0)
+        fill(page, "Sign in", **{"E-mail address": "owner@shop.example", "Password": "not the password"})
+        expect(page.get_by_text("do not match an active account")).to_be_visible()
+        fill(page, "Sign in", Password=PASSWORD)
+        assert "Settings" in pages_offered(page)
+        page.context.close()
+
+
+@pytest.fixture
+def provider():
+    unverified, sam = {"email": KIM.email, "email_verified": False}, {"email": SAM.email, "email_verified": True}
+    with identity_provider(unverified=unverified, sam=sam) as settings:
+        yield settings
+
+
+def test_openid_connect_opens_only_the_pages_of_a_verified_users_role(browser, provider, staffed_home, tmp_path):
+    home = shutil.copytree(staffed_home, tmp_path / "home")
+    names = sorted(file.stem for file in (ROOT / "pages").glob("[a-z]*.py"))
+    with serving(home, **REAL, **provider) as server:
+        page = visit(browser, server, f"/{names[0]}?as={SUE.email}")
+        # The mock's own page links a style sheet from elsewhere.
+        page.context.route(re.compile(r"^https://"), lambda route: route.abort())
+        for name in names:
+            if name != names[0]:
+                page.goto(f"{server.url}/{name}")
+            expect(page.get_by_role("heading")).to_have_text(["Sign in"])
+            settle(page)
+            assert page.get_by_test_id("stTopNavLink").count() == 0
+            assert "Sandbox" not in page.inner_text("body")
+
+        def sign_in_as(subject):
+            page.get_by_role("button", name="Sign in with single sign-on").click()
+            page.get_by_role("button", name=subject, exact=True).first.click()
+
+        sign_in_as("unverified")
+        expect(page.get_by_text(f"has not verified that {KIM.email} is yours")).to_be_visible()
+        sign_in_as("sam")
+        assert pages_offered(page) == ["Queue", "Refunds", "Try a ticket", "Policies"]
+        for name in ("audit", "settings"):
+            page.goto(f"{server.url}/{name}")
+            expect(page).to_have_title("Queue · Refund Desk")
+
+        desk = open_desk(load_settings(home=home))
+        set_disabled(desk, OPERATOR, SAM.email, True)
+        desk.database.close()
+        page.get_by_role("link", name="Refunds", include_hidden=True).first.dispatch_event("click")
+        expect(page.get_by_text("You are signed out.")).to_be_visible()
+        page.context.close()
