@@ -97,7 +97,7 @@ def measure(name, examples, rows):
     shares = special.softmax(
         dense[known:] @ weights[: dense.shape[1]] + words[known:] @ weights[dense.shape[1] :], axis=1
     )
-    guesses = [(INTENTS[row.argmax()], row.max()) for row in shares]
+    guesses = [(INTENTS[row.argmax()], float(row.max())) for row in shares]
     print(f"{Path(name).name}: {model.megabytes} MB, {seconds:.0f} s; {figures(rows, guesses)}", flush=True)
 
 

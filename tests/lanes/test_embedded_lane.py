@@ -36,7 +36,8 @@ HARDER = {
     "How many days do I get for sending things back? Please refund the clock in order Q7741.": "refund_request",
     "you took the money two times from my card": "billing_problem",
     "Dear all, happy new year. We painted the hall last weekend. My aunt is staying with us. She recommended you. "
-    "The clock from order Q7741 came with its glass smashed. Could you refund it? We are away until May.": "refund_request",
+    "The clock from order Q7741 came with its glass smashed. Could you refund it? "
+    "We are away until May.": "refund_request",
 }
 
 

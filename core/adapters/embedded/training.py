@@ -31,8 +31,8 @@ from core.ports.embedding import Embedder
 
 FOLDS = 4
 SEED_PENALTY = 0.03
-LABEL_PENALTY = 0.1
-LABEL_IMPORTANCE = 3.0
+LABEL_PENALTY = 0.01
+LABEL_IMPORTANCE, REPLAY_IMPORTANCE = 10.0, 0.2
 LABELS_TO_CALIBRATE = 40
 _SAME_GATE = np.eye(len(INTENTS), dtype=bool)
 _SAME_GATE[np.ix_(*[[INTENTS.index(Intent.REFUND_REQUEST), INTENTS.index(Intent.RETURN_REQUEST)]] * 2)] = True
@@ -90,13 +90,15 @@ def learn(labels: Sequence[tuple[str, Intent]], embedder: Embedder | None) -> by
     """Moves the shipped weights towards the labels, while replayed examples hold the rest in place."""
     shipped = shipped_weights()
     table = _labels_and_replay(labels, shipped.speller, embedder)
-    heads = dict(shipped.heads)
-    for kind in (WITH_MODEL, WORDS_ONLY) if embedder else (WORDS_ONLY,):
-        start, temperature = shipped.heads[kind].weights.astype(np.float32), shipped.heads[kind].temperature
-        if len(labels) >= LABELS_TO_CALIBRATE and (kind == WITH_MODEL or not embedder):
-            # Labels are no fair sample of all that may come, so they can make it only a little bolder.
-            temperature = table.temperature(kind, start, LABEL_PENALTY, (temperature * 0.85, temperature * 2))
-        heads[kind] = Head(table.fitted(kind, start, LABEL_PENALTY), temperature)
+    heads, caution = dict(shipped.heads), 1.0
+    kinds = (WITH_MODEL, WORDS_ONLY) if embedder else (WORDS_ONLY,)
+    starts = {kind: heads[kind].weights.astype(np.float32) for kind in kinds}
+    if len(labels) >= LABELS_TO_CALIBRATE:
+        # Labels are no fair sample of all that may come, so they can make it only a little bolder.
+        usual = heads[kinds[0]].temperature
+        caution = table.temperature(kinds[0], starts[kinds[0]], LABEL_PENALTY, (usual * 0.85, usual * 3)) / usual
+    for kind in kinds:
+        heads[kind] = Head(table.fitted(kind, starts[kind], LABEL_PENALTY), heads[kind].temperature * caution)
     return to_bytes(heads, shipped.speller, shipped.facts)
 
 
@@ -113,7 +115,7 @@ def _labels_and_replay(labels: Sequence[tuple[str, Intent]], speller: Speller, e
         vectors,
         word_matrix([*own, *(plain(each.text) for each in replay)]),
         _numbers([*(intent for _, intent in labels), *(each.intent for each in replay)]),
-        np.array([LABEL_IMPORTANCE] * len(own) + [1.0] * len(replay), np.float32),
+        np.array([LABEL_IMPORTANCE] * len(own) + [REPLAY_IMPORTANCE] * len(replay), np.float32),
         np.array([fold_of[text] for text in own] + [-1] * len(replay)),
     )
 
