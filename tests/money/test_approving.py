@@ -3,7 +3,7 @@ from sqlalchemy import text
 from sqlalchemy.exc import IntegrityError
 from sqlmodel import select
 
-from core.desk.cases import CaseClaimed, get_case
+from core.desk.cases import CaseClaimed, get_case, show_case
 from core.desk.orders.store import get_order
 from core.desk.refunds.approving import UNDO_WAIT, AlreadyApproved, Change, approve_batch, grant_in
 from core.desk.refunds.controls import AlreadyApprovedByYou, DailyLimitReached, OwnOrder, SupervisorRequired
@@ -163,6 +163,7 @@ def test_an_undone_approval_pays_nothing_and_its_case_can_be_decided_again(till)
     till.work(seconds=60)
     assert (till.state(key), again.state, till.case()[0]) == ("cancelled", "proposed", "queued")
     assert (till.provider.paid, till.told(), till.left()) == ([], [], "30.00")
+    assert show_case(till.desk, SAM, "T1").packet.idempotency_key == again.key
 
 
 def test_the_undo_ends_after_ten_seconds(till, clock):

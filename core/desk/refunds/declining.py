@@ -9,7 +9,7 @@ from core.desk.orders.store import get_order
 from core.desk.refunds.evidence import evidence_for, keep_disposition, own_words, sealed
 from core.desk.refunds.ledger import as_proposal, as_refund, get_refund
 from core.desk.refunds.outside import drop, void
-from core.desk.refunds.proposing import add_refund
+from core.desk.refunds.proposing import add_refund, put_in_packet
 from core.desk.refunds.steps import WrongState, move, tell, withdraw_approvals
 from core.model.access import Actor, Permission
 from core.model.approval import Cause
@@ -101,6 +101,7 @@ def undo_in(tx: Tx, actor: Actor, key: str) -> Refund:
     again = add_refund(
         tx, actor, row.ticket_id, order, as_proposal(row), row.request, reason=row.reason, confirmed=row.confirmed
     )
+    put_in_packet(tx, again)
     reason = Reason(get_case(tx, row.ticket_id).reason)
     if reason is Reason.CONFIRMED_LOW_VALUE_REFUND:
         settle(tx, row.ticket_id)

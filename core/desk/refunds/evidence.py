@@ -29,7 +29,7 @@ def evidence_for(tx: Tx, ticket_id: str, order: Order, row: RefundRow | None) ->
         revision=row.revision if row else 0,
         approvals=len(row.approvers) if row else 0,
         destination=destination_of(tx, order),
-        ledger=ledger_of(tx, order, without=row and row.key),
+        ledger=ledger_of(tx, order, without=row.key if row else None),
         order=order.anonymous(),
         message_number=case.message_number if case else None,
         verdict=_latest_verdict(tx, ticket_id, order),

@@ -63,7 +63,7 @@ class Tally:
 @use_case(Permission.VIEW_REFUNDS)
 def all_refunds(desk: Desk, actor: Actor, *, states: Sequence[RefundState] = (), search: str = "") -> Iterator[Refund]:
     """Oldest first, streamed."""
-    query = select(RefundRow).where(*_matching(desk, states, search, None))
+    query = select(RefundRow).where(*_matching(desk, states, search))
     query = query.order_by(col(RefundRow.proposed_at), col(RefundRow.sequence), col(RefundRow.key))
     with desk.read() as tx:
         yield from map(as_refund, tx.session.exec(query.execution_options(yield_per=1_000)))
@@ -76,12 +76,11 @@ def page_of_refunds(
     *,
     states: Sequence[RefundState] = (),
     search: str = "",
-    currency: str | None = None,
     offset: int = 0,
     limit: int = 25,
 ) -> tuple[list[Listed], int]:
     """Newest first, and how many there are in all."""
-    conditions = _matching(desk, states, search, currency)
+    conditions = _matching(desk, states, search)
     query = select(RefundRow).where(*conditions).order_by(col(RefundRow.proposed_at).desc(), col(RefundRow.key).desc())
     with desk.read() as tx:
         total = tx.session.exec(select(func.count()).select_from(RefundRow).where(*conditions)).one()
@@ -137,22 +136,18 @@ def as_listed(row: RefundRow) -> Listed:
     return Listed(as_refund(row), row.proposed_at, row.changed_at, row.authority == "auto_pay", row.shadow)
 
 
-def _matching(
-    desk: Desk, states: Sequence[RefundState], search: str, currency: str | None
-) -> list[ColumnElement[bool]]:
-    conditions: list[ColumnElement[bool]] = [col(RefundRow.state).in_(states)] if states else []
-    if currency:
-        conditions.append(col(RefundRow.currency) == currency)
-    if search := "".join(filter(str.isprintable, search)).strip():
-        exactly = (
-            col(RefundRow.key) == search,
-            col(RefundRow.ticket_id) == search,
-            col(RefundRow.order_key) == order_key(search),
-            col(RefundRow.provider_refund_id) == search,
-            col(RefundRow.customer_ref) == desk.customer_ref(search),
-        )
-        conditions.append(or_(*exactly))
-    return conditions
+def _matching(desk: Desk, states: Sequence[RefundState], search: str) -> list[ColumnElement[bool]]:
+    if not (search := "".join(filter(str.isprintable, search)).strip()):
+        return [col(RefundRow.state).in_(states)] if states else []
+    exactly = or_(
+        col(RefundRow.key) == search,
+        col(RefundRow.ticket_id) == search,
+        col(RefundRow.order_key) == order_key(search),
+        col(RefundRow.provider_refund_id) == search,
+        col(RefundRow.customer_ref) == desk.customer_ref(search),
+    )
+    # As an expression, the state cannot tempt the planner away from the indexes that find a few rows.
+    return [exactly, func.lower(RefundRow.state).in_(states)] if states else [exactly]
 
 
 def _tally(tx: Tx, condition: ColumnElement[bool]) -> Tally:

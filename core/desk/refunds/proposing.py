@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from itertools import count
 
 from core.desk.access import use_case
-from core.desk.cases import open_for_staff, require_unclaimed, settle
+from core.desk.cases import get_case, open_for_staff, require_unclaimed, settle
 from core.desk.context import Desk, Tx
 from core.desk.orders.store import get_order, owner_ref
+from core.desk.packets import packet_of, revise_packet
 from core.desk.refunds.authority import authorise
 from core.desk.refunds.evidence import evidence_for, keep_disposition, own_words
 from core.desk.refunds.ledger import amount_of, as_refund, customer_refunds, ledger_of, rows_of
@@ -63,7 +64,18 @@ def propose(
     """Of an amount, or of units (`picks`, or `skus` such as "MUG=2") and shipping. A repeat returns the first."""
     with desk.write() as tx:
         order = get_order(tx, order_id)
-        return as_refund(propose_in(tx, actor, ticket_id, order, reason, amount, picks, skus, shipping))
+        row = propose_in(tx, actor, ticket_id, order, reason, amount, picks, skus, shipping)
+        if row.state == RefundState.PROPOSED:
+            put_in_packet(tx, row)
+        return as_refund(row)
+
+
+def put_in_packet(tx: Tx, row: RefundRow) -> None:
+    case = get_case(tx, row.ticket_id)
+    packet = packet_of(tx, case.ticket_id, case.packet_version)
+    if packet is None or packet.idempotency_key != row.key:
+        amount = {"refund_amount": amount_of(row).plain, "currency": row.currency}
+        revise_packet(tx, case, idempotency_key=row.key, pending_action="queue_refund_request", **amount)
 
 
 def propose_in(

@@ -45,7 +45,7 @@ def move(
 
 def note(tx: Tx, actor: Actor, row: RefundRow, cause: Cause, verb: str, **details: Any) -> None:
     row.changed_at = tx.now
-    step = {"actor": actor.email, "state": row.state, "amount": row.amount, "cause": cause}
+    step: dict[str, Any] = {"actor": actor.email, "state": row.state, "amount": row.amount, "cause": cause}
     tx.session.add(RefundStepRow(refund_key=row.key, at=tx.now, **step))
     facts: dict[str, Any] = {"amount": amount_of(row).plain, "currency": row.currency, "cause": cause.value}
     # A reference that a person typed is free text, which the audit chain must not hold.

@@ -24,7 +24,7 @@ def draw(desk: Desk, actor: Actor) -> None:
     if sum(stuck.listed.shadow for stuck in page) > 1 and Permission.SECOND_APPROVAL in permissions():
         _cancel_shadows(desk, actor)
     for stuck in page:
-        refund = stuck.listed.refund
+        refund, age = stuck.listed.refund, kit.span(desk.clock() - stuck.listed.changed_at)
         with st.container(
             key=widget_key("sheet", refund.key), horizontal=True, vertical_alignment="center", gap="large"
         ):
@@ -32,9 +32,7 @@ def draw(desk: Desk, actor: Actor) -> None:
                 kit.row(
                     kit.badge(stuck.what, "bad" if TONES[refund.state] == "bad" else "warn"),
                     Markup("<b>{}</b>").format(kit.money(refund.amount)),
-                    kit.muted(
-                        f"on order {refund.order_id}, stuck for {kit.span(desk.clock() - stuck.listed.changed_at)} · case"
-                    ),
+                    kit.muted(f"on order {refund.order_id}, stuck for {age} · case"),
                     kit.case_link(refund.ticket_id),
                 )
                 kit.text(stuck.advice)

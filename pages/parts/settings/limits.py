@@ -29,8 +29,8 @@ def draw(desk: Desk, actor: Actor) -> None:
     with editor, kit.refusals():
         st.subheader(f"Limits in {kit.plain(policy.id)}")
         st.caption(
-            "Double-click an amount to change it, or add a row for another currency. An order’s other refunds count towards "
-            "its limits. A currency with no row always needs two approvers."
+            "Double-click an amount to change it, or add a row for a currency. An order’s other refunds count "
+            "towards its limits. A currency with no row always needs two approvers."
         )
         table, terms = _limits_table(policy), _terms(policy)
         edited = with_terms(policy, terms | {"limits": _limits(table)})
