@@ -11,6 +11,7 @@ from core.adapters.text.charsets import decoded
 from core.model.message import LONGEST_FIELD, one_line
 
 _MOST_REFERENCES = 50
+_RELAY = re.compile(r"(?:(?:do[-_.]?)?not?[-_.]?reply|mailer|forms?|form-submission|notifications?|website|wordpress)@")
 _OUR_ID = re.compile(r"refund-desk\.([\w%.~-]{1,200})@")
 
 
@@ -46,13 +47,20 @@ def _from_bytes(value: str) -> str:
         return value
 
 
-def senders(mail: Mail) -> list[tuple[str, str]]:
+def senders(mail: Mail, field: str = "from") -> list[tuple[str, str]]:
     """The names and addresses in From. Names are decoded afterwards, so that none can pose as an address."""
-    values = [value[:1000] for value in raw_headers(mail, "from")[:5]]
+    values = [value[:1000] for value in raw_headers(mail, field)[:5]]
     found = [(readable(name), address.lower()) for name, address in getaddresses(values) if "@" in address]
     if not found and len(values) == 1 and (plain := re.fullmatch(r"([^<>]*)<([^<>\s]+@[^<>\s]+)>", values[0])):
         found = [(readable(plain[1]), plain[2].lower())]  # a comma in a name that lacks its quotes
     return [(name[:LONGEST_FIELD], address) for name, address in found if len(address) <= LONGEST_FIELD]
+
+
+def relayed_for(mail: Mail, own_address: str | None) -> tuple[str, str] | None:
+    """A contact form or a group writes under its own address, and names the customer in Reply-To."""
+    relay = next((address for _, address in senders(mail)), "")
+    customers = [named for named in senders(mail, "reply-to") if named[1] not in (relay, own_address)]
+    return customers[0] if len(customers) == 1 and (relay == own_address or _RELAY.match(relay)) else None
 
 
 def message_id(mail: Mail) -> str | None:

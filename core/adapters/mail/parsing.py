@@ -10,7 +10,7 @@ from email.message import Message as Mail
 from email.policy import Compat32
 
 from core.adapters.mail.dmarc import passes_dmarc
-from core.adapters.mail.headers import header, message_id, outgoing_ids_in, readable, references, senders
+from core.adapters.mail.headers import header, message_id, outgoing_ids_in, readable, references, relayed_for, senders
 from core.adapters.mail.images import attachment_of, looks_like_image
 from core.adapters.mail.kinds import kind_of
 from core.adapters.text.charsets import decoded, marked_charset
@@ -82,7 +82,8 @@ class MailReader:
         kind = kind_of(mail, [part.get_content_type() for part in parts], text, self.own_address)
         if kind is MessageKind.MESSAGE and len(text) > LONGEST_TEXT:
             raise MessageTooLarge(f"The mail has {len(text):,} characters of text, and the limit is {LONGEST_TEXT:,}.")
-        sender_name, sender = next(iter(senders(mail)), ("", None))
+        relayed = relayed_for(mail, self.own_address)
+        sender_name, sender = relayed or next(iter(senders(mail)), ("", None))
         # A bounce names the mail that failed in its body, and seldom in its headers.
         returned = outgoing_ids_in(raw.decode("latin-1")) if kind is MessageKind.BOUNCE else []
         return Incoming(
@@ -91,7 +92,7 @@ class MailReader:
             subject=header(mail, "subject")[:LONGEST_SUBJECT],
             sender=sender,
             sender_name=sender_name,
-            authenticated=passes_dmarc(mail, self.authserv_id),
+            authenticated=not relayed and passes_dmarc(mail, self.authserv_id),
             channel=MAIL_CHANNEL,
             kind=kind,
             references=tuple(dict.fromkeys([*references(mail), *returned])),

@@ -85,7 +85,10 @@ def _tokens(text: str) -> Iterator[re.Match[str]]:
 
 def _could_be_id(token: re.Match[str]) -> bool:
     word = token[0]
-    return any(map(str.isdigit, word)) or word.startswith("#") or (len(word) > 4 and word.isupper())
+    if any(map(str.isdigit, word)) or word.startswith("#") or (len(word) > 4 and word.isupper()):
+        return True
+    before = token.string[max(token.start() - 20, 0) : token.start()]
+    return "order" in before.lower() and bool(_CALLED.search(before))
 
 
 def _is_measure(token: re.Match[str]) -> bool:

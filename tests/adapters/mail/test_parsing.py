@@ -74,6 +74,12 @@ def test_machines_are_told_from_customers(kind, headers):
     assert read(*headers).kind == kind
 
 
+def test_a_contact_form_names_the_customer_but_cannot_vouch_for_them():
+    form = read(PASS, "From: mailer@example.com", "Reply-To: Kai <kai@example.com>")
+    assert (form.sender, form.authenticated) == ("kai@example.com", False)
+    assert read(PASS, FROM, "Reply-To: kai@example.com").sender == "robin@example.com"
+
+
 def test_encoded_headers_and_flowed_text_are_read():
     mail = read(
         "From: =?utf-8?q?Zo=C3=AB?= <zoe@example.com>",

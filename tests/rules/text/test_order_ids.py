@@ -37,6 +37,7 @@ def test_ids_are_known_by_their_shape_or_by_being_called_an_order(text, ids):
 
 def test_the_senders_own_ids_count_in_any_shape():
     assert order_ids_in("the lamp from 00123 and the mug from k-77", own={"00123", "K-77"}) == ("00123", "K-77")
+    assert order_ids_in("order xkbn is late, and so is order qqqq", own={"XKBN"}) == ("XKBN",)
 
 
 def test_money_and_counts_are_not_ids_even_where_such_an_order_exists():
