@@ -8,16 +8,19 @@ from core.desk.audit.dispositions import list_deciders, list_dispositions
 from core.desk.audit.entries import list_actions, list_entries
 from core.desk.audit.evidence import open_answer, open_disposition
 from core.desk.audit.exceptions import Report, count_exceptions, list_breaks, list_exceptions
+from core.desk.audit.exporting import export
 from core.desk.audit.verifying import verify_log
 from core.desk.gateway import publish_gateway
+from core.desk.queue.deciding import reject_case
 from core.desk.refunds.approving import approve
 from core.desk.refunds.proposing import propose
 from core.model.errors import BadInput, NotFound
 from core.model.gateway import GatewayPolicy
 from core.model.period import Period
-from core.model.refund import RefundState
+from core.model.refund import RefundState, Rejection
 from tests.support.history import WEEK
 from tests.support.pipeline import Counter
+from tests.support.queue import Shopfront
 from tests.support.shop import KIM, SAM, SUE, a_line, an_order, store_orders, usd
 
 LONG_AGO = Period(date(2020, 1, 1), date(2020, 1, 2))
@@ -156,3 +159,15 @@ def test_a_finding_is_final_logged_and_never_ones_own(played):
     assert "Eve" not in str(entry)
     assert [(one.reviewed, one.size) for one in samples.list_samples(played, SUE)] == [(1, 8)]
     assert verify_log(played, SUE).dispositions == 5
+
+
+def test_a_no_to_a_request_that_never_became_a_refund_is_a_disposition_too(desk, monkeypatch, tmp_path):
+    shop = Shopfront(desk, monkeypatch)
+    shop.late("L")
+    reject_case(desk, SAM, shop.seen("L"), Rejection.OUTSIDE_WINDOW, seconds_on_screen=9)
+    [found] = list_dispositions(desk, SUE, WEEK, search="l-1001").items
+    assert (found.kind, found.key, found.state, found.amount) == ("rejected", None, None, usd(40))
+    opened = open_disposition(desk, SUE, found.number)
+    assert (opened.seal, opened.seen.verdict.result, opened.refund) == ("intact", "denied", None)
+    assert drawn(desk) == [("rejected", "L")]
+    assert export(desk, SUE, tmp_path / "out").dispositions == verify_log(desk, SUE).dispositions == 1
