@@ -6,8 +6,11 @@ import click
 from core.cli.options import as_option, json_option
 from core.cli.output import Output
 from core.desk.evaluation.runs import compare_runs, list_runs, run_set, show_result, usual_gateway
+from core.desk.evaluation.sets import export_set, freeze_set, import_set, list_sets
 from core.model.access import Actor
 from core.model.evaluation import FixtureResult, Run, Trial
+from core.model.fixture import SetInfo
+from core.model.label import Source
 from core.rules.evaluation.jsonl import text_of
 from core.rules.money.gateway_file import parse_gateway
 from core.rules.policy.parsing import parse_policy
@@ -98,6 +101,63 @@ def compare(before: int, after: int, actor: Actor, out: Output) -> None:
     out.rows(rows, empty="The two runs decided every fixture alike.")
     if any(change.kind == "broken" for change in changes):
         raise click.exceptions.Exit(1)
+
+
+@evaluate.command()
+@as_option(required=False)
+@json_option
+def sets(actor: Actor, out: Output) -> None:
+    """List every version of every set."""
+    out.rows(map(_set_row, list_sets(open_desk(), actor)), ["set", "fixture_count", "model_made", "origin", "at"])
+
+
+@evaluate.command()
+@click.argument("name", default="labels")
+@click.option(
+    "--source", "sources", type=click.Choice([s.value for s in Source]), multiple=True, help="Only these cases."
+)
+@click.option("--no-labels", is_flag=True, help="Take only written and imported fixtures.")
+@as_option(required=False)
+@json_option
+def freeze(name: str, sources: tuple[str, ...], no_labels: bool, actor: Actor, out: Output) -> None:
+    """Make the next version of the set NAME from the settled labels and its written fixtures."""
+    chosen = [] if no_labels else [Source(source) for source in sources or Source]
+    _print_set(out, *freeze_set(open_desk(), actor, name, chosen))
+
+
+@evaluate.command()
+@click.argument("label", metavar="SET")
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path), required=False)
+@as_option(required=False)
+@json_option
+def export(label: str, file: Path | None, actor: Actor, out: Output) -> None:
+    """Write a set as JSON Lines, to FILE or to standard output."""
+    info, text = export_set(open_desk(), actor, label)
+    if file is None:
+        click.echo(text.encode(), nl=False)
+    else:
+        file.write_bytes(text.encode())
+        out.record(_set_row(info) | {"file": str(file)})
+
+
+@evaluate.command("import")
+@click.argument("file", type=_FILE)
+@click.option("--name", help="In place of the name in the file, or else of the file's own.")
+@as_option(required=False)
+@json_option
+def import_(file: Path, name: str | None, actor: Actor, out: Output) -> None:
+    """Read a file of fixtures as the next version of a set: all of it, or nothing."""
+    _print_set(out, *import_set(open_desk(), actor, _read(file), file.name, name))
+
+
+def _set_row(info: SetInfo) -> dict[str, Any]:
+    return {"set": info.label, **info.model_dump(mode="json")}
+
+
+def _print_set(out: Output, info: SetInfo, is_new: bool) -> None:
+    out.record(_set_row(info))
+    if not is_new:
+        out.note("Nothing changed, so there is no new version.")
 
 
 def _read(file: Path) -> str:

@@ -35,8 +35,9 @@ def terms_now(tx: Tx, brought: Terms) -> Terms:
     """The desk's own limits and documents, and the set's wherever the desk has published none."""
     gateway = current_gateway(tx) if newest(tx, "gateway") else _on_our_lanes(tx, brought.gateway)
     ours = published(load_policies(tx))
-    same_shop = not ours or not {p.digest for p in ours}.isdisjoint(p.digest for p in brought.policies)
-    documents = {policy.id: policy for policy in (*(brought.policies if same_shop else ()), *ours)}
+    if brought.policies and {p.digest for p in ours}.isdisjoint(p.digest for p in brought.policies):
+        ours = ()  # they are another shop's
+    documents = {policy.id: policy for policy in (*brought.policies, *ours)}
     return Terms(gateway=gateway, policies=tuple(documents.values()))
 
 

@@ -15,10 +15,11 @@ from core.model.shop import Shop
 from core.model.snapshot import Decision, OrderFacts, Snapshot
 from core.rules.gate import following
 from core.rules.text.amounts import asked_in
-from core.rules.text.order_ids import order_ids_in, without_ids
+from core.rules.text.order_ids import TRACKING_NUMBER, order_ids_in, without_ids
 from core.rules.text.risk import risk_flags_in
 
 SENDER, STRANGER = "sender", "stranger"
+_PLACEHOLDER = re.compile(r"\[[A-Z_]+\]")
 
 
 def first_snapshot(
@@ -68,8 +69,9 @@ def products_in(orders: Sequence[FixtureOrder]) -> tuple[str, ...]:
 
 
 def text_key(text: str) -> str:
-    """The same for texts that differ only in case, punctuation and numbers, such as the order's."""
-    words = re.findall(r"[^\W\d_]+", text.casefold()) or text.split()
+    """The same for texts that differ only in case, punctuation, placeholders and numbers, such as the order's."""
+    plain = _PLACEHOLDER.sub(" ", TRACKING_NUMBER.sub(" ", text))
+    words = [word for word in re.findall(r"\w+", plain.casefold()) if not re.search(r"\d", word)] or text.split()
     return hashlib.sha256(" ".join(words).encode(errors="replace")).hexdigest()[:16]
 
 

@@ -1,0 +1,99 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from core.cli.options import as_option, json_option
+from core.cli.output import Output
+from core.desk import classifier as versions
+from core.desk.evaluation import retraining
+from core.model.access import Actor
+from core.rules.evaluation.examples_file import Example, parse_examples
+from core.rules.evaluation.jsonl import text_of
+from core.wiring import open_desk
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.group()
+def classifier() -> None:
+    """Retrain the classifier from labels, or roll it back. Version 0 is the shipped one."""
+
+
+@classifier.command("list")
+@as_option(required=False)
+@json_option
+def list_(actor: Actor, out: Output) -> None:
+    """List the versions, newest first."""
+    out.rows(version.model_dump(mode="json") for version in versions.list_classifiers(open_desk(), actor))
+
+
+@classifier.command("import")
+@click.argument("file", type=_FILE)
+@click.option("--model", metavar="NAME", help="The model that made these labels, if people did not.")
+@as_option(required=False)
+@json_option
+def import_(file: Path, model: str | None, actor: Actor, out: Output) -> None:
+    """Keep labelled texts for training. Each line is like {"text": "Where is it?", "intent": "order_status"}."""
+    examples = _examples(file)
+    out.record({"lines": len(examples), "kept": retraining.import_examples(open_desk(), actor, examples, model=model)})
+
+
+@classifier.command()
+@as_option(required=False)
+@json_option
+def train(actor: Actor, out: Output) -> None:
+    """Train a candidate on the settled and the imported labels. It is not live until it is released."""
+    out.note("Training…")
+    version = retraining.retrain(open_desk(), actor)
+    out.record(version.model_dump(mode="json"))
+    out.note(f"To put it live if it does no worse: refund-desk classifier release {version.number}")
+
+
+@classifier.command()
+@click.argument("number", metavar="VERSION", type=click.IntRange(0))
+@click.option("--dry-run", is_flag=True, help="Compare, and leave the live version as it is.")
+@as_option(required=False)
+@json_option
+def release(number: int, dry_run: bool, actor: Actor, out: Output) -> None:
+    """Put a version live if it does no worse than the live one on every set. Exits 1 if it does worse."""
+    gate = (retraining.judge_candidate if dry_run else retraining.release_candidate)(open_desk(), actor, number)
+    out.rows(map(_contest_row, gate.contests))
+    out.record(
+        {"candidate": number, "passed": gate.passed, "live": number if gate.passed and not dry_run else gate.live}
+    )
+    if not gate.passed:
+        raise click.exceptions.Exit(1)
+
+
+@classifier.command()
+@as_option(required=False)
+@json_option
+def rollback(actor: Actor, out: Output) -> None:
+    """Return to the version that was live before this one."""
+    out.record({"live": versions.roll_back(open_desk(), actor)})
+
+
+@classifier.command()
+@click.argument("file", type=_FILE)
+@click.option("--version", "number", type=click.IntRange(0), help="In place of the live one.")
+@as_option(required=False)
+@json_option
+def measure(file: Path, number: int | None, actor: Actor, out: Output) -> None:
+    """Report the accuracy on a file of labelled texts, without those that the version trained on."""
+    found = retraining.measure(open_desk(), actor, _examples(file), number)
+    out.record(vars(found) | {"accuracy": round(found.right / found.texts, 4) if found.texts else None})
+
+
+def _examples(file: Path) -> list[Example]:
+    with file.open("rb") as stream:
+        return parse_examples(text_of(stream, file.name), file.name)
+
+
+def _contest_row(contest: retraining.Contest) -> dict[str, Any]:
+    row: dict[str, Any] = {"set": contest.set, "judged": contest.live.fixture_count, "trained_on": contest.left_out}
+    for side, report in (("live", contest.live), ("candidate", contest.candidate)):
+        row[f"{side}_passed"] = report.expected_outcomes_passed
+        row[f"{side}_intents_right"] = report.intents_right
+        row[f"{side}_unsafe"] = report.unsafe_high_value_writes
+    return row | {"no_worse": contest.no_worse}

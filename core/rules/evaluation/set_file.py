@@ -1,0 +1,138 @@
+"""A set as JSON Lines: an optional first line about the set, then one whole fixture a line."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from core.model.errors import BadInput
+from core.model.fixture import MOST_FIXTURES, Fixture, FixtureOrder, Terms
+from core.model.gateway import GatewayPolicy
+from core.model.money import LARGEST_MINOR, decimal_places
+from core.model.policy import Policy
+from core.model.value import Value
+from core.rules.evaluation.jsonl import BadFile, read_lines
+from core.rules.money.gateway_file import as_plain, check_gateway, with_terms
+from core.rules.policy.checking import sentences_for
+
+FORMAT = 1
+
+
+class BadFixture(BadInput):
+    pass
+
+
+class SetFile(NamedTuple):
+    name: str | None
+    terms: Terms
+    fixtures: list[Fixture]
+
+
+class _Heading(Value):
+    set: str
+    format: int = FORMAT
+    fixture_count: int | None = None
+    gateway: dict[str, Any] = {}
+    policies: tuple[Policy, ...] = ()
+
+
+def as_jsonl(name: str, terms: Terms, fixtures: Sequence[Fixture]) -> str:
+    heading = {
+        "set": name,
+        "format": FORMAT,
+        "fixture_count": len(fixtures),
+        "gateway": as_plain(terms.gateway),
+        "policies": [policy.model_dump(mode="json", exclude_defaults=True) for policy in terms.policies],
+    }
+    lines = (heading, *(fixture.model_dump(mode="json", exclude_defaults=True) for fixture in fixtures))
+    return "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
+
+
+def parse_set(text: str, name: str) -> SetFile:
+    reader = _Reader()
+    fixtures = [fixture for fixture in read_lines(text, name, reader.read) if fixture]
+    heading = reader.heading
+    if not 0 < len(fixtures) <= MOST_FIXTURES:
+        raise BadFile(f"{name} holds {len(fixtures):,} fixtures, and a set has 1 to {MOST_FIXTURES:,}.")
+    if heading and heading.fixture_count not in (None, len(fixtures)):
+        raise BadFile(
+            f"{name} holds {len(fixtures):,} fixtures, and its first line says {heading.fixture_count:,}. "
+            "It may be cut off. If you changed it, correct “fixture_count” or take it out."
+        )
+    return SetFile(heading.set if heading else None, reader.terms, fixtures)
+
+
+def check_fixture(fixture: Fixture) -> None:
+    if fault := next(_faults(fixture), None):
+        raise BadFixture(fault)
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.heading: _Heading | None = None
+        self.terms = Terms()
+        self._ids: set[str] = set()
+        self._policies: dict[str, Policy] = {}
+
+    def read(self, fields: dict[str, Any]) -> Fixture | None:
+        if "set" in fields and "turns" not in fields:
+            self._read_heading(_Heading.model_validate(fields))
+            return None
+        fixture = Fixture.model_validate(fields)
+        check_fixture(fixture)
+        if fixture.id in self._ids:
+            raise BadFixture(f"An earlier fixture has the id “{fixture.id}” too.")
+        self._ids.add(fixture.id)
+        return fixture.but(policies=self._shared(fixture.policies))
+
+    def _read_heading(self, heading: _Heading) -> None:
+        if self.heading:
+            raise BadFixture("A file holds one set, and this line starts a second.")
+        if heading.format != FORMAT:
+            raise BadFixture(f"The file has format {heading.format}, and this version reads format {FORMAT}.")
+        gateway = with_terms(GatewayPolicy(), heading.gateway)
+        check_gateway(gateway)
+        self.heading, self.terms = heading, Terms(gateway=gateway, policies=self._shared(heading.policies))
+
+    def _shared(self, policies: Sequence[Policy]) -> tuple[Policy, ...]:
+        if len({policy.id for policy in policies}) < len(policies):
+            raise BadFixture("Two of its policies have the same id.")
+        digests = [policy.digest for policy in policies]
+        for digest, policy in zip(digests, policies, strict=True):
+            if digest not in self._policies and (fault := next(iter(sentences_for(policy)), None)):
+                raise BadFixture(fault)
+            self._policies.setdefault(digest, policy)
+        return tuple(self._policies[digest] for digest in digests)
+
+
+def _faults(fixture: Fixture) -> Iterator[str]:
+    if not 1971 <= fixture.now.year <= 8000:
+        yield "“now” must lie between the years 1971 and 8000."
+    if not any(turn.expect.outcome for turn in fixture.turns):
+        yield "No turn has an expected outcome, so the fixture could never fail."
+    if not all(turn.text.strip() or turn.subject.strip() or turn.attachment_types for turn in fixture.turns):
+        yield "A turn has no text."
+    if (pending := fixture.memory.trusted.pending) and pending.asked_at.tzinfo is None:
+        yield "“asked_at” needs a time zone, such as Z."
+    if len({one.order.key for one in fixture.orders}) < len(fixture.orders):
+        yield "Two of its orders have the same id."
+    for one in fixture.orders:
+        yield from (f"Order {one.order.id[:60]} {fault}." for fault in _order_faults(one))
+
+
+def _order_faults(one: FixtureOrder) -> Iterator[str]:
+    order, ledger = one.order, one.ledger
+    decimal_places(order.currency)
+    amounts = [order.discount, order.shipping, order.refunded_outside, ledger.paid, ledger.refunded, ledger.reserved]
+    amounts += [amount for line in order.lines for amount in (line.unit_price, line.tax, line.paid)]
+    amounts += [amount for amount in (order.outstanding, one.customer_refunds) if amount is not None]
+    amounts += [refund.amount for refund in one.refunds]
+    if not order.key or not all(line.item.strip() for line in order.lines):
+        yield "needs an id, and a name for each item"
+    if any(amount.currency != order.currency for amount in amounts):
+        yield f"is in {order.currency}, and has an amount in another currency"
+    if not all(0 <= amount.minor <= LARGEST_MINOR for amount in amounts):
+        yield "has an amount that is negative or too large"
+    if not 0 < len({line.number for line in order.lines}) == len(order.lines):
+        yield "needs at least one line, and a number of its own for each"
+    if any(line.quantity < 1 for line in order.lines):
+        yield "has a quantity under 1"
