@@ -15,6 +15,7 @@ from sqlmodel import Session, create_engine
 from core.model.errors import BadInput, DatabaseUnavailable
 
 LOCK_WAIT_SECONDS = 60
+_URL_FORMS = "A database URL looks like postgresql://USER@HOST/NAME or sqlite:///FILE."
 _WRITE_LOCK = 0x52454655  # any number, as long as every process uses the same
 
 
@@ -29,7 +30,9 @@ class Database:
         try:
             self.url = make_url(url)
         except (ArgumentError, ValueError):
-            raise BadInput("REFUND_DESK_DATABASE_URL is not a database URL.") from None
+            raise BadInput(_URL_FORMS) from None
+        if self.url.get_backend_name() not in ("sqlite", "postgres", "postgresql") or not self.url.database:
+            raise BadInput(_URL_FORMS)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self.engine = self._sqlite_engine() if self.is_sqlite else self._postgres_engine()
         # Threads queue here, which is quicker and fairer than SQLite's polling for its lock.
@@ -65,6 +68,11 @@ class Database:
         finally:
             self._thread.writing = False
 
+    @contextmanager
+    def outside_transaction(self) -> Iterator[Connection]:
+        with self._in_plain_words(), self.engine.connect() as connection:
+            yield connection if self.is_sqlite else connection.execution_options(isolation_level="AUTOCOMMIT")
+
     def lock(self, connection: Connection) -> None:
         take = "BEGIN IMMEDIATE" if self.is_sqlite else f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
         connection.exec_driver_sql(take)
@@ -87,8 +95,9 @@ class Database:
         return create_engine(
             self.url.set(drivername="postgresql+psycopg"),
             connect_args={"connect_timeout": 10, "options": f"-c lock_timeout={LOCK_WAIT_SECONDS}s -c timezone=UTC"},
+            # A thread may open a second connection inside its first, which a full pool would never give it.
+            max_overflow=-1,
             pool_pre_ping=True,
-            pool_timeout=LOCK_WAIT_SECONDS,
             json_serializer=_to_json,
             hide_parameters=True,
         )

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sqlalchemy import inspect, text
+from sqlalchemy import Connection, inspect, text
 
 from core.model.errors import DeskError
 from db.engine import Database
@@ -48,11 +48,15 @@ def require_current(database: Database) -> None:
 def migrate(database: Database) -> None:
     if stored_revision(database) == REVISIONS[-1]:
         return
+    with database.write() as session:
+        upgrade(session.connection())
+
+
+def upgrade(connection: Connection) -> None:
     from alembic import command
     from alembic.config import Config
 
     config = Config()
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    with database.write() as session:
-        config.attributes["connection"] = session.connection()
-        command.upgrade(config, "head")
+    config.attributes["connection"] = connection
+    command.upgrade(config, "head")

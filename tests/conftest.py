@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+from contextlib import closing
 from dataclasses import dataclass
 
 import pytest
@@ -10,6 +11,9 @@ from core.desk.users import add_users
 from core.model.access import OPERATOR
 from core.settings import load_settings
 from core.wiring import open_desk
+from db.copying import copy_desk
+from db.engine import Database
+from tests.support.postgres import programs, running_postgres
 from tests.support.shop import STAFF, ManualClock
 
 
@@ -39,10 +43,38 @@ def clock():
     return ManualClock()
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    if not programs():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed.")
+    with running_postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def staffed_postgres(postgres, staffed_home):
+    url = postgres.new_database()
+    with closing(Database(f"sqlite:///{staffed_home / 'desk.db'}")) as source, closing(Database(url)) as target:
+        with source.read() as session:
+            copy_desk(session.connection(), target)
+    return url
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="keep the tests' desks in PostgreSQL, not SQLite")
+
+
 @pytest.fixture
-def desk(own_settings, staffed_home, tmp_path, clock):
+def desk(own_settings, staffed_home, tmp_path, clock, request, monkeypatch):
     """An empty desk with its staff, the sandbox provider and a clock that the test moves."""
-    shutil.copytree(staffed_home, tmp_path / "home")
+    if request.config.getoption("--postgres"):
+        server = request.getfixturevalue("postgres")
+        url = server.new_database(like=request.getfixturevalue("staffed_postgres"))
+        request.addfinalizer(lambda: server.drop(url))
+        monkeypatch.setenv("REFUND_DESK_DATABASE_URL", url)
+        (tmp_path / "home").mkdir()
+    else:
+        shutil.copytree(staffed_home, tmp_path / "home")
     desk = open_desk(clock=clock)
     yield desk
     desk.database.close()

@@ -33,6 +33,11 @@ COMMANDS = {
     "token": ("token", "token", "Create, list and revoke API tokens."),
     "webhook": ("webhook", "webhook", "Send the desk's events to other systems."),
     "shadow": ("shadow", "shadow", "Show or switch shadow mode."),
+    "backup": ("operations", "backup", "Write the whole desk to one file."),
+    "restore": ("operations", "restore", "Verify a backup and restore it."),
+    "copy-to": ("operations", "copy_to", "Move the desk to another database."),
+    "erase": ("operations", "erase", "Erase a customer’s personal data."),
+    "doctor": ("operations", "doctor", "Check the desk’s health."),
 }
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from core.desk.audit.log import record
-from core.desk.cases import hand_to_people, hold, open_case, settle
+from core.desk.cases import hand_to_people, hold, keep_address, open_case, settle
 from core.desk.context import Tx
 from core.desk.helpdesks import queue_note
 from core.desk.orders.store import find_order
@@ -80,6 +80,8 @@ def _join(tx: Tx, decided: Decided, case: CaseRow | None) -> CaseRow:
     if case is None:
         ticket_id, reason = decided.snapshot.ticket_id, decided.decision.reason
         case = open_case(tx, ticket_id, message.customer_ref, reason, address=incoming.sender)
+    else:
+        keep_address(tx, message.customer_ref, incoming.sender)
     case.authenticated = case.authenticated or message.authenticated
     case.subject = case.subject or message.subject
     # The customer is answered where they last wrote.

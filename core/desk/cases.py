@@ -14,7 +14,7 @@ from core.desk.packets import packet_of, revise_packet
 from core.model.access import Actor, Permission
 from core.model.case import CaseState, Packet, Step, Trusted
 from core.model.errors import BadInput, DeskError, NotFound
-from core.model.order import Order
+from core.model.order import ERASED_DOMAIN, Order
 from core.model.outcome import Reason
 from core.model.reading import Team
 from core.model.refund import RESERVING, RefundState
@@ -57,9 +57,13 @@ def get_case(tx: Tx, ticket_id: str) -> CaseRow:
     return case
 
 
-def open_case(tx: Tx, ticket_id: str, customer_ref: str, reason: Reason, *, address: str | None) -> CaseRow:
-    if address and tx.session.get(SenderRow, customer_ref) is None:
+def keep_address(tx: Tx, customer_ref: str, address: str | None) -> None:
+    if address and not address.endswith(f"@{ERASED_DOMAIN}") and tx.session.get(SenderRow, customer_ref) is None:
         tx.session.add(SenderRow(customer_ref=customer_ref, address=address.strip().lower()))
+
+
+def open_case(tx: Tx, ticket_id: str, customer_ref: str, reason: Reason, *, address: str | None) -> CaseRow:
+    keep_address(tx, customer_ref, address)
     case = CaseRow(
         ticket_id=ticket_id,
         customer_ref=customer_ref,

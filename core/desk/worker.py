@@ -12,6 +12,7 @@ from core.desk.helpdesks import annotate
 from core.desk.ingest import decide_next_stored
 from core.desk.insights.days import roll_up
 from core.desk.mailbox import fetch_mail
+from core.desk.operations.retention import expire
 from core.desk.ownership import send_code
 from core.desk.queue.waiting import wake_unanswered
 from core.desk.refunds.payouts import pay_out
@@ -30,7 +31,7 @@ HANDLERS: dict[str, outbox.Handler] = {
     "notice": follow_up,
     "event": deliver,
 }
-CHORES: tuple[Callable[[Desk], object], ...] = (fetch_mail, wake_unanswered, announce_overdue, roll_up)
+CHORES: tuple[Callable[[Desk], object], ...] = (fetch_mail, wake_unanswered, announce_overdue, roll_up, expire)
 IDLE_SECONDS = 1
 CHORES_EVERY_SECONDS = 20
 

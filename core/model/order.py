@@ -3,6 +3,8 @@ from datetime import date
 from core.model.money import Money
 from core.model.value import Value
 
+ERASED_DOMAIN = "erased.invalid"  # of the pseudonym that an erased customer's orders carry
+
 
 def order_key(order_id: str) -> str:
     """Order ids match without case or a leading #."""

@@ -1,5 +1,5 @@
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 
 class OperationSettings(BaseModel):
-    pass
+    keep_raw_days: int = Field(default=90, ge=1, le=36_500)

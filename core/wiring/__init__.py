@@ -71,14 +71,19 @@ def system_clock() -> datetime:
     return datetime.now(UTC)
 
 
-def open_desk(settings: Settings | None = None, *, create: bool = False, clock: Clock = system_clock) -> Desk:
-    """Open the desk that the settings name. With `create`, make or migrate it first."""
+def unopened_desk(settings: Settings | None = None, *, clock: Clock = system_clock) -> Desk:
+    """Wired to a database that may not exist yet."""
     settings = settings or load_settings()
     configure_logging(settings)
-    database = Database(settings.database)
+    return Desk(settings, Database(settings.database), clock, Wired(settings))
+
+
+def open_desk(settings: Settings | None = None, *, create: bool = False, clock: Clock = system_clock) -> Desk:
+    """Open the desk that the settings name. With `create`, make or migrate it first."""
+    desk = unopened_desk(settings, clock=clock)
     if create:
-        settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        migrate(database)
+        desk.settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        migrate(desk.database)
     else:
-        require_current(database)
-    return Desk(settings, database, clock, Wired(settings))
+        require_current(desk.database)
+    return desk

@@ -1,10 +1,12 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Index, UniqueConstraint
+from sqlalchemy import Index, UniqueConstraint, text
 from sqlmodel import Field, SQLModel
 
 from db.columns import document, minor_units, moment, serial
+
+_HAS_RAW = text("raw IS NOT NULL")
 
 
 class SenderRow(SQLModel, table=True):
@@ -57,13 +59,14 @@ class MessageRow(SQLModel, table=True):
     """The raw message, stored before anything else happens."""
 
     __tablename__ = "messages"
+    __table_args__ = (Index("ix_messages_raw", "received_at", sqlite_where=_HAS_RAW, postgresql_where=_HAS_RAW),)
 
     number: int | None = serial()
     key: str = Field(unique=True)  # of its sender and id, so that one sender's id cannot fetch another's result
     id: str = Field(index=True)
     customer_ref: str = Field(index=True)
     raw: dict[str, Any] | None = document(default=None)  # the Incoming, until it is erased or expires
-    received_at: datetime = moment(index=True)
+    received_at: datetime = moment()
     process_by: datetime | None = moment(default=None, index=True)  # set until decided; then a worker takes over
     takeovers: int = 0
 

@@ -12,7 +12,7 @@ from core.settings import Settings, load_settings
 from core.wiring import open_desk
 
 # Only where the models are. The demo never touches the shop's database, provider, mailbox or hosted lanes.
-_INHERITED = {"embedding", "embedding_folder", "debug"}
+_INHERITED = {"embedding", "embedding_folder", "judge", "judge_folder", "debug"}
 
 
 @click.command()

@@ -6,7 +6,7 @@ from itertools import count
 from typing import Any
 
 from core.model.money import Money
-from core.model.order import Line, Order
+from core.model.order import ERASED_DOMAIN, Line, Order
 from core.model.order_file import OrderConflict
 from core.model.refund import RESERVING, Refund, RefundState
 
@@ -71,6 +71,9 @@ def less_own_refunds(order: Order, refunds: Sequence[Refund]) -> Order:
 def updated(stored: Order, new: Order, refunds: Sequence[Refund], *, correct_refunds: bool = False) -> Order:
     """`new`, with the stored line numbers, the stored values of its unset fields, and every known refund."""
     kept = {name: value for name, value in vars(stored).items() if name not in new.model_fields_set}
+    if stored.customer_email.endswith(f"@{ERASED_DOMAIN}"):
+        # An old export must not bring an erased customer back.
+        kept |= {"customer_email": stored.customer_email, "customer_name": stored.customer_name}
     if kept.get("provider_dispute"):
         kept["disputed"] = True
     if vars(new) | kept == vars(stored):

@@ -1,0 +1,154 @@
+"""Backing a desk up, restoring it, and moving it to another database."""
+
+import zipfile
+from contextlib import closing
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from core.desk.access import use_case
+from core.desk.audit.log import record
+from core.desk.audit.verifying import verify_log
+from core.desk.context import Desk
+from core.desk.operations.archive import DESK, MANIFEST, SANDBOX, BadBackup, Manifest, pack, unpack
+from core.desk.reconcile import reconcile
+from core.desk.versions import change_shop, current_shop
+from core.model.access import OPERATOR, Actor, Permission
+from core.model.errors import BadInput, DatabaseUnavailable, DeskError
+from core.rules.chain import AuditBroken
+from db.copying import Progress, TargetNotEmpty, copy_desk, copy_sqlite_file
+from db.engine import Database
+from db.schema import REVISIONS, migrate, stored_revision
+from db.upkeep import damage, is_in_use
+
+
+class DeskInTheWay(DeskError):
+    pass
+
+
+@dataclass(frozen=True)
+class Restored:
+    manifest: Manifest
+    set_aside: Path | None  # the database that was there
+    why_stopped: str | None  # why the stop switch is on
+
+
+@use_case(Permission.ADMINISTER)
+def back_up(desk: Desk, actor: Actor, file: Path) -> Manifest:
+    """While the desk runs. The backup is the desk at one moment."""
+    if not file.absolute().parent.is_dir():
+        raise BadInput(f"There is no folder {file.parent}.")
+    if file.exists() and not _is_backup(file):
+        raise BadInput(f"{file} exists and is not a backup, so it was left alone. Choose another name.")
+    manifest = Manifest(desk_id=desk.identity.desk_id, format=REVISIONS[-1], taken_at=desk.clock())
+    with TemporaryDirectory(dir=file.absolute().parent, prefix=".backup-") as name:
+        folder = Path(name)
+        if desk.database.file:
+            copy_sqlite_file(desk.database.file, folder / DESK)
+        else:
+            with desk.read() as tx, closing(Database(f"sqlite:///{folder / DESK}")) as copy:
+                copy_desk(tx.session.connection(), copy)
+        # Second, so that it holds every payment that the desk's copy knows of.
+        if (desk.settings.home / SANDBOX).exists():
+            copy_sqlite_file(desk.settings.home / SANDBOX, folder / SANDBOX)
+        pack(folder, manifest, file)
+    with desk.write() as tx:
+        record(tx, actor, "desk.backed_up")
+    return manifest
+
+
+def restore(desk: Desk, file: Path, *, replace_desk: bool = False) -> Restored:
+    """Into `desk`'s database, which need not exist. There are no users yet, so only the local operator can."""
+    home, target = desk.settings.home, desk.database.file
+    _require_room(desk.database, replace_desk)
+    for folder in {home, target.parent if target else home}:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=target.parent if target else home, prefix=".restore-") as name:
+        folder = Path(name)
+        manifest = unpack(file, folder)
+        with closing(Database(f"sqlite:///{folder / DESK}")) as database:
+            was_stopped = _verify_and_stop(replace(desk, database=database), file, manifest)
+            if target is None:
+                with database.read() as session:
+                    copy_desk(session.connection(), desk.database)
+        set_aside = _swap(folder / DESK, target, f"{desk.clock():%Y%m%d-%H%M%S}") if target else None
+        # A ledger that is here already knows of later payments, as a real provider would.
+        if (folder / SANDBOX).exists() and not (home / SANDBOX).exists():
+            copy_sqlite_file(folder / SANDBOX, home / SANDBOX)
+    why_stopped = _catch_up(desk, manifest) or ("It was on when the backup was taken." if was_stopped else None)
+    if why_stopped is None:
+        with desk.write() as tx:
+            change_shop(tx, OPERATOR, stopped=False)
+    return Restored(manifest, set_aside, why_stopped)
+
+
+@use_case(Permission.ADMINISTER)
+def copy_to(desk: Desk, actor: Actor, url: str, progress: Progress | None = None) -> int:
+    """Writers wait meanwhile. This desk is then stopped, so that the two do not both pay."""
+    with closing(Database(url)) as target, desk.write() as tx:
+        record(tx, actor, "desk.copied", to=target.url.get_backend_name())
+        tx.session.flush()
+        rows = copy_desk(tx.session.connection(), target, progress)
+        change_shop(tx, actor, stopped=True)
+    return rows
+
+
+def _is_backup(file: Path) -> bool:
+    if not zipfile.is_zipfile(file):
+        return file.stat().st_size == 0
+    with zipfile.ZipFile(file) as archive:
+        return {MANIFEST, DESK} <= set(archive.namelist())
+
+
+def _require_room(database: Database, replace_desk: bool) -> None:
+    if database.file is None:
+        if stored_revision(database) is not None:
+            raise TargetNotEmpty(database)
+    elif database.file.exists() and not replace_desk:
+        raise DeskInTheWay(f"There is a desk at {database.file}. Add --replace to set it aside and restore.")
+    elif database.file.exists() and is_in_use(database.file):
+        raise DeskInTheWay("The desk is running. Stop its servers and workers, then restore.")
+
+
+def _verify_and_stop(staged: Desk, file: Path, manifest: Manifest) -> bool:
+    """Stopped before it is in place, so that no worker pays until the desk has caught up."""
+    try:
+        if cause := damage(staged.database):
+            raise BadBackup(file, f"its database is damaged ({cause})")
+        if stored_revision(staged.database) is None:
+            raise BadBackup(file, "it holds no desk")
+        migrate(staged.database)
+        verify_log(staged, OPERATOR)
+    except (AuditBroken, DatabaseUnavailable) as error:
+        raise BadBackup(file, str(error).rstrip(".")) from None
+    with staged.write() as tx:
+        was_stopped = current_shop(tx).stopped
+        record(tx, OPERATOR, "desk.restored", taken_at=manifest.taken_at.isoformat())
+        change_shop(tx, OPERATOR, stopped=True)
+    return was_stopped
+
+
+def _swap(new: Path, target: Path, stamp: str) -> Path | None:
+    aside = target.with_name(f"{target.name}.replaced-{stamp}") if target.exists() else None
+    # A log that stayed behind would be played into the new file.
+    for suffix in ("", "-wal", "-shm"):
+        old = Path(f"{target}{suffix}")
+        if aside and old.exists():
+            old.replace(f"{aside}{suffix}")
+        old.unlink(missing_ok=True)
+    new.replace(target)
+    return aside
+
+
+def _catch_up(desk: Desk, manifest: Manifest) -> str | None:
+    """Record what was paid since the backup. Returns why payouts must stay stopped, if they must."""
+    if desk.settings.payments == "manual":
+        return "The desk cannot know what was paid by hand since the backup. Check the payout list against your bank."
+    try:
+        report = reconcile(desk, OPERATOR, since=(manifest.taken_at - timedelta(days=1)).date(), adopt=True)
+    except DeskError as error:
+        return f"The provider could not say what was paid since the backup. {error} Run `reconcile --adopt`."
+    return (
+        f"The desk and the provider differ on {report.break_count} refunds. Run `reconcile`." if report.breaks else None
+    )

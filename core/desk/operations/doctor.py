@@ -1,0 +1,29 @@
+"""The health checks, and those that read everything."""
+
+from core.desk.access import use_case
+from core.desk.audit.verifying import verify_log
+from core.desk.context import Desk
+from core.desk.health import Check, health
+from core.model.access import OPERATOR, Actor, Permission
+from core.rules.chain import AuditBroken
+from db.upkeep import damage
+
+
+@use_case(Permission.ADMINISTER)
+def examine(desk: Desk, actor: Actor, *, thorough: bool = True) -> list[Check]:
+    return [*health(desk, actor), *([_file(desk), _whole_log(desk)] if thorough else [])]
+
+
+def _file(desk: Desk) -> Check:
+    if cause := damage(desk.database):
+        return Check("Database", "bad", f"The file is damaged: {cause}. Restore a backup.")
+    return Check("Database", "good", "The file is whole." if desk.database.is_sqlite else "The server answers.")
+
+
+def _whole_log(desk: Desk) -> Check:
+    try:
+        # An admin may not audit, and learns here only whether the chain holds.
+        verified = verify_log(desk, OPERATOR)
+    except AuditBroken as error:
+        return Check("Audit chain", "bad", str(error))
+    return Check("Audit chain", "good", f"All {verified.entries:,} entries hold together.")

@@ -1,0 +1,126 @@
+"""Erasing a customer. Their words and name go; the money trail and the audit chain stay whole."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Text, cast, delete, update
+from sqlmodel import col, func, select
+
+from core.desk.access import use_case
+from core.desk.audit.log import record
+from core.desk.context import Desk, Tx
+from core.desk.labeling.forgetting import forget
+from core.desk.orders.store import write_orders
+from core.model.access import Actor, Permission
+from core.model.errors import BadInput, DeskError
+from core.model.order import ERASED_DOMAIN, Order
+from core.model.refund import IN_FLIGHT
+from db.tables.audit import ReviewRow
+from db.tables.cases import CaseRow, DecisionRow, MessageRow, PacketRow, SenderRow, TurnRow
+from db.tables.desk import JobRow
+from db.tables.mail import OwnershipCodeRow
+from db.tables.orders import OrderRow
+from db.tables.refunds import DispositionRow, RefundRow
+from db.upkeep import drop_old_bytes
+
+ERASED = "(erased)"
+_JOBS_THAT_WRITE_TO_THEM = ("reply", "code", "note")
+
+
+class PaymentUnderWay(DeskError):
+    def __init__(self, key: str) -> None:
+        super().__init__(f"The refund {key} is approved and not yet paid. Pay or cancel it, then erase.")
+
+
+@dataclass(frozen=True)
+class Erased:
+    customer_ref: str
+    tickets: int
+    messages: int
+    orders: int
+
+
+@use_case(Permission.ADMINISTER)
+def erase(desk: Desk, actor: Actor, address: str, *, compact: bool = True) -> Erased:
+    """Safe to repeat. `compact` rewrites SQLite's files, so that no old bytes stay in them."""
+    address = address.strip().lower()
+    if not re.fullmatch(r"[^@\s]+@[^@\s]+", address):
+        raise BadInput(f"“{address}” is not an e-mail address.")
+    ref = desk.customer_ref(address)
+    # This reads every stored message, and so is done before the lock is taken.
+    with desk.read() as tx:
+        quoted = func.lower(cast(MessageRow.raw, Text)).contains(address, autoescape=True)
+        mentions = list(tx.session.exec(select(MessageRow.number).where(quoted, MessageRow.customer_ref != ref)))
+    with desk.write() as tx:
+        paying = select(RefundRow.key).where(RefundRow.customer_ref == ref, col(RefundRow.state).in_(IN_FLIGHT))
+        if key := tx.session.exec(paying.where(~col(RefundRow.shadow))).first():
+            raise PaymentUnderWay(key)
+        tickets = list(tx.session.exec(select(CaseRow.ticket_id).where(CaseRow.customer_ref == ref)))
+        forget(tx, ref)
+        _erase_tickets(tx, tickets)
+        _erase_staff_words(tx, ref, tickets)
+        messages, names = _erase_messages(tx, ref, tickets), _rename_orders(tx, ref)
+        _erase_mentions(tx, mentions, address, names)
+        for table in (SenderRow, OwnershipCodeRow):
+            tx.session.exec(delete(table).where(col(table.customer_ref) == ref))
+        erased = Erased(ref, len(tickets), messages, len(names))
+        record(tx, actor, "customer.erased", customer_ref=ref, tickets=len(tickets), orders=len(names))
+    if compact:
+        drop_old_bytes(desk.database)
+    return erased
+
+
+def _erase_tickets(tx: Tx, tickets: list[str]) -> None:
+    for case in tx.session.exec(select(CaseRow).where(col(CaseRow.ticket_id).in_(tickets))):
+        case.subject, case.reply_to, case.trusted = "", None, case.trusted | {"pending": None}
+    for packet in tx.session.exec(select(PacketRow).where(col(PacketRow.ticket_id).in_(tickets))):
+        packet.body = packet.body | {"turns": []}
+    tx.session.exec(update(TurnRow).where(col(TurnRow.ticket_id).in_(tickets)).values(text=ERASED))
+    for job in tx.session.exec(select(JobRow).where(col(JobRow.ticket_id).in_(tickets))):
+        job.last_error = ""
+        if job.kind in _JOBS_THAT_WRITE_TO_THEM:
+            job.state, job.payload = "done" if job.state == "done" else "withheld", {}
+
+
+def _erase_staff_words(tx: Tx, ref: str, tickets: list[str]) -> None:
+    """A colleague's reason may name the customer, also on someone else's ticket about their order."""
+    theirs = (col(RefundRow.customer_ref) == ref) | col(RefundRow.ticket_id).in_(tickets)
+    tickets = [*tickets, *tx.session.exec(select(RefundRow.ticket_id).where(theirs))]
+    columns: list[tuple[Any, str]] = [(RefundRow, "reason"), (RefundRow, "problem"), (DispositionRow, "reason")]
+    for table, name in [*columns, (ReviewRow, "note")]:
+        written = update(table).where(table.ticket_id.in_(tickets), getattr(table, name) != "")
+        tx.session.exec(written.values({name: ERASED}))
+
+
+def _erase_messages(tx: Tx, ref: str, tickets: list[str]) -> int:
+    # Their tickets also hold bounces, which another address sent.
+    theirs = (col(DecisionRow.customer_ref) == ref) | col(DecisionRow.ticket_id).in_(tickets)
+    decisions = tx.session.exec(select(DecisionRow).where(theirs)).all()
+    for row in decisions:
+        row.snapshot, row.subject, row.digest = None, "", ""
+        row.perception = row.perception | {"answer": None}
+        row.decision = row.decision | {"reply": None, "trusted": row.decision["trusted"] | {"pending": None}}
+        message = tx.session.get_one(MessageRow, row.message_number)
+        # A mail's id may hold the address. The key stays, so the same mail is not taken in again.
+        message.raw, message.id = None, message.key
+    undecided = delete(MessageRow).where(col(MessageRow.customer_ref) == ref, col(MessageRow.process_by).is_not(None))
+    return len(decisions) + tx.session.exec(undecided).rowcount
+
+
+def _rename_orders(tx: Tx, ref: str) -> list[str]:
+    """Returns the name that each order had."""
+    orders = list(map(Order.model_validate, tx.session.exec(select(OrderRow.body).where(OrderRow.customer_ref == ref))))
+    write_orders(tx, [], [order.but(customer_email=f"{ref}@{ERASED_DOMAIN}", customer_name=ref) for order in orders])
+    return [order.customer_name for order in orders]
+
+
+def _erase_mentions(tx: Tx, numbers: list[int | None], address: str, names: list[str]) -> None:
+    """In others' messages that quote the address, it goes, and the name with it."""
+    terms = [json.dumps(term, ensure_ascii=False)[1:-1] for term in (address, *names) if "@" in term or " " in term]
+    # Not inside a longer address, though right after an escaped line break.
+    pattern = re.compile(rf"(?:(?<=\\[nrt])|(?<![\w.+\\-]))(?:{'|'.join(map(re.escape, terms))})(?!\.?[\w-])", re.I)
+    for message in tx.session.exec(select(MessageRow).where(col(MessageRow.number).in_(numbers))):
+        if message.raw is not None:
+            message.raw = json.loads(pattern.sub(ERASED, json.dumps(message.raw, ensure_ascii=False)))

@@ -1,0 +1,90 @@
+import pytest
+from sqlmodel import SQLModel, select
+
+from core.desk.audit.verifying import verify_log
+from core.desk.cases import resolve_case
+from core.desk.operations.erasure import PaymentUnderWay, erase
+from core.desk.operations.retention import expire
+from core.desk.orders.importing import save_orders
+from core.desk.refunds.approving import approve
+from core.desk.worker import work_once
+from core.model.access import OPERATOR
+from core.model.message import Attachment
+from core.model.reading import Intent
+from db.tables.cases import MessageRow, SenderRow
+from tests.support.pipeline import Counter
+from tests.support.refunding import order, refund
+from tests.support.shop import ADA, CUSTOMER, SAM, a_line, an_order, store_orders
+
+KEY = "T1:refund:R1002"
+SOFA = an_order("R1002", a_line("Sofa", "800.00"))
+PHOTO = Attachment(name="sofa.png", media_type="image/png", content_base64="UGhvdG9PZlRoZVNvZmE=")
+TRACES = (CUSTOMER, "Okada", "Juniper", "marmalade", PHOTO.content_base64)
+
+
+@pytest.fixture
+def shop(desk, monkeypatch):
+    store_orders(desk, SOFA)
+    shop = Counter(desk, monkeypatch)
+    text = "The sofa in order R1002 came with marmalade on it. Refund it. Robin Okada, 7 Juniper Street"
+    shop.say(text, id=f"<1.{CUSTOMER}>", subject="marmalade", channel="email", attachments=(PHOTO,))
+    return shop
+
+
+def everything(desk):
+    with desk.read() as tx:
+        rows = str([tx.session.connection().execute(table.select()).all() for table in SQLModel.metadata.sorted_tables])
+    return rows + "".join(file.read_text("latin-1") for file in desk.settings.home.rglob("*") if file.is_file())
+
+
+def raw_messages(desk):
+    with desk.read() as tx:
+        return [raw["text"] for raw in tx.session.exec(select(MessageRow.raw)) if raw]
+
+
+def test_erasure_leaves_the_money_trail_and_no_byte_of_the_person(shop, desk):
+    shop.say(f"I write for Robin Okada:\n{CUSTOMER}.", Intent.OTHER, sender="friend@example.com", ticket_id="T2")
+    approve(desk, SAM, KEY, reason="Okada sent a photo")
+    work_once(desk)
+    assert all(trace in everything(desk) for trace in TRACES)
+    erased = erase(desk, ADA, CUSTOMER.upper())
+    assert [trace for trace in TRACES if trace in everything(desk)] == []
+    assert (erased.tickets, erased.orders, raw_messages(desk)) == (1, 1, ["I write for (erased):\n(erased)."])
+    assert (refund(desk, KEY).state, verify_log(desk, OPERATOR).dispositions) == ("succeeded", 1)
+
+
+def test_a_longer_address_is_someone_else(shop, desk):
+    shop.say(f"This is mc{CUSTOMER}", Intent.OTHER, sender=f"mc{CUSTOMER}", ticket_id="T2")
+    erase(desk, ADA, CUSTOMER)
+    assert raw_messages(desk) == [f"This is mc{CUSTOMER}"]
+
+
+def test_erasure_waits_for_a_payment_under_way(shop, desk):
+    approve(desk, SAM, KEY)
+    with pytest.raises(PaymentUnderWay):
+        erase(desk, ADA, CUSTOMER)
+
+
+def test_an_old_export_does_not_bring_the_person_back(shop, desk):
+    erase(desk, ADA, CUSTOMER)
+    with desk.write() as tx:
+        save_orders(tx, [SOFA])
+    assert order(desk, "R1002").customer_email.endswith("@erased.invalid")
+
+
+def test_an_erased_customer_who_writes_again_can_be_answered(shop, desk):
+    erase(desk, ADA, CUSTOMER)
+    shop.say("Hello again", Intent.OTHER)
+    with desk.read() as tx:
+        assert tx.session.exec(select(SenderRow.address)).all() == [CUSTOMER]
+
+
+def test_raw_messages_expire_unless_a_person_still_needs_them(shop, desk, clock):
+    shop.say("Hello", Intent.OTHER, ticket_id="T2")
+    resolve_case(desk, SAM, "T2")
+    clock.advance(days=89)
+    expire(desk)
+    assert len(raw_messages(desk)) == 2
+    clock.advance(days=2)
+    expire(desk)
+    assert ["sofa" in text for text in raw_messages(desk)] == [True]
