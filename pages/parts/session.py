@@ -104,7 +104,7 @@ def _demo_actor(desk: Desk) -> Actor:
 
 
 def _demo_picker(desk: Desk, actor: Actor) -> None:
-    kit.text(kit.muted("The demo has no sign-in. Choose whom to work as."))
+    kit.text(kit.muted("The demo has no sign-in. Work as:"))
     for email, roles in demo_users(desk).items():
         st.button(
             kit.plain(f"{email.partition('@')[0]} · {', '.join(roles)}"),

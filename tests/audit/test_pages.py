@@ -51,7 +51,7 @@ def button(page, label):
         ("Backlog", "All teams 1 0 1 2", "No case is waiting"),
         ("Money", "USD Paid 3 1,420.00 USD", "No refund was proposed"),
         ("Speed and cost", "Refund request 5", "No message came"),
-        ("Drift", "78% of the mix differs", "No message was read"),
+        ("Drift", "78% of the mix differs from the 2 of", "No message was read"),
     ],
 )
 def test_each_part_of_insights_gives_its_figures_or_says_that_there_are_none(

@@ -24,7 +24,7 @@ def list_entries(
     if ticket_id := searchable(ticket_id):
         # `+ ""` keeps the planner on the ticket's index.
         conditions, by_action = [col(AuditRow.ticket_id).in_(spellings(ticket_id))], col(AuditRow.action) + ""
-        order = [number.desc()]
+        order: list[Any] = [number.desc()]
     else:
         conditions, by_action = [at >= period.start, at < period.end], col(AuditRow.action)  # type: ignore[assignment]
         order = [at.desc(), number.desc()]

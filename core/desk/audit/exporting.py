@@ -138,7 +138,7 @@ def _dispositions(tx: Tx, period: Period) -> Iterator[dict[str, object]]:
     return (_cells(tx, row) for row in stream(tx, query))
 
 
-def _joined() -> Select[Any]:
+def _joined() -> Select[*tuple[Any, ...]]:
     until_then = col(DecisionRow.ticket_id) == DispositionRow.ticket_id, col(DecisionRow.at) <= DispositionRow.at
     lanes = select(col(DecisionRow.lane)).where(*until_then, col(DecisionRow.lane) != "")
     return select(

@@ -80,12 +80,12 @@ def draw_sample(desk: Desk, actor: Actor, period: Period, *, size: int = 20, see
         items = [_item(tx, kind, number) for kind, number in in_turns(ranked, size)]
     if not items:
         raise NothingToSample(period)
-    days = {"first_day": period.first, "last_day": period.last}
+    days: dict[str, Any] = {"first_day": period.first, "last_day": period.last}
     with desk.write() as tx:
         row = SampleRow(seed=seed, population=population, drawn_by=actor.email, drawn_at=tx.now, **days)
         tx.session.add(row)
         tx.session.flush()
-        tx.session.add_all(ReviewRow(sample_number=row.number, **item) for item in items)
+        tx.session.add_all(ReviewRow(sample_number=row.number or 0, **item) for item in items)
         dates = {name: str(day) for name, day in days.items()}
         record(tx, actor, "audit.sample_drawn", sample=row.number, seed=seed, size=len(items), **dates)
         return _as_sample(tx, row)
@@ -95,7 +95,9 @@ def draw_sample(desk: Desk, actor: Actor, period: Period, *, size: int = 20, see
 def list_samples(desk: Desk, actor: Actor) -> list[Tally]:
     """The newest first."""
     its = col(ReviewRow.sample_number) == SampleRow.number
-    reviewed, size = (select(func.count(c)).where(its).scalar_subquery() for c in (ReviewRow.finding, ReviewRow.number))
+    reviewed, size = (
+        select(func.count(col(c))).where(its).scalar_subquery() for c in (ReviewRow.finding, ReviewRow.number)
+    )
     query = select(SampleRow, reviewed, size).order_by(col(SampleRow.number).desc()).limit(SAMPLES_LISTED)
     with desk.read() as tx:
         rows = tx.session.exec(query)
@@ -127,7 +129,7 @@ def review(desk: Desk, actor: Actor, number: int, *, upheld: bool, note: str = "
             raise OwnDecision
         item.finding, item.note = "upheld" if upheld else "overturned", note
         item.reviewer, item.reviewed_at = actor.email, tx.now
-        about = {
+        about: dict[str, Any] = {
             "sample": item.sample_number,
             "kind": item.kind,
             "reviewed": item.disposition_number or item.message_number,

@@ -23,7 +23,7 @@ def sums_of(desk: Desk, period: Period, *, fresh: bool = False) -> tuple[dict[da
         if not _is_busy(tx, period):
             return sum_days(tx, period), None
         wanted = [day for day in period.days if day <= tx.now.date()]
-        kept = select(DayRow.day, DayRow.sums, DayRow.summed_at).where(
+        kept = select(col(DayRow.day), col(DayRow.sums), col(DayRow.summed_at)).where(
             col(DayRow.day).between(period.first, period.last)
         )
         stored = [] if fresh else tx.session.exec(kept).all()
@@ -57,7 +57,7 @@ def _due(desk: Desk) -> list[date]:
         if not _is_busy(tx, watched):
             return []
         began = tx.session.exec(select(func.min(DecisionRow.at))).one()
-        current = set(tx.session.exec(select(DayRow.day).where(DayRow.due_at > tx.now)))
+        current = set(tx.session.exec(select(col(DayRow.day)).where(DayRow.due_at > tx.now)))
     return [day for day in reversed(watched.days) if day >= began.date() and day not in current]
 
 

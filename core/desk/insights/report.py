@@ -115,6 +115,11 @@ class Insights:
         return table.sort_values("now", ascending=False, kind="stable").rename_axis("intent").reset_index()
 
     @property
+    def read_before(self) -> int:
+        """A drift from a handful of messages means little."""
+        return int(self._frame("readings", before(self.period))["read"].sum())
+
+    @property
     def drift(self) -> float | None:
         """The share of messages that would have to change intent for the two periods to match."""
         moved = (self.intent_shares["now"] - self.intent_shares["before"]).abs().dropna()
@@ -152,7 +157,7 @@ def before(period: Period) -> Period:
 
 def _shares(readings: pd.DataFrame) -> "pd.Series[float]":
     counts = readings[readings["intent"] != ""].groupby("intent")["messages"].sum()
-    return (counts / counts.sum()).astype(float)
+    return pd.Series(counts / counts.sum(), dtype=float)
 
 
 def _waiting(tx: Tx) -> list[tuple[str, str, int]]:

@@ -60,15 +60,12 @@ def dispositions(desk: Desk, actor: Actor, period: Period) -> None:
 
 
 def exception_reports(desk: Desk, actor: Actor, period: Period) -> None:
-    counts, (reconciled_at, breaks) = (
-        exceptions.count_exceptions(desk, actor, period),
-        exceptions.list_breaks(desk, actor),
-    )
+    counts = exceptions.count_exceptions(desk, actor, period)
     labels: dict[str, str] = {
         report: f"{title} · {counts[report]}{'+' if counts[report] == COUNTED_UP_TO else ''}"
         for report, (title, _) in _REPORTS.items()
     }
-    labels[_BREAKS] = f"Reconciliation breaks · {len(breaks)}"
+    labels[_BREAKS] = "Reconciliation breaks"
     chosen = st.pills(
         "Report",
         list(labels),
@@ -80,7 +77,7 @@ def exception_reports(desk: Desk, actor: Actor, period: Period) -> None:
         persist_state="page",
     )
     if chosen == _BREAKS:
-        _breaks(reconciled_at, breaks)
+        _breaks(*exceptions.list_breaks(desk, actor))
         return
     report = Report(chosen)
     kit.text(kit.muted(_REPORTS[report][1]))

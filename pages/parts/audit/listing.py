@@ -18,6 +18,7 @@ _rows = st.components.v2.component(
     .rd-rows tr[data-pick]:is(:hover, :focus-within) { background: var(--rd-accent-wash); }
     .rd-rows :is(td, th):first-child { padding-left: 8px; white-space: nowrap; }
     .rd-rows .rd-table td { vertical-align: middle; padding-block: 7px; }
+    .rd-rows .rd-right + * { padding-left: 16px; }
     .rd-rows button { all: unset; padding-right: 8px; color: var(--rd-accent); font-weight: 600; }
     """,
     js="""

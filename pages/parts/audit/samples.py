@@ -33,9 +33,7 @@ def samples(desk: Desk, actor: Actor, period: Period) -> None:
         st.number_input("Decisions", 1, LARGEST_SAMPLE, 20, key="sample_size")
         st.text_input("Seed", placeholder="A new one", max_chars=LONGEST_SEED, key="sample_seed")
         st.caption("The same seed draws the same decisions.")
-        st.form_submit_button(
-            "Draw a sample", type="primary", on_click=kit.attempt, args=(lambda: _draw(desk, actor, period),)
-        )
+        st.form_submit_button("Draw a sample", type="primary", on_click=_draw, args=(desk, actor, period))
     with listing:
         labels = {sample.number: _label(sample) for sample in list_samples(desk, actor)}
         if not labels:
@@ -90,7 +88,7 @@ def _label(sample: Tally) -> str:
 
 def _draw(desk: Desk, actor: Actor, period: Period) -> None:
     size, seed = st.session_state["sample_size"], st.session_state["sample_seed"]
-    st.session_state["sample"] = draw_sample(desk, actor, period, size=size, seed=seed).number
+    kit.attempt(lambda: st.session_state.update(sample=draw_sample(desk, actor, period, size=size, seed=seed).number))
 
 
 def _sample(sample: Sample, actor: Actor) -> None:

@@ -25,6 +25,7 @@ _STATES: dict[RefundState, Tone] = {
     RefundState.CANCELLED: "neutral",
 }
 _MACHINES = {"pipeline": "The desk", "worker": "The worker", "local-operator": "Local operator", "sign-in": "A visitor"}
+_CODED = {"outcome", "reason", "reason_code", "cause", "kind"}
 _LONGEST_DETAIL = 60
 
 
@@ -67,6 +68,7 @@ def entry_table(entries: list[dict[str, Any]]) -> None:
 
 def _details(details: Mapping[str, Any]) -> str:
     said = {name: _detail(value) for name, value in details.items() if name not in ("evidence", "fingerprint")}
+    said |= {name: said[name].replace("_", " ") for name in _CODED & said.keys()}
     return " · ".join(f"{name.replace('_', ' ')}: {words}" for name, words in said.items() if words)
 
 

@@ -69,7 +69,7 @@ def bars(
     names = list(dict.fromkeys(table["name"]))
     ranked = table.assign(rank=table["series"].map({name: rank for rank, name in enumerate(colours)}))
     apart = {"yOffset": {"field": "series", "sort": list(colours)}} if side_by_side else {"order": {"field": "rank"}}
-    axis = {"tickCount": 6, "format": "%" if "%" in number else ",", "tickMinStep": 1 if number == "," else 0}
+    axis = {"tickCount": 6, "format": "%" if "%" in number else ",~f", "tickMinStep": 1 if number == "," else 0}
     _draw(
         ranked[["name", "series", "rank", value]],
         {"type": "bar"},

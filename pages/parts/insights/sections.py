@@ -111,6 +111,8 @@ def money(seen: Insights) -> None:
         currency = currencies[0]
         if len(currencies) > 1:
             currency = st.pills("Currency", currencies, default=currency, required=True, label_visibility="collapsed")
+        else:
+            st.caption(f"In {currency}")
         one = table[table["currency"] == currency].groupby(["issue", "series"])["minor"].sum().reset_index()
         places = decimal_places(currency)
         one = one.assign(
@@ -161,7 +163,7 @@ def drift(seen: Insights) -> None:
     left, right = st.columns(2)
     moved = "The period before has no messages to compare with."
     if seen.drift is not None:
-        moved = f"{seen.drift:.0%} of the mix differs from {in_words(before(seen.period))}."
+        moved = f"{seen.drift:.0%} of the mix differs from the {seen.read_before:,} of {in_words(before(seen.period))}."
     with left, _card("What customers want", f"Each intent’s share of the messages that were read. {moved}"):
         if _has(seen.confidence, "No message was read in this period."):
             table = seen.intent_shares.rename(columns={"now": "This period", "before": "The period before"})

@@ -13,7 +13,7 @@ from pages.parts.session import permissions
 # name: title, what to do, the tab or page for it, and who may go there
 _STEPS = {
     "people": ("Add your team", "Someone must be a supervisor.", "Users", Permission.ADMINISTER),
-    "shop": ("Name your shop", "Replies to customers are signed with it.", "Shop", Permission.PUBLISH),
+    "shop": ("Name your shop", "With its default region and days in transit.", "Shop", Permission.PUBLISH),
     "orders": ("Import orders", "Your shop’s own export works as it comes.", "Orders", Permission.ADMINISTER),
     "policy": ("Publish your policy", "Paste the one you have. The desk cites nothing else.", "", Permission.PUBLISH),
     "payments": (

@@ -13,7 +13,7 @@ def draw(desk: Desk, actor: Actor) -> None:
     shop, codes = show_shop(desk, actor), list(countries())
     with st.form("shop", width=640):
         name = st.text_input("Shop name", "" if shop.name == Shop().name else shop.name, max_chars=LONGEST_NAME)
-        st.caption("Replies to customers are signed with it.")
+        st.caption("Templates fill it in as {shop}.")
         region = st.selectbox(
             "Default region",
             codes,

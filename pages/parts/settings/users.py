@@ -1,6 +1,7 @@
 """Users and their roles."""
 
 import re
+from collections.abc import Callable
 
 import streamlit as st
 from markupsafe import Markup
@@ -57,7 +58,7 @@ def _add(desk: Desk, actor: Actor) -> None:
     with st.form("add_users"):
         st.text_input("Add users", placeholder="Addresses, with commas between", key="new_users")
         _roles("Their roles", [Role.SPECIALIST], "new_roles")
-        st.form_submit_button("Add", type="primary", on_click=kit.attempt, args=(add,), kwargs={"done": "Added."})
+        st.form_submit_button("Add", type="primary", on_click=_attempt, args=(add, "Added."))
 
 
 def _change(desk: Desk, actor: Actor, user: User) -> None:
@@ -70,11 +71,11 @@ def _change(desk: Desk, actor: Actor, user: User) -> None:
             key=f"save-{key}",
             type="primary",
             disabled=roles == held,
-            on_click=kit.attempt,
+            on_click=_attempt,
             args=(
                 lambda: change_roles(desk, actor, user.email, add=sorted(roles - held), remove=sorted(held - roles)),
+                "The roles apply from the user’s next click.",
             ),
-            kwargs={"done": "The roles apply from the user’s next click."},
         )
         wants_code = desk.settings.local_accounts and st.button(
             "New password code", key=f"code-{key}", disabled=user.disabled
@@ -82,9 +83,11 @@ def _change(desk: Desk, actor: Actor, user: User) -> None:
         st.button(
             "Enable" if user.disabled else "Disable",
             key=f"disable-{key}",
-            on_click=kit.attempt,
-            args=(lambda: set_disabled(desk, actor, user.email, not user.disabled),),
-            kwargs={"done": f"{user.email} is {'enabled' if user.disabled else 'disabled'}."},
+            on_click=_attempt,
+            args=(
+                lambda: set_disabled(desk, actor, user.email, not user.disabled),
+                f"{user.email} is {'enabled' if user.disabled else 'disabled'}.",
+            ),
         )
     if wants_code:
         with kit.refusals():
@@ -96,3 +99,7 @@ def _change(desk: Desk, actor: Actor, user: User) -> None:
 
 def _roles(label: str, default: list[Role], key: str) -> list[Role]:
     return st.pills(label, list(Role), selection_mode="multi", default=default, format_func=str.capitalize, key=key)
+
+
+def _attempt(action: Callable[[], object], done: str) -> None:
+    kit.attempt(action, done=done)
