@@ -54,9 +54,9 @@ def postgres():
 @pytest.fixture(scope="session")
 def staffed_postgres(postgres, staffed_home):
     url = postgres.new_database()
-    with closing(Database(f"sqlite:///{staffed_home / 'desk.db'}")) as source, closing(Database(url)) as target:
-        with source.read() as session:
-            copy_desk(session.connection(), target)
+    source, target = Database(f"sqlite:///{staffed_home / 'desk.db'}"), Database(url)
+    with closing(source), closing(target), source.read() as session:
+        copy_desk(session.connection(), target)
     return url
 
 

@@ -79,7 +79,7 @@ def test_a_restore_from_before_a_payment_does_not_pay_it_again(desk, tmp_path, b
     restore(other, tmp_path / "b")
     work_once(other)
     assert refundable(other) == "30.00"
-    with pytest.raises(DeskError, match="30.00"):
+    with pytest.raises(DeskError, match=r"30\.00"):
         approved(other, ticket="T2")
     assert payments(other) == ["70.00"]
 

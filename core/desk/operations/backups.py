@@ -7,6 +7,8 @@ from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from sqlalchemy import delete, update
+
 from core.desk.access import use_case
 from core.desk.audit.log import record
 from core.desk.audit.verifying import verify_log
@@ -20,6 +22,7 @@ from core.rules.chain import AuditBroken
 from db.copying import Progress, TargetNotEmpty, copy_desk, copy_sqlite_file
 from db.engine import Database
 from db.schema import REVISIONS, migrate, stored_revision
+from db.tables.people import InvitationRow, SessionRow
 from db.upkeep import damage, is_in_use
 
 
@@ -124,6 +127,9 @@ def _verify_and_stop(staged: Desk, file: Path, manifest: Manifest) -> bool:
         raise BadBackup(file, str(error).rstrip(".")) from None
     with staged.write() as tx:
         was_stopped = current_shop(tx).stopped
+        # Or a session that has ended since the backup would live again.
+        tx.session.exec(update(SessionRow).values(ended=True))
+        tx.session.exec(delete(InvitationRow))
         record(tx, OPERATOR, "desk.restored", taken_at=manifest.taken_at.isoformat())
         change_shop(tx, OPERATOR, stopped=True)
     return was_stopped
@@ -148,7 +154,7 @@ def _catch_up(desk: Desk, manifest: Manifest) -> str | None:
     try:
         report = reconcile(desk, OPERATOR, since=(manifest.taken_at - timedelta(days=1)).date(), adopt=True)
     except DeskError as error:
-        return f"The provider could not say what was paid since the backup. {error} Run `reconcile --adopt`."
+        return f"The provider could not say what was paid since the backup. {error} Run `reconcile --record`."
     return (
         f"The desk and the provider differ on {report.break_count} refunds. Run `reconcile`." if report.breaks else None
     )

@@ -11,7 +11,7 @@ from sqlmodel import col, func, select
 from core.desk.access import use_case
 from core.desk.audit.log import record
 from core.desk.context import Desk, Tx
-from core.desk.labeling.forgetting import forget
+from core.desk.labeling.erasure import erase_labels
 from core.desk.orders.store import write_orders
 from core.model.access import Actor, Permission
 from core.model.errors import BadInput, DeskError
@@ -58,7 +58,7 @@ def erase(desk: Desk, actor: Actor, address: str, *, compact: bool = True) -> Er
         if key := tx.session.exec(paying.where(~col(RefundRow.shadow))).first():
             raise PaymentUnderWay(key)
         tickets = list(tx.session.exec(select(CaseRow.ticket_id).where(CaseRow.customer_ref == ref)))
-        forget(tx, ref)
+        erase_labels(tx, ref)
         _erase_tickets(tx, tickets)
         _erase_staff_words(tx, ref, tickets)
         messages, names = _erase_messages(tx, ref, tickets), _rename_orders(tx, ref)

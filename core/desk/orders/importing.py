@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sqlmodel import col, select
 
-from core.desk.access import permissions_of, use_case
+from core.desk.access import use_case
 from core.desk.audit.log import record
 from core.desk.context import Desk, Tx
 from core.desk.orders.store import stored_orders, tagged, write_orders
@@ -52,11 +52,6 @@ def save_orders(tx: Tx, orders: Iterable[Order]) -> None:
             old, own = stored.get(order.key), refunds.get(order.key, ())
             changes.append(_Change(old, updated(old, order, own) if old else order, bool(own)))
         _apply(tx, changes)
-
-
-def may_import(desk: Desk, actor: Actor) -> bool:
-    with desk.read() as tx:
-        return Permission.ADMINISTER in permissions_of(tx, actor)
 
 
 @use_case(Permission.ADMINISTER)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from core.desk.context import Desk
-from core.desk.orders.importing import import_orders, may_import
+from core.desk.orders.importing import import_orders
 from core.desk.orders.products import import_products
 from core.model.access import Actor
 from core.model.errors import DeskError
@@ -21,9 +21,6 @@ _SHOWN = 5
 
 
 def draw(desk: Desk, actor: Actor) -> None:
-    if not may_import(desk, actor):
-        kit.empty("Only an admin can import orders", "Ask an admin to bring in your shop's order export.")
-        return
     kind = st.radio("What to import", ["Orders", "Product tags"], horizontal=True, label_visibility="collapsed")
     file = st.file_uploader(
         "A CSV file or an Excel workbook. Shopify's and WooCommerce's exports work as they come.",
