@@ -121,6 +121,10 @@ def test_a_second_request_is_listed_and_an_aside_is_not(reader):
     assert reading_of(reader, aside).secondary_intents == ()
 
 
+def test_a_request_that_is_taken_back_is_in_doubt(desk):
+    assert reading_of(desk, "Please refund order Q7741. I just found the lid. Never mind, sorry.").confidence < 0.75
+
+
 def test_only_a_pure_status_question_is_verified(desk):
     asks = "Where is order Q7741?"
     assert reading_of(desk, asks).status_verified

@@ -15,11 +15,15 @@ from core.rules.status_question import only_asks_status
 
 SURE = 0.75
 SURE_OF_A_SENTENCE = 0.85
-UNREADABLE_CONFIDENCE = 0.5
+IN_DOUBT = 0.5
 MOST_CHARACTERS = 6000
 MOST_SENTENCES = 40
 _SENTENCES_EMBEDDED = 5
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|\n\s*\n|,? (?:and also|oh and|by the way|btw)\b,? ", re.I)
+_SECOND_THOUGHTS = re.compile(
+    r"\b(?:never ?mind|forget (?:it|that)|scratch that|(?:ignore|disregard) (?:that|this))\b", re.I
+)
+_SMALL_TALK = 0.9
 _REFUND, _RETURN = INTENTS.index(Intent.REFUND_REQUEST), INTENTS.index(Intent.RETURN_REQUEST)
 # An answer to the question would leave such a request unanswered, so the request leads.
 _REQUESTS = (Intent.WANTS_HUMAN, Intent.CANCEL_ORDER, Intent.REFUND_REQUEST)
@@ -47,10 +51,13 @@ class EmbeddedClassifier:
         sentences = [part for part in _SENTENCE_END.split(seen) if part.strip()]
         parts = self._telling(sentences[:MOST_SENTENCES]) if len(sentences) > 1 else {}
         guess = self._primary(seen, subject, parts, long=len(sentences) > 3)
+        # A closing "never mind" may undo all that came before it.
+        withdrawn = len(sentences) > 1 and sentences[-1] not in parts and _SECOND_THOUGHTS.search(sentences[-1])
+        ceiling = IN_DOUBT if withdrawn or language != "en" else 1.0
         beside = (part.intent for part in parts.values() if part.confidence >= SURE_OF_A_SENTENCE)
         reading = Reading(
             intent=guess.intent,
-            confidence=round(guess.confidence if language == "en" else min(guess.confidence, UNREADABLE_CONFIDENCE), 4),
+            confidence=round(min(guess.confidence, ceiling), 4),
             secondary_intents=tuple(dict.fromkeys(intent for intent in beside if not _same_gate(intent, guess.intent))),
             language=language,
             claims=self._claims(seen),
@@ -60,24 +67,27 @@ class EmbeddedClassifier:
         return reading.but(status_verified=only_asks_status(self._mended(seen), reading))
 
     def _primary(self, text: str, subject: str, parts: dict[str, Guess], *, long: bool) -> Guess:
-        guess = self._guess(text)
-        if parts and (long or guess.confidence < SURE):
-            # Small talk drowns a request in a long mail, so it is read again without.
-            guess = _clearer(guess, self._guess(" ".join(parts)))
+        # Small talk drowns a request in a long mail, which is therefore read without it first.
+        gist = " ".join(parts) or text
+        first, second = (gist, text) if long else (text, gist)
+        guess = self._guess(first)
+        if long and not guess.is_clear:
+            guess = self._guess(second)
+        elif guess.confidence < SURE:
+            guess = _clearer(guess, self._guess(second))
         if subject and not guess.is_clear:
             guess = _clearer(guess, self._guess(f"{subject}. {text}"))
         requests = [part for part in parts.values() if part.intent in _REQUESTS and part.confidence >= 0.9]
-        if requests and (guess.intent in _QUESTIONS or guess.confidence < SURE) and not _takes_it_back(parts, text):
+        wants_another = any(part.intent == Intent.EXCHANGE_REQUEST for part in parts.values())
+        if requests and (guess.intent in _QUESTIONS or guess.confidence < SURE) and not wants_another:
             return min(requests, key=lambda part: _REQUESTS.index(part.intent))
         return guess
 
     def _telling(self, sentences: list[str]) -> dict[str, Guess]:
         """The sentences that are about something. Words alone pick the few that are worth the model's time."""
-        if len(sentences) > _SENTENCES_EMBEDDED:
-            other = INTENTS.index(Intent.OTHER)
-            ranked = sorted(sentences, key=lambda sentence: self._probabilities(sentence, None)[other])
-            sentences = [sentence for sentence in sentences if sentence in ranked[:_SENTENCES_EMBEDDED]]
-        guesses = {sentence: self._guess(sentence) for sentence in sentences}
+        idle = {sentence: self._probabilities(sentence, None)[INTENTS.index(Intent.OTHER)] for sentence in sentences}
+        picked = sorted(idle, key=idle.__getitem__)[:_SENTENCES_EMBEDDED]
+        guesses = {part: self._guess(part) for part in idle if part in picked and idle[part] < _SMALL_TALK}
         return {
             part: guess for part, guess in guesses.items() if guess.intent != Intent.OTHER and guess.confidence > 0.5
         }
@@ -105,15 +115,8 @@ class EmbeddedClassifier:
 
 
 def _clearer(first: Guess, second: Guess) -> Guess:
-    return second if second.is_clear and not (first.is_clear and first.confidence > second.confidence) else first
+    return second if second.is_clear else first
 
 
 def _same_gate(first: Intent, second: Intent) -> bool:
     return first == second or {first, second} == {Intent.REFUND_REQUEST, Intent.RETURN_REQUEST}
-
-
-def _takes_it_back(parts: dict[str, Guess], text: str) -> bool:
-    rivals = any(part.intent == Intent.EXCHANGE_REQUEST for part in parts.values())
-    return rivals or bool(
-        re.search(r"\b(?:never ?mind|forget (?:it|that)|no need|after all|scratch that)\b", text, re.I)
-    )
