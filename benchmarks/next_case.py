@@ -2,7 +2,10 @@
 
     python -m benchmarks.next_case [--cases 1000000] [--presses 100]
 
-Each press approves a refund. The three pages are pressed in turn, so that they share whatever else the machine does.
+Each press approves a refund. "On screen" is the next case painted, which the page holds ready. "Confirmed" is
+the server's answer painted: the approval is on disk, and the next case is claimed.
+
+The three pages are pressed in turn, so that they share whatever else the machine does.
 """
 
 import argparse
@@ -10,6 +13,7 @@ import socket
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from contextlib import ExitStack, contextmanager
 from datetime import date, timedelta
 from pathlib import Path
@@ -27,7 +31,9 @@ from tests.support.browser import Server, chromium, serving, visit
 from tests.support.pipeline import RETURNS
 from tests.support.shop import SAM, an_order, store_orders
 
-WARM_UP = 5
+WARM_UP = 3
+BARE = {"": '[data-testid="stText"]'}
+QUEUE = {", on screen": ".q-why small", ", confirmed": ".q-rows"}
 BARE_PAGE = """
 import streamlit as st
 st.session_state["n"] = st.session_state.get("n", 0) + 1
@@ -35,9 +41,9 @@ st.button("Next", shortcut="A")
 st.text(st.session_state["n"])
 """
 # From the key's own timestamp to the end of the frame in which the watched text differs.
-STOPWATCH = """selector => {
+STOPWATCH = """selectors => void (window.laps = Promise.all(selectors.map((selector) => {
   const read = () => document.querySelector(selector)?.textContent, before = read();
-  window.lap = new Promise((resolve) => {
+  return new Promise((resolve) => {
     const watcher = new MutationObserver(() => {
       if (read() === before) return;
       watcher.disconnect();
@@ -45,12 +51,12 @@ STOPWATCH = """selector => {
     });
     watcher.observe(document.body, { subtree: true, childList: true, characterData: true });
   });
-}"""
+})))"""
 NOTE_PRESSES = "addEventListener('keydown', (event) => (window.pressedAt = event.timeStamp), true)"
 
 
 def build(home, real, cases):
-    """`real` refunds go through the pipeline. Copies made in SQL bring the desk to `cases`, a hundredth of them open."""
+    """`real` refunds go through the pipeline. Copies made in SQL make up `cases`, a hundredth of them open."""
     desk = open_desk(load_settings(home=home, database_url=None, payments="sandbox", _env_file=None), create=True)
     add_users(desk, OPERATOR, [SAM.email], Role.SPECIALIST)
     publish(desk, OPERATOR, [RETURNS])
@@ -73,8 +79,10 @@ def _grow(connection, count, still_open):
     state = f"CASE WHEN n <= {still_open} THEN '{{}}' ELSE '{{}}' END"
     earlier = "datetime('now', '-' || (n / 2 + 2880) || ' minutes')"
     names = {"ticket_id": "'B' || n", "customer_ref": "'c-' || (n / 3)", "order_key": "'B' || n"}
+    # Only the first copies are ever opened.
+    body = "CASE WHEN n <= 1000 THEN json_set(model.body, '$.id', 'B' || n) ELSE '{}' END"
     copies = {
-        "orders": {"key": "'B' || n", "customer_ref": names["customer_ref"], "body": "'{}'"},
+        "orders": {"key": "'B' || n", "customer_ref": names["customer_ref"], "body": body},
         "cases": names
         | {"state": state.format("queued", "resolved"), "deadline": "datetime('now', '+2 days')", "opened_at": earlier},
         "refunds": names
@@ -113,18 +121,19 @@ def bare_server(folder):
         process.wait()
 
 
-def lap(page, key, watched):
+def lap(page, key, *watched):
     page.bring_to_front()
     page.wait_for_timeout(250)
     page.wait_for_function("() => !document.querySelector('.q[data-settled=false]')")
-    page.evaluate(STOPWATCH, watched)
+    page.wait_for_selector('[data-test-script-state="notRunning"]')
+    page.evaluate(STOPWATCH, list(watched))
     page.keyboard.press(key)
-    return page.evaluate("window.lap")
+    return page.evaluate("window.laps")
 
 
 def search(page, words):
     page.get_by_label("Search").fill(words)
-    return lap(page, "Enter", ".q-rows")
+    return lap(page, "Enter", ".q-rows")[0]
 
 
 def measure(folder, cases, presses):
@@ -137,10 +146,12 @@ def measure(folder, cases, presses):
             page.add_init_script(NOTE_PRESSES)
             page.goto(page.url + ("&" if "?" in page.url else "?") + f"as={SAM.email}")
             page.wait_for_selector('.q-top, [data-testid="stText"]')
-        laps = {name: [] for name in pages}
+        laps = defaultdict(list)
         for _ in range(WARM_UP + presses):
             for name, page in pages.items():
-                laps[name].append(lap(page, "a", '[data-testid="stText"]' if name == "bare page" else ".q-why small"))
+                watched = BARE if name == "bare page" else QUEUE
+                for stage, took in zip(watched, lap(page, "a", *watched.values()), strict=True):
+                    laps[name + stage].append(took)
         largest = pages[f"{cases:,} cases"]
         laps[f"search, {cases:,} cases"] = [search(largest, f"B{n + 1}") for n in range(WARM_UP + min(presses, 40))]
     return {name: times[WARM_UP:] for name, times in laps.items()}
@@ -150,7 +161,8 @@ def report(laps):
     p95 = {name: quantiles(times, n=20, method="inclusive")[-1] for name, times in laps.items()}
     print(f"{'':28}{'median ms':>10}{'p95 ms':>9}{'p95 / bare':>12}{'p95 / 1,000':>13}")
     for name, times in laps.items():
-        ratios = f"{p95[name] / p95['bare page']:12.2f}{p95[name] / p95['1,000 cases']:13.2f}"
+        smaller = p95.get(f"1,000 cases, {name.rpartition(', ')[2]}")
+        ratios = f"{p95[name] / p95['bare page']:12.2f}" + (f"{p95[name] / smaller:13.2f}" if smaller else "")
         print(f"{name:28}{median(times):10.1f}{p95[name]:9.1f}{ratios}")
 
 

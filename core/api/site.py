@@ -3,7 +3,7 @@
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import PlainTextResponse
+from starlette.responses import PlainTextResponse, RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 API_ROOTS = ("api", "webhooks", "healthz", "metrics")
@@ -35,6 +35,10 @@ class Site:
                 await PlainTextResponse("The demo answers on this machine alone.", 403)(scope, receive, send)
         elif scope["path"].lstrip("/").partition("/")[0] in API_ROOTS:
             await self._api(scope, receive, send)
+        elif scope["type"] == "http" and scope["path"].rstrip("/") == "/queue":
+            # The Queue is the first page, and Streamlit gives that one no path of its own.
+            query = scope["query_string"].decode("latin-1")
+            await RedirectResponse(f"/?{query}" if query else "/")(scope, receive, send)
         else:
             await self._pages(scope, receive, send_with_headers)
 

@@ -125,7 +125,7 @@ def test_undo_brings_the_case_back_and_it_can_be_changed(shop, page):
 def test_two_people_on_one_case_cannot_both_decide_it(shop, page, browser, server):
     shop.large("F")
     open_case(page, "F")
-    other = visit(browser, server, "/?case=F", user=KIM)
+    other = visit(browser, server, "/queue?case=F", user=KIM)
     expect(other.get_by_text(f"{SAM.email} has this case open")).to_be_visible()
     expect(other.get_by_role("button", name="Approve")).to_have_count(0)
     # Once the lease has lapsed the case is Kim's, while Sam's screen still shows its buttons.

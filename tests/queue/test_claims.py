@@ -1,7 +1,7 @@
 import pytest
 
 from core.desk.cases import CaseClaimed
-from core.desk.queue.claims import claim, claim_next
+from core.desk.queue.claims import claim, claim_next, peek_next
 from core.desk.queue.colleagues import escalate, reassign
 from core.desk.queue.deciding import approve_case
 from core.desk.queue.listing import PAGE_SIZE, Filters, list_queue
@@ -48,6 +48,16 @@ def test_a_skipped_case_is_free_for_a_colleague(desk, shop):
     assert claim_next(desk, SAM, ALL) == "A"
     assert claim_next(desk, SAM, ALL, leaving="A", skipped=["A"]) == "B"
     assert claim_next(desk, KIM, ALL) == "A"
+
+
+def test_the_expected_case_gives_way_to_a_risk_and_to_a_colleagues_claim(desk, shop):
+    for ticket in "ABC":
+        shop.large(ticket)
+    assert peek_next(desk, SAM, ALL, ["A"]) == "B"
+    assert claim_next(desk, KIM, ALL, expected="B") == "B"
+    assert claim_next(desk, SAM, ALL, expected="B") == "A"
+    shop.write("D", "My lawyer will be in touch.")
+    assert claim_next(desk, SUE, ALL, expected="C") == "D"
 
 
 def test_an_escalated_risk_is_a_supervisors_until_they_hand_it_back(desk, shop, clock):

@@ -6,8 +6,10 @@ from bs4 import BeautifulSoup
 from core.desk.queue.deciding import approve_case
 from core.desk.refunds.answers import fail
 from core.desk.refunds.ledger import get_refund
+from core.desk.refunds.proposing import propose
 from core.model.access import WORKER
 from core.model.reading import Intent
+from db.tables.orders import OrderRow
 from pages.parts.queue.bench import Bench
 from pages.parts.queue.requests import handle
 from tests.support.shop import SAM, SUE, a_line
@@ -63,7 +65,13 @@ def disputed(shop):
     shop.write("A")
 
 
+def by_staff(shop):
+    shop.order("A")
+    propose(shop.desk, SAM, "A", "A-1001", amount="12", reason="Late delivery")
+
+
 KINDS = {
+    "by staff": (by_staff, "The customer has not written", "a", {}),
     "large": (lambda shop: shop.large("A"), "covers it", "a", {}),
     "late": (lambda shop: shop.late("A"), "window has closed", "r", {}),
     "goodwill": (lambda shop: shop.late("A"), "Denied", "a", {"reason": "Goodwill"}),
@@ -109,6 +117,17 @@ def test_a_request_for_the_last_case_does_nothing_to_the_next(desk, shop):
     screen.send("approve", {}, stamp)
     assert "nothing was done" in screen.drawn["problem"]
     assert shop.refunds("B") == [("proposed", 60000)]
+
+
+def test_a_case_that_cannot_be_drawn_does_not_block_the_queue(desk, shop):
+    shop.large("A")
+    shop.large("B")
+    with desk.write() as tx:
+        tx.session.get(OrderRow, "A-1001").body = {}
+    screen = Screen(desk)
+    assert "Ticket A cannot be shown" in screen.html.text
+    screen.press("s")
+    assert screen.drawn["ticket"] == "B"
 
 
 def test_chosen_units_are_priced_before_they_are_approved(desk, shop):

@@ -54,16 +54,35 @@ def claim(desk: Desk, actor: Actor, ticket_id: str, *, leaving: str | None = Non
 
 @use_case(Permission.WORK_QUEUE)
 def claim_next(
-    desk: Desk, actor: Actor, filters: Filters, *, leaving: str | None = None, skipped: Collection[str] = ()
+    desk: Desk,
+    actor: Actor,
+    filters: Filters,
+    *,
+    leaving: str | None = None,
+    skipped: Collection[str] = (),
+    expected: str | None = None,
 ) -> str | None:
-    """Claim what is already the actor's, or else the most pressing case that is free."""
+    """Claim what is already the actor's, or else the most pressing case that is free.
+
+    `expected`, from `peek_next`, is taken in its place while it is free and no risk has come in ahead of it.
+    """
     with desk.write() as tx:
         _let_go(tx, actor, leaving)
-        for case in _candidates(tx, actor, filters, skipped):
-            if not _is_for_others(tx, actor, case):
-                _lease(tx, actor, case)
-                return case.ticket_id
-        return None
+        if (case := _next(tx, actor, filters, skipped)) is None:
+            return None
+        wanted = tx.session.get(CaseRow, expected) if expected and not holder(case, tx.now) else None
+        if wanted and wanted.urgency <= case.urgency and _is_free(tx, actor, wanted):
+            case = wanted
+        _lease(tx, actor, case)
+        return case.ticket_id
+
+
+@use_case(Permission.WORK_QUEUE)
+def peek_next(desk: Desk, actor: Actor, filters: Filters, skipped: Collection[str]) -> str | None:
+    """What `claim_next` would take now. It claims nothing."""
+    with desk.read() as tx:
+        case = _next(tx, actor, filters, skipped)
+        return case.ticket_id if case else None
 
 
 def is_open(case: CaseRow) -> bool:
@@ -98,6 +117,15 @@ def left_to_others(tx: Tx, actor: Actor, case: CaseRow) -> str | None:
 
 def _is_for_others(tx: Tx, actor: Actor, case: CaseRow) -> bool:
     return left_to_others(tx, actor, case) is not None
+
+
+def _is_free(tx: Tx, actor: Actor, case: CaseRow) -> bool:
+    return case.state == CaseState.QUEUED and not holder(case, tx.now) and not _is_for_others(tx, actor, case)
+
+
+def _next(tx: Tx, actor: Actor, filters: Filters, skipped: Collection[str]) -> CaseRow | None:
+    candidates = _candidates(tx, actor, filters, skipped)
+    return next((case for case in candidates if not _is_for_others(tx, actor, case)), None)
 
 
 def _candidates(tx: Tx, actor: Actor, filters: Filters, skipped: Collection[str]) -> Iterator[CaseRow]:

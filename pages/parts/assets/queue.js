@@ -42,10 +42,13 @@ class Queue {
     if (data.drawing === this.data?.drawing) return;
     const changed = data.stamp !== this.data?.stamp;
     const answered = this.waiting && data.answered === this.waiting;
+    // While the next case stands in, only the answer may replace it.
+    if (this.standingIn && !answered) return;
     const sameTicket = data.ticket === this.data?.ticket;
     this.data = data;
+    if (changed || this.standingIn) this.settle();
+    this.standingIn = false;
     if (answered) this.wait(null);
-    if (changed) this.settle();
     if (answered || !this.rail.contains(document.activeElement)) this.fill("rail");
     this.fill("case");
     // What a person has typed outlasts a refusal, and a change to the same case.
@@ -56,6 +59,32 @@ class Queue {
     data.toasts.forEach((toast) => this.toast(toast));
     if (!sameTicket) history.replaceState(history.state, "", data.url);
     if (!answered) this.fit();
+    if (!sameTicket) this.lookAhead();
+    else this.ahead = data.ahead ?? this.ahead;
+  }
+
+  lookAhead() {
+    this.ahead = "";
+    clearTimeout(this.looking);
+    const ask = () => this.waiting || this.trigger("aside", { name: "ahead", fields: {} });
+    if (this.data.ticket) this.looking = setTimeout(ask, 150);
+  }
+
+  // The next case shows at once, to be read. It takes no action until the server has answered and claimed it.
+  standIn() {
+    if (!this.ahead) return;
+    this.case.innerHTML = this.drawn.case = this.ahead;
+    this.standingIn = true;
+    this.root.dataset.settled = "false";
+    clearTimeout(this.settling);
+  }
+
+  giveUp() {
+    if (this.standingIn) this.settle();
+    this.standingIn = false;
+    this.wait(null);
+    this.fill("case");
+    this.complain("The server has not answered. Reload the page to see whether that went through.");
   }
 
   fill(region) {
@@ -72,7 +101,7 @@ class Queue {
     this.waiting = id;
     this.root.ariaBusy = String(Boolean(id));
     clearTimeout(this.patience);
-    if (id) this.patience = setTimeout(() => this.wait(null), PATIENCE_MS);
+    if (id) this.patience = setTimeout(() => this.giveUp(), PATIENCE_MS);
   }
 
   // Every request names the case as it was drawn, and the server refuses it for any other.
@@ -80,6 +109,7 @@ class Queue {
     if (this.waiting) return;
     this.wait(`${Date.now()}-${Math.random()}`);
     this.trigger("request", { id: this.waiting, name, fields, stamp });
+    if (name === "approve" || name === "skip") this.standIn();
   }
 
   onPulse() {

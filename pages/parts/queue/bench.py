@@ -1,22 +1,30 @@
 """One person's place in the Queue: their case, their list, and what the browser was last sent."""
 
+import logging
 from collections import deque
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 from uuid import uuid4
 
 from core.desk.context import Desk
-from core.desk.queue.claims import claim, claim_next
+from core.desk.queue.claims import claim, claim_next, peek_next
 from core.desk.queue.listing import Filters, list_queue
 from core.desk.queue.view import CaseView, view_case
 from core.model.access import Actor
+from core.model.errors import DeskError
 from pages.parts import kit
 from pages.parts.queue import screen
 
+log = logging.getLogger(__name__)
+
 Fields = Mapping[str, str]
 SKIPS_REMEMBERED = 200
+LOOKING_AHEAD = timedelta(minutes=1)
+# The case that each person on this server expects next, so that they do not all expect the same. It reserves nothing.
+_expected: dict[str, tuple[str, datetime]] = {}
 
 
 @dataclass
@@ -28,6 +36,7 @@ class Bench:
     search: str = ""
     page: int = 0
     skipped: deque[str] = field(default_factory=lambda: deque(maxlen=SKIPS_REMEMBERED))
+    expected: str | None = None  # the case that the browser holds ready
     shown: CaseView | None = None  # what the browser was last sent
     shown_since: datetime | None = None
     answered: str = ""  # the last request's id
@@ -44,14 +53,29 @@ class Bench:
 
     def open(self, ticket_id: str) -> None:
         claim(self.desk, self.actor, ticket_id, leaving=self.ticket_id)
-        self.ticket_id = ticket_id
+        self.ticket_id, self.expected = ticket_id, None
 
     def advance(self) -> None:
-        leaving, self.ticket_id = self.ticket_id, None
-        self.ticket_id = claim_next(self.desk, self.actor, self.filters, leaving=leaving, skipped=self.skipped)
+        leaving, self.ticket_id, self.shown = self.ticket_id, None, None
+        expected, self.expected = self.expected, None
+        self.ticket_id = claim_next(
+            self.desk, self.actor, self.filters, leaving=leaving, skipped=self.skipped, expected=expected
+        )
         if self.ticket_id is None and self.skipped:
             self.skipped.clear()
             self.ticket_id = claim_next(self.desk, self.actor, self.filters)
+
+    def look_ahead(self) -> None:
+        """Send the likely next case in advance, for the browser to show while a decision is being stored."""
+        now, me = self.desk.clock(), self.actor.email
+        others = [ticket for who, (ticket, until) in list(_expected.items()) if who != me and until > now]
+        passed = [*self.skipped, *others, self.ticket_id or ""]
+        self.expected, self.once["ahead"] = peek_next(self.desk, self.actor, self.filters, passed), ""
+        if self.expected:
+            _expected[me] = self.expected, now + LOOKING_AHEAD
+            # If it cannot be drawn, that is told when its turn comes.
+            with suppress(Exception):
+                self.once["ahead"] = screen.case(view_case(self.desk, self.actor, self.expected))
 
     def say(self, sentence: str, tone: kit.Tone = "good", *, undo: str = "", seconds: float = 4) -> None:
         self.once.setdefault("toasts", []).append(
@@ -63,15 +87,9 @@ class Bench:
 
     def drawing(self) -> dict[str, Any]:
         """All that the browser shows."""
-        before = self.shown
-        view = self.shown = view_case(self.desk, self.actor, self.ticket_id) if self.ticket_id else None
-        if view and (before is None or before.seen.ticket_id != view.seen.ticket_id):
-            self.shown_since = view.now
-        elif view and before and before.seen != view.seen and not self.once:
-            self.say("This case has just changed. Read it again before you decide.", "warn", seconds=8)
         page = list_queue(self.desk, self.actor, self.filters, search=self.search, page=self.page)
+        case, panels = self._case() if self.ticket_id else (screen.idle(page.total, self.filters), {})
         once, self.once, self.page = self.once, {}, page.number
-        panels = screen.standing_panels(self.filters) | (screen.case_panels(view) if view else {})
         return {
             "drawing": uuid4().hex,
             "answered": self.answered,
@@ -79,8 +97,25 @@ class Bench:
             "ticket": self.ticket_id,
             "url": kit.case_url(self.ticket_id) if self.ticket_id else "./",
             "rail": screen.rail(page, self.filters, self.search, self.ticket_id, self.actor.email),
-            "case": screen.case(view) if view else screen.panel("idle", page.total, self.filters != Filters()),
+            "case": case,
             "toasts": [],
             **once,
-            "panels": panels | once.get("panels", {}),
+            "panels": screen.standing_panels(self.filters) | panels | once.get("panels", {}),
         }
+
+    def _case(self) -> tuple[str, dict[str, str]]:
+        before, self.shown = self.shown, None
+        try:
+            view = view_case(self.desk, self.actor, self.ticket_id or "")
+            drawn = screen.case(view), screen.case_panels(view)
+        except Exception as error:
+            # One damaged case must not keep everyone from the cases behind it.
+            log.exception("case not drawn")
+            cause = str(error) if isinstance(error, DeskError) else "The server’s log has the details."
+            return screen.panel("broken", self.ticket_id, cause), {}
+        if before is None or before.seen.ticket_id != view.seen.ticket_id:
+            self.shown_since = view.now
+        elif before.seen != view.seen and not {"toasts", "problem"} & set(self.once):
+            self.say("This case has just changed. Read it again before you decide.", "warn", seconds=8)
+        self.shown = view
+        return drawn

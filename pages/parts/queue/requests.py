@@ -177,6 +177,7 @@ def _undo(bench: Bench, fields: Fields) -> None:
 def _pulse(bench: Bench, fields: Fields) -> None:
     if fields["active"] and bench.ticket_id:
         claim(bench.desk, bench.actor, bench.ticket_id)
+        bench.look_ahead()
 
 
 def _search(bench: Bench, fields: Fields) -> None:
@@ -198,7 +199,7 @@ def _filter(bench: Bench, fields: Fields) -> None:
         at_most=bound("at_most"),
         waiting="waiting" in fields,
     )
-    bench.page = 0
+    bench.page, bench.expected = 0, None
     if not bench.filters.waiting:
         bench.advance()
 
@@ -232,6 +233,7 @@ _ANYWHERE: dict[str, Callable[[Bench, Fields], None]] = {
     "skip": _skip,
     "undo": _undo,
     "pulse": _pulse,
+    "ahead": lambda bench, _: bench.look_ahead(),
     "search": _search,
     "clear": _search,
     "filter": _filter,

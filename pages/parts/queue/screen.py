@@ -97,6 +97,10 @@ def case(view: CaseView) -> str:
     )
 
 
+def idle(total: int, filters: Filters) -> str:
+    return panel("idle", total, filters != Filters())
+
+
 def panel(name: str, *arguments: object) -> str:
     return str(getattr(_environment().get_template("panels.html").module, name)(*arguments))
 
@@ -204,7 +208,7 @@ def _lines(view: CaseView) -> list[Line]:
 
 def _order_facts(order: Order, now: datetime) -> list[str]:
     def day(verb: str, on: date | None) -> str | None:
-        return on and f"{verb} {on.day} {on:%b}{'' if on.year == now.year else f' {on.year}'}"
+        return f"{verb} {on.day} {on:%b}{'' if on.year == now.year else f' {on.year}'}" if on else None
 
     arrival = day("Delivered", order.delivered_at) or day("Sent", order.fulfilled_at)
     status = arrival or (order.status or "Delivery unknown").replace("_", " ").capitalize()
