@@ -46,7 +46,8 @@ def _storage(tx: Tx) -> Check:
     file, home = tx.desk.database.file, tx.desk.settings.home
     folder = next(path for path in (file or home / "any").absolute().parents if path.exists())
     free = shutil.disk_usage(folder).free
-    kind = f"SQLite, {_size(file.stat().st_size)}" if file else "PostgreSQL"
+    parts = [part for part in (file, file.with_name(f"{file.name}-wal")) if part.exists()] if file else []
+    kind = f"SQLite, {_size(sum(part.stat().st_size for part in parts))}" if file else "PostgreSQL"
     sentence = f"{kind}. The disk has {_size(free)} free."
     if free < LOW_DISK:
         return Check("Storage", "bad" if free < FULL_DISK else "warn", f"{sentence} Make room soon.")

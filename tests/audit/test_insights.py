@@ -14,6 +14,7 @@ from core.model.period import Period
 from core.model.reading import Intent
 from db.tables.audit import DayRow
 from db.tables.cases import CaseRow, DecisionRow
+from db.tables.labels import ItemRow
 from tests.support.history import WEEK
 from tests.support.pipeline import Counter
 from tests.support.shop import NOW, SUE
@@ -102,6 +103,17 @@ def test_overturned_counts_the_reviewed_decisions(played, week):
     review(played, SUE, first.number, upheld=True)
     review(played, SUE, second.number, upheld=False, note="Wrong.")
     assert week().overturned == Share(1, 2)
+
+
+def test_groundedness_counts_the_periods_replies_whose_label_is_settled(played):
+    grounded = {"P1": False, "T2": True, "T3": True, "T4": False, "T6": None}
+    with played.write() as tx:
+        for ticket, label in grounded.items():
+            row = tx.session.exec(select(DecisionRow).where(DecisionRow.ticket_id == ticket)).first()
+            about = row.model_dump(include={"message_number", "ticket_id", "customer_ref"})
+            settled = {"source": "sample", "urgency": 1, "state": "settled", "grounded": label}
+            tx.session.add(ItemRow(decided_at=row.at, flagged_at=tx.now, **about, **settled))
+    assert insights(played, SUE, WEEK).grounded == Share(2, 3)
 
 
 def test_the_backlog_is_set_against_its_deadlines(played, clock):

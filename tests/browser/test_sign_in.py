@@ -90,6 +90,11 @@ def test_openid_connect_opens_only_the_pages_of_a_verified_users_role(browser, p
         expect(page.get_by_text(f"has not verified that {KIM.email} is yours")).to_be_visible()
         sign_in_as("sam")
         assert pages_offered(page) == ["Queue", "Refunds", "Try a ticket", "Policies"]
+        sign_out(page)
+        page.wait_for_url(re.compile("end_session"))
+        page.goto(server.url)
+        sign_in_as("sam")
+        expect(page).to_have_title("Queue · Refund Desk")
         for name in ("audit", "settings"):
             page.goto(f"{server.url}/{name}")
             expect(page).to_have_title("Queue · Refund Desk")

@@ -12,6 +12,7 @@ from core.desk.access import use_case
 from core.desk.context import Desk, Tx
 from core.desk.insights.days import LONGEST_PERIOD, sums_of
 from core.desk.insights.sums import FIGURES, LATENCY_BANDS, Sums
+from core.desk.labeling.figures import groundedness
 from core.model.access import Actor, Permission
 from core.model.case import CaseState
 from core.model.errors import BadInput
@@ -148,7 +149,7 @@ def insights(desk: Desk, actor: Actor, period: Period, *, fresh: bool = False) -
         raise BadInput(f"Insights cover up to {LONGEST_PERIOD} days at a time, and this period has {period.length}.")
     days, summed_at = sums_of(desk, Period(before(period).first, period.last), fresh=fresh)
     with desk.read() as tx:
-        return Insights(period, days, summed_at, Share(0, 0), _waiting(tx))
+        return Insights(period, days, summed_at, Share(*groundedness(tx, period.start, period.end)), _waiting(tx))
 
 
 def before(period: Period) -> Period:
