@@ -18,7 +18,7 @@ PAGES = (
     ("policies", "Policies", "gavel", Permission.VIEW_POLICY),
     ("audit", "Audit", "verified_user", Permission.AUDIT),
     ("insights", "Insights", "monitoring", Permission.AUDIT),
-    ("labeling", "Labeling", "label", Permission.LABEL),
+    ("labeling", "Labeling", "label", Permission.EVALUATE),
     ("evaluations", "Evaluations", "fact_check", Permission.EVALUATE),
     ("settings", "Settings", "settings", Permission.VIEW_SETTINGS),
 )
@@ -28,7 +28,7 @@ FOLDER = Path(__file__).parent / "pages"
 def main() -> None:
     frame.dress()
     desk, _, permissions = signed_in()
-    allowed = [page for page in PAGES if page[3] in permissions and (FOLDER / f"{page[0]}.py").exists()]
+    allowed = [page for page in PAGES if page[3] in permissions]
     pages = [st.Page(FOLDER / f"{name}.py", title=title, icon=f":material/{icon}:") for name, title, icon, _ in allowed]
     page = st.navigation(pages or [st.Page(lambda: kit.empty("No page is open to you"), title="Home")], position="top")
     st.set_page_config(page_title=f"{page.title} · Refund Desk")

@@ -169,6 +169,18 @@ def test_a_customers_markup_stays_text_and_a_long_case_needs_no_scrolling(shop, 
     assert {urlsplit(url).netloc for url in loaded} == {urlsplit(server.url).netloc}
 
 
+def test_keys_work_after_a_visit_to_another_page(shop, page):
+    shop.large("H")
+    open_case(page, "H")
+    page.get_by_role("link", name="Try a ticket").click()
+    expect(page.get_by_role("heading", name="Try a ticket")).to_be_visible()
+    page.get_by_role("link", name="Queue").click()
+    ready(page, "H")
+    page.keyboard.press("n")
+    page.keyboard.type("Back again\n")
+    expect(page.get_by_role("region", name="Customer")).to_contain_text("Back again")
+
+
 def test_the_page_says_that_its_money_is_pretend_and_what_it_fell_back_to(page):
     page.reload()
     expect(page.locator(".rd-notices")).to_contain_text("pretend money")

@@ -102,6 +102,8 @@ def test_filters_compare_amounts_within_one_currency(desk, shop):
     assert tickets(desk, Filters(at_least=Money.of(1, "EUR"))) == []
     assert tickets(desk, Filters(reason=Reason.OUTSIDE_RETURN_WINDOW)) == ["C"]
     assert tickets(desk, Filters(team=Team.BILLING)) == []
+    claim(desk, SAM, "A")
+    assert claim_next(desk, SAM, Filters(reason=Reason.OUTSIDE_RETURN_WINDOW)) == "C"
 
 
 def test_a_search_finds_closed_cases_by_ticket_order_or_address(desk, shop):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from itertools import count
 
-from sqlalchemy import or_
+from sqlalchemy import and_, or_, true
 from sqlmodel import col, select
 
 from core.desk.access import permissions_of, use_case
@@ -131,6 +131,8 @@ def _next(tx: Tx, actor: Actor, filters: Filters, skipped: Collection[str]) -> C
 def _candidates(tx: Tx, actor: Actor, filters: Filters, skipped: Collection[str]) -> Iterator[CaseRow]:
     # Sorted here: with an ORDER BY, the planner would walk the whole queue to find these few.
     mine = select(CaseRow).where(CaseRow.claimed_by == actor.email, col(CaseRow.claimed_until) > tx.now)
+    # What a supervisor assigned is held for longer than a lease, and passes any filter.
+    mine = mine.where(or_(col(CaseRow.claimed_until) > tx.now + LEASE, and_(true(), *filters.conditions())))
     for case in sorted(tx.session.exec(mine), key=lambda case: (case.urgency, case.deadline)):
         if case.state == CaseState.QUEUED and case.ticket_id not in skipped:
             yield case

@@ -24,7 +24,7 @@ def questions_for(view: CaseView) -> list[str]:
     several = view.stake and view.stake.ownership is Ownership.VERIFIED and len(view.stake.order.lines) > 1
     usual = ["ask_photo", "ask_issue", "ask_opened", *(["ask_item"] if several else [])]
     if view.stake and view.stake.ownership is Ownership.SOMEONE_ELSES:
-        return [name for name in ("ask_owner", "ask_order") if name in view.templates]
+        return ["ask_owner", "ask_order"]
     return [*usual, "ask_order"] if view.stake else ["ask_order", *usual]
 
 

@@ -120,8 +120,8 @@ class Queue {
 
   onKey(event) {
     this.active = true;
-    const here = event.target === document.body || event.target.closest?.('[data-testid="stMain"]');
-    if (!here || event.target.closest?.(".st-key-account")) return;
+    // Streamlit's menus and popovers float outside the app, and keep their own keys.
+    if (event.target !== document.body && !event.target.closest?.('[data-testid="stApp"]')) return;
     // A dialog that has just closed keeps the focus for a moment.
     if (this.dialog.contains(event.target) && !this.dialog.open) event.target.blur();
     const typing = event.target === document.activeElement && event.target.matches(TEXT_FIELDS);
@@ -171,7 +171,7 @@ class Queue {
 
   onInput({ target }) {
     const form = target.form;
-    if ("narrows" in target.dataset) return this.narrow(form, target.value.toLowerCase().split(" "));
+    if ("narrows" in target.dataset) return this.narrow(form, target.value.toLowerCase().split(/\s+/));
     if (target.dataset.reply) form.querySelector(".q-preview").textContent = target.dataset.reply;
     if (form?.dataset.form !== "refund" || target.name === "reason") return;
     // An amount is either typed or the price of the chosen lines, never both.
