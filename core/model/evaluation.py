@@ -37,7 +37,7 @@ class TurnResult(Value):
 class FixtureResult(Value):
     id: str
     title: str
-    outcome: Outcome | None = None  # of the first turn that failed, or else of the last
+    outcome: Outcome | None = None  # of the first turn that failed or went to a person, or else of the last
     reason: Reason | None = None
     clause: str | None = None
     amount: str | None = None

@@ -19,7 +19,7 @@ from db.tables.people import UserRow
 from db.tables.refunds import DispositionRow
 
 MODEL = "demo script"
-_LABELLED = {Source.SAMPLE: 26, Source.OVERRULED: 6}  # the rest wait for the visitor
+_LABELLED = {Source.SAMPLE: 22, Source.OVERRULED: 5}  # the rest wait for the visitor
 _SECOND_OPINION = {Intent.REFUND_REQUEST: Intent.RETURN_REQUEST, Intent.RETURN_REQUEST: Intent.REFUND_REQUEST}
 
 

@@ -79,7 +79,7 @@ class Runner:
             # An edited fixture can hold facts that no real order has. It fails, and the others still run.
             fault = f"The pipeline could not decide it: {error if isinstance(error, BadInput) else 'its facts clash.'}"
             return FixtureResult(id=fixture.id, title=fixture.title, faults=(fault,))
-        shown = next((turn for turn in turns if turn.faults), turns[-1]).decision
+        shown = next((turn for turn in turns if turn.faults or turn.decision.outcome.needs_person), turns[-1]).decision
         return FixtureResult(
             id=fixture.id,
             title=fixture.title,

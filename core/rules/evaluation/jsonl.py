@@ -10,7 +10,7 @@ from core.model.errors import BadInput
 from core.model.message import storable
 from core.rules.json_body import parse_object
 
-LARGEST_FILE = 200 << 20
+LARGEST_FILE = 100 << 20
 FAULTS_SHOWN = 10
 T = TypeVar("T")
 _MARKS = (

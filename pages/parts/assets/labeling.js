@@ -17,7 +17,10 @@ class Sheet {
   draw({ html, drawing }) {
     if (drawing === this.drawing) return;
     // The same sheet again keeps what has been chosen on it.
-    if (html !== this.html) this.root.innerHTML = html;
+    if (html !== this.html) {
+      this.root.innerHTML = html;
+      this.root.querySelector(".l-list :checked")?.parentElement.scrollIntoView({ block: "nearest" });
+    }
     Object.assign(this, { html, drawing });
     this.wait(false);
   }

@@ -1,0 +1,38 @@
+"""How far labelers agree, where the cases come from, and the two shares that a supervisor sets."""
+
+import streamlit as st
+
+from core.desk.context import Desk
+from core.desk.labeling.figures import Agreement, show_agreement, show_progress
+from core.desk.labeling.intake import set_shares
+from core.model.access import Actor, Permission
+from core.model.label import ItemState, Source
+from pages.parts import kit
+from pages.parts.session import permissions
+
+_QUESTIONS = {"intent": "Intent", "outcome": "Outcome", "clause": "Clause", "grounded": "Grounded reply"}
+
+
+def draw(desk: Desk, actor: Actor) -> None:
+    progress = show_progress(desk, actor)
+    kit.figures(*map(_tile, show_agreement(desk, actor)))
+    st.caption("Cohen’s kappa of two labelers’ first answers: 1 is full agreement, and 0 is no better than chance.")
+    sources, shares = st.columns([3, 1], gap="medium")
+    with sources:
+        columns = ["Waiting", "Labels differ", "Settled"]
+        rows = ([source.label, *(f"{progress.counts.get((source, s), 0):,}" for s in ItemState)] for source in Source)
+        kit.table(["Came in as", *columns], rows, right=columns)
+        if progress.model_made:
+            st.caption(f"{progress.model_made:,} of the settled cases are model-labelled.")
+    with shares, st.form("shares"):
+        locked = Permission.SETTLE not in permissions()
+        sampled = st.number_input("Messages sampled, in percent", 0, 100, progress.shares.sampled, disabled=locked)
+        doubled = st.number_input("Cases labelled twice, in percent", 0, 100, progress.shares.doubled, disabled=locked)
+        if st.form_submit_button("Save", disabled=locked, help="A supervisor sets these." if locked else None):
+            kit.attempt(lambda: set_shares(desk, actor, sampled=sampled, doubled=doubled), done="Saved.")
+            st.rerun()
+
+
+def _tile(one: Agreement) -> tuple[str, str, str]:
+    remark = f"The same in {one.agreed:,} of {one.pairs:,} pairs" if one.pairs else "No case has two answers yet"
+    return f"Kappa · {_QUESTIONS[one.question]}", "—" if one.kappa is None else f"{one.kappa:.2f}", remark

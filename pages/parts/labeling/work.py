@@ -1,0 +1,141 @@
+"""Labeling, correcting and settling. Each request names its case, so a late key press cannot land on the next."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+from uuid import uuid4
+
+import streamlit as st
+from markupsafe import Markup
+
+from core.desk.context import Desk
+from core.desk.labeling import labels, settling
+from core.desk.labeling.intake import take_in
+from core.desk.labeling.items import Labelled
+from core.model.access import Actor
+from core.model.label import Answers
+from pages.parts import kit
+from pages.parts.audit.listing import clickable
+from pages.parts.frame import asset
+from pages.parts.labeling import sheet
+from pages.parts.labeling.words import STATES, answer_words, author_words
+
+Request = Mapping[str, Any]
+state = st.session_state
+
+
+def label(desk: Desk, actor: Actor) -> None:
+    def handle(request: Request) -> None:
+        name, number = request["name"], int(request["item"])
+        state["label_revealed"] = None
+        if name == "skip":
+            skipped.append(number)
+        elif name == "submit":
+            labels.give_label(desk, actor, number, sheet.answers_of(request))
+            state["label_revealed"] = number
+        elif name == "grounded":
+            labels.judge_reply(desk, actor, number, sheet.answers_of(request).grounded)
+        elif name == "correct":
+            state["label_revealed"] = state["label_correcting"] = number
+
+    skipped: list[int] = state.setdefault("label_skipped", [])
+    if number := state.pop("label_revealed", None):
+        view = labels.show_labelled(desk, actor, number)
+        state["label_revealed"] = number
+        if state.get("label_correcting") == number:
+            _correct(desk, actor, view)
+        else:
+            _sheet("revealed", sheet.revealed(view), handle)
+        return
+    task = labels.next_task(desk, actor, skipping=skipped)
+    if task is None and take_in(desk):
+        task = labels.next_task(desk, actor, skipping=skipped)
+    state["label_task"] = task and task.number
+    if task:
+        _sheet("blind", sheet.blind(task), handle)
+    elif skipped:
+        kit.empty("Only the cases that you skipped are left")
+        st.button("Go through them again", on_click=skipped.clear)
+    else:
+        hint = "Overruled and overturned decisions, unsure readings and a random sample come here by themselves."
+        kit.empty("Nothing to label", hint)
+
+
+def own(desk: Desk, actor: Actor) -> None:
+    if number := state.pop("label_correcting", None):
+        view = labels.show_labelled(desk, actor, number)
+        state["label_correcting"] = number
+        _correct(desk, actor, view)
+    elif mine := labels.own_labels(desk, actor):
+        clickable(
+            "own-labels",
+            ["Ticket", "Intent", "Outcome", "Clause", "Reply", "Stands", "When"],
+            [
+                (
+                    one.item_number,
+                    (
+                        one.ticket_id,
+                        *answer_words(one.answers).values(),
+                        kit.badge(*STATES[one.state]),
+                        kit.muted(kit.when(one.at) + (", corrected" if one.corrected else "")),
+                    ),
+                )
+                for one in mine
+            ],
+            lambda number: state.update(label_correcting=number),
+        )
+    else:
+        kit.empty("You have given no label yet", "Your newest labels are listed here, and you can correct each one.")
+
+
+def differences(desk: Desk, actor: Actor) -> None:
+    def handle(request: Request) -> None:
+        if request["name"] == "submit":
+            answers, seen = sheet.answers_of(request), int(request["labels"])
+            settling.settle_item(desk, actor, int(request["item"]), answers, labels_seen=seen)
+            kit.flash("Settled.")
+        state["label_settling"] = None
+
+    if number := state.pop("label_settling", None):
+        view = settling.show_dispute(desk, actor, number)
+        state["label_settling"] = number
+        _sheet("settling", sheet.settling(view), handle)
+    elif disputes := settling.list_disputes(desk, actor):
+        clickable(
+            "disputes",
+            ["Ticket", "One label", "The other"],
+            [(one.item_number, (one.ticket_id, *_sides(one))) for one in disputes],
+            lambda number: state.update(label_settling=number),
+        )
+    else:
+        kit.empty("No differences", "Where two labelers disagree, the case comes here for a supervisor’s last word.")
+
+
+def _correct(desk: Desk, actor: Actor, view: Labelled) -> None:
+    def handle(request: Request) -> None:
+        if request["name"] == "submit":
+            labels.correct_label(desk, actor, int(request["item"]), sheet.answers_of(request))
+            kit.flash("Saved. The earlier label stays in the history.")
+        state["label_correcting"] = None
+
+    given = [one.answers for one in view.history if one.kind != "settlement"]
+    _sheet("correcting", sheet.correcting(view, given[-1] if given else Answers()), handle)
+
+
+def _sides(dispute: settling.Dispute) -> list[Markup]:
+    words = [answer_words(one.answers) for one in dispute.labels]
+    differing = [name for name in words[0] if len({one[name] for one in words}) > 1] or list(words[0])
+    sides = [
+        Markup("{} {}").format(", ".join(said[name] for name in differing), kit.muted(f"· {author_words(one)}"))
+        for one, said in zip(dispute.labels, words, strict=True)
+    ]
+    return [*sides, kit.muted("None")][:2]
+
+
+def _sheet(purpose: str, markup: Markup, handle: Callable[[Request], None]) -> None:
+    key = f"label-sheet-{purpose}"
+    component = st.components.v2.component("label_sheet", js=asset("labeling.js"), isolate_styles=False)
+    component(
+        key=key,
+        data={"html": str(markup), "drawing": uuid4().hex},
+        on_request_change=lambda: kit.attempt(lambda: handle(state[key].request)),
+    )

@@ -1,0 +1,88 @@
+import io
+import json
+from random import Random
+
+import pytest
+
+from core.desk.evaluation.release import release_set
+from core.desk.evaluation.runner import Runner
+from core.model.evaluation import Trial
+from core.model.fixture import Terms
+from core.rules.evaluation.examples_file import parse_examples
+from core.rules.evaluation.jsonl import BadFile, text_of
+from core.rules.evaluation.set_file import as_jsonl, parse_set
+
+ODD_VALUES = [None, True, -1, 0, 10**30, 1.5, "", "x", "XXX", "\x00", "\ud800", "0001-01-01", [], [[]], {}, {"a": 1}]
+ODD_LETTERS = 'a "\\\n\r\t\u2028\u0085\x1c{}é漢🙂\ufeff'
+
+
+def fixture_line(**changes):
+    return json.dumps(json.loads(as_jsonl("s", Terms(), release_set().fixtures[3:4]).splitlines()[1]) | changes)
+
+
+def places_in(value):
+    for key, part in value.items() if isinstance(value, dict) else enumerate(value):
+        yield value, key
+        if isinstance(part, dict | list):
+            yield from places_in(part)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_any_text_comes_back_as_it_was_written(encoding):
+    random, fixtures = Random(1), []
+    for fixture in release_set().fixtures[:20]:
+        text = "x" + "".join(random.choices(ODD_LETTERS, k=30))
+        fixtures.append(fixture.but(turns=(fixture.turns[0].but(text=text), *fixture.turns[1:])))
+    content = as_jsonl("mine", Terms(), fixtures).replace("\n", "\r\n\r\n").encode(encoding)
+    assert parse_set(text_of(io.BytesIO(content), "f"), "f") == ("mine", Terms(), fixtures)
+
+
+def test_a_damaged_line_is_refused_by_its_number_or_else_it_runs(desk):
+    random, refused, runner = Random(2), 0, Runner.under(desk, Terms(), Trial())
+    heading, line = as_jsonl("s", Terms(), release_set().fixtures[3:4]).splitlines()
+    for _ in range(400):
+        lines = [json.loads(heading), json.loads(line)]
+        at = int(random.random() < 0.85)
+        holder, key = random.choice(list(places_in(lines[at])))
+        if random.random() < 0.2:
+            del holder[key]
+        else:
+            holder[key] = random.choice(ODD_VALUES)
+        try:
+            [fixture] = parse_set("\n".join(map(json.dumps, lines)), "f").fixtures
+        except BadFile as error:
+            assert str(error).startswith((f"f, line {at + 1}: ", "f holds 1 fixtures"))
+            refused += 1
+        else:
+            assert runner.play(fixture).model_dump_json()
+    assert 200 < refused < 400
+
+
+@pytest.mark.parametrize(
+    ("text", "fault"),
+    [
+        ("", "holds 0 fixtures"),
+        ("[1]", "line 1: This line must be a JSON object"),
+        ('\n{"id": ', "line 2: This line is not JSON"),
+        (fixture_line(turns=[{"text": "Hi"}]), "could never fail"),
+        (fixture_line(turns=[{"text": "Hi", "expect": {"outcome": "paid"}}]), "“turns.0.expect.outcome” is “paid”"),
+        (fixture_line(now="2026-03-16T10:00:00"), "timezone"),
+        (fixture_line(colour="red"), "“colour” is not a known field"),
+        (fixture_line() + "\n" + fixture_line(), "line 2: An earlier fixture has the id"),
+        (fixture_line().replace('"currency": "USD"}', '"currency": "EUR"}', 1), "another currency"),
+        ('{"set": "s", "format": 2}', "format 2"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_fault_names_its_cause(text, fault):
+    with pytest.raises(BadFile, match=fault):
+        parse_set(text, "f")
+
+
+def test_labelled_texts_take_one_intent_or_several():
+    lines = '{"text": " Hi ", "intent": "Order status", "id": 4}\n{"text": "Ho", "accept": ["other", "wants_human"]}'
+    assert parse_examples(lines, "f") == [("Hi", ("order_status",)), ("Ho", ("other", "wants_human"))]
+    with pytest.raises(BadFile, match="line 3: “greeting” is no intent"):
+        parse_examples(lines + '\n{"text": "Hi", "intent": "greeting"}', "f")
+    with pytest.raises(BadFile, match="line 2: this is not UTF-8"):
+        text_of(io.BytesIO('{}\n{"text": "é"}'.encode("cp1252")), "f")
