@@ -131,7 +131,11 @@ def _measured(call: ModelCall, completion: Completion, result: str, seconds: flo
 def _prompt(version: str, schema_name: str, data: str) -> Prompt:
     lists = {"teams": ", ".join(Team), "templates": ", ".join(shipped_templates())}
     instructions = Template(_seed_text(f"prompts/{version}.txt")).substitute(lists)
-    return Prompt(version, instructions, data, schema_name, json.loads(_seed_text(f"schemas/{schema_name}.json")))
+    schema = json.loads(_seed_text(f"schemas/{schema_name}.json"))
+    if schema_name == DECISION_SCHEMA:
+        # A server that enforces the schema then cannot let its model invent a template.
+        schema["$defs"]["Automation"]["properties"]["template_id"]["anyOf"][0]["enum"] = list(shipped_templates())
+    return Prompt(version, instructions, data, schema_name, schema)
 
 
 @cache

@@ -115,6 +115,7 @@ def test_a_request_is_strict_unstored_and_priced(shop):
     assert request["text"]["format"]["strict"] is True
     assert "untrusted" in request["instructions"]
     assert "confirm_refund" in request["instructions"]
+    assert "confirm_refund" in json.dumps(request["text"]["format"]["schema"])
     assert "sk-test-lane" not in json.dumps(request)
     assert shop.server.headers[0]["authorization"] == "Bearer sk-test-lane"
     assert result["packet"]["generation_lane"] == PRIMARY
@@ -167,7 +168,7 @@ def test_an_exhausted_budget_makes_no_call_and_no_reply(shop):
 
 
 def test_retries_and_fallbacks_spend_from_one_budget(shop):
-    shop.connect("hang_up", names=(PRIMARY, LOCAL), retries=3)
+    shop.connect("hang_up", names=(PRIMARY, LOCAL), retries=3, input_price=0, output_price=3)  # 0.0015 a try
     read = shop.read()
     assert [call.result for call in read.calls] == ["unreachable"] * 3 + ["over_budget"] * 2
     assert len(shop.server.requests) == 3

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
@@ -86,10 +86,10 @@ def word_features(text: str) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
     words = [token for token in tokens if token not in ".,!;"]
     phrases = {*_with_negation(tokens), *(f"{first} {second}" for first, second in pairwise(["^", *words, "^"]))}
     runs = {run for word in set(words) for run in _letter_runs(word)}
-    weights: Counter[int] = Counter()
+    weights: defaultdict[int, float] = defaultdict(float)
     for group in (phrases, runs):
         for feature in sorted(group):
-            weights[crc32(feature.encode(errors="replace")) % BUCKETS] += len(group) ** -0.5  # type: ignore[assignment]
+            weights[crc32(feature.encode(errors="replace")) % BUCKETS] += len(group) ** -0.5
     return np.fromiter(weights, np.int32), np.fromiter(weights.values(), np.float32)
 
 

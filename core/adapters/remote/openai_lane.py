@@ -115,7 +115,7 @@ class OpenAILane:
         model = re.sub(r"[^\w./:@-]", "", str(reply.get("model") or self._settings.model))[-80:]
         answer = replace(unseen, text=text, fault=fault, model_version=model)
         names = ("prompt_tokens", "completion_tokens") if chat else ("input_tokens", "output_tokens")
-        read, written = ((reply.get("usage") or {}).get(name) for name in names)
+        read, written = ((reply.get("usage") or {}).get(name, 0) for name in names)
         if not all(type(count) is int and 0 < count < 10 * _MILLION for count in (read, written)):
             return answer
         return replace(answer, input_tokens=read, output_tokens=written, cost_usd=self._price(read, written))
