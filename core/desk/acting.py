@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+from sqlalchemy import bindparam, update
+from sqlmodel import col
+
 from core.desk.audit.log import record
 from core.desk.cases import hand_to_people, hold, keep_address, open_case, settle
 from core.desk.context import Tx
@@ -24,6 +27,7 @@ from core.rules.gate.packet import packet_for
 from db.tables.cases import CaseRow, DecisionRow, MessageRow, TurnRow
 
 _MICRO = 1_000_000
+_DECIDED = update(MessageRow).where(col(MessageRow.number) == bindparam("message")).values(process_by=None)
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,7 @@ def act(tx: Tx, decided: Decided, case: CaseRow | None) -> Result:
         key, write, packet = _apply(tx, decided, case)
     row = _decision_row(tx, decided, case, key, packet)
     tx.session.add(row)
-    tx.session.get_one(MessageRow, decided.number).process_by = None
+    tx.session.connection().execute(_DECIDED, {"message": decided.number})
     _audit(tx, decided, row)
     return Result(
         id=snapshot.message.id,

@@ -58,10 +58,12 @@ class Tx:
     now: datetime
     memo: dict[str, Any] = field(default_factory=dict, repr=False)  # of reads that cannot change under it
 
-    def rows(self, statement: Executable, **values: Any) -> Sequence[Row[Any]]:
+    def rows(self, statement: Executable, *, flush: bool = True, **values: Any) -> Sequence[Row[Any]]:
         """Plain rows of a statement that was built once, with `bindparam`s.
 
         Building a statement costs several times as much as running it, so paths that every message takes use this.
+        Without `flush`, pending changes stay pending: for tables that the transaction does not write.
         """
-        self.session.flush()
+        if flush:
+            self.session.flush()
         return self.session.connection().execute(statement, values).all()

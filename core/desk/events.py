@@ -8,7 +8,7 @@ from sqlmodel import col, select
 
 from core.desk.context import Desk, Tx
 from core.desk.helpdesks import case_link
-from core.desk.outbox import Job, enqueue
+from core.desk.outbox import Job, enqueue_new
 from core.desk.versions import current_shop
 from core.model.case import CaseState
 from core.ports.events import EventNotTaken
@@ -16,6 +16,7 @@ from db.tables.cases import CaseRow
 from db.tables.connections import OverdueRow, SubscriptionRow
 
 OVERDUE_AT_ONCE = 200
+_SUBSCRIPTIONS = select(SubscriptionRow.id, SubscriptionRow.events)
 
 
 def emit(tx: Tx, event: str, ticket_id: str, **data: Any) -> None:
@@ -28,7 +29,7 @@ def emit(tx: Tx, event: str, ticket_id: str, **data: Any) -> None:
     body = json.dumps({"type": event, "timestamp": tx.now.isoformat(), "data": data}, default=str)
     for subscription in subscribers:
         event_id = f"msg_{uuid4().hex}"
-        enqueue(
+        enqueue_new(
             tx, "event", event_id, {"subscription": subscription, "id": event_id, "body": body}, ticket_id=ticket_id
         )
 
@@ -63,8 +64,9 @@ def announce_overdue(desk: Desk) -> None:
 
 
 def _subscribers(tx: Tx, event: str) -> list[str]:
-    rows = tx.session.exec(select(SubscriptionRow.id, SubscriptionRow.events))
-    return [subscription for subscription, events in rows if not events or event in events]
+    if "subscriptions" not in tx.memo:
+        tx.memo["subscriptions"] = tx.rows(_SUBSCRIPTIONS, flush=False)
+    return [subscription for subscription, events in tx.memo["subscriptions"] if not events or event in events]
 
 
 def _newly_overdue(tx: Tx) -> list[CaseRow]:

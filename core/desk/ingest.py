@@ -1,8 +1,8 @@
 """A message's way through the desk: stored first, then read outside any transaction, then decided."""
 
 import logging
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import timedelta
 from itertools import islice
 from time import perf_counter
@@ -19,7 +19,7 @@ from core.desk.pipeline import milliseconds_since, perceive, prepared
 from core.desk.snapshots import desk_snapshot, load_snapshot
 from core.desk.threads import find_thread, last_message, sender_ref
 from core.model.case import Step
-from core.model.errors import DatabaseUnavailable
+from core.model.errors import DatabaseUnavailable, DeskError
 from core.model.message import Incoming, Message
 from core.model.outcome import Outcome, Reason
 from core.model.result import Result
@@ -33,8 +33,11 @@ log = logging.getLogger(__name__)
 TAKE_OVER_AFTER = timedelta(minutes=2)
 MOST_TAKEOVERS = 5
 BATCH = 32
+# Messages that have been read share a commit, but a slow lane must not keep their results waiting for it.
+_LONGEST_WAIT_MILLISECONDS = 1_000
 _UNPROCESSED = "(The desk could not process this message. Reveal the original to read it.)"
 _BY_KEY = select(MessageRow).where(MessageRow.key == bindparam("key"))
+_PENDING = select(MessageRow.process_by).where(MessageRow.number == bindparam("number"))
 _DUE = (
     select(MessageRow.number)
     .where(col(MessageRow.process_by) <= bindparam("now"))
@@ -43,11 +46,21 @@ _DUE = (
 )
 
 
-@dataclass
+class MessageErased(DeskError):
+    def __init__(self) -> None:
+        super().__init__("The message’s sender was erased while it was being read.")
+
+
+@dataclass(frozen=True)
 class _Work:
+    """A stored message on its way to the write lock."""
+
     number: int
     incoming: Incoming
-    started: float = field(default_factory=perf_counter)
+    message: Message
+    perception: Perception | None = None  # None where it goes to a person unread
+    fault: str = ""
+    milliseconds: float = 0
 
 
 def store(tx: Tx, incoming: Incoming, *, lease: timedelta = timedelta(0)) -> MessageRow:
@@ -80,8 +93,8 @@ def ingest_many(desk: Desk, messages: Iterable[Incoming]) -> Iterator[Result]:
     while batch := list(islice(waiting, BATCH)):
         with desk.write() as tx:
             rows = [store(tx, incoming, lease=TAKE_OVER_AFTER) for incoming in batch]
-        for row in rows:
-            yield _finish(desk, row)
+        for group in _read_in_groups(desk, rows):
+            yield from _commit(desk, group)
 
 
 def decide_next_stored(desk: Desk) -> Result | None:
@@ -94,57 +107,88 @@ def decide_next_stored(desk: Desk) -> Result | None:
             return None
         row = tx.session.get_one(MessageRow, due[0].number)
         row.process_by, row.takeovers = tx.now + TAKE_OVER_AFTER, row.takeovers + 1
-    return _finish(desk, row)
+    return _commit(desk, [_read(desk, row)])[0]
 
 
-def _finish(desk: Desk, row: MessageRow) -> Result:
+def _read_in_groups(desk: Desk, rows: Sequence[MessageRow]) -> Iterator[list[_Work]]:
+    """A message is read in the light of its sender's last, so a group holds one from each sender at most."""
+    group: list[_Work] = []
+    for row in rows:
+        same_sender = any(work.message.customer_ref == row.customer_ref for work in group)
+        if same_sender or sum(work.milliseconds for work in group) > _LONGEST_WAIT_MILLISECONDS:
+            yield group
+            group = []
+        group.append(_read(desk, row))
+    yield group
+
+
+def _read(desk: Desk, row: MessageRow) -> _Work:
     assert row.number is not None
     if row.process_by is None:
-        with desk.read() as tx:
-            return first_result(tx, row.id, tx.session.get_one(DecisionRow, row.number))
-    work = _Work(row.number, Incoming.model_validate(row.raw))
-    if work.incoming.unreadable:
-        return _park(desk, work, work.incoming.text, "The message could not be read.")
+        return _unread(desk, row.number, Incoming(id=row.id, text=""), "It has been decided before.")
+    incoming = Incoming.model_validate(row.raw)
+    if incoming.unreadable:
+        return _unread(desk, row.number, incoming, "The message could not be read.", incoming.text)
     if row.takeovers > MOST_TAKEOVERS:
-        return _park(desk, work, _UNPROCESSED, "Several workers stopped while they had it.")
+        return _unread(desk, row.number, incoming, "Several workers stopped while they had it.")
     try:
-        return _process(desk, work)
+        started = perf_counter()
+        incoming = prove(desk, incoming)
+        message, cleaning = prepared(desk, incoming)
+        refresh_orders(desk, message.order_ids)
+        with desk.read() as tx:
+            snapshot, _ = _load(tx, row.number, incoming, message)
+        perception = perceive(desk, snapshot)
+    except Exception as error:
+        return _contained(desk, row.number, incoming, error)
+    perception = perception.but(steps=(cleaning, *perception.steps))
+    return _Work(row.number, incoming, message, perception, milliseconds=milliseconds_since(started))
+
+
+def _commit(desk: Desk, group: Sequence[_Work]) -> list[Result]:
+    try:
+        with desk.write() as tx:
+            return [_decide(tx, work) for work in group]
     except DatabaseUnavailable:
         raise
     except Exception as error:
-        if desk.settings.debug:
-            raise
-        log.error("message parked", extra={"number": row.number, "fault": type(error).__name__})
-        return _park(desk, work, _UNPROCESSED, f"{type(error).__name__} stopped the pipeline.")
-
-
-def _process(desk: Desk, work: _Work) -> Result:
-    work.incoming = prove(desk, work.incoming)
-    message, cleaning = prepared(desk, work.incoming)
-    refresh_orders(desk, message.order_ids)
-    with desk.read() as tx:
-        snapshot, _ = _load(tx, work, message)
-    perception = perceive(desk, snapshot)
-    perception = perception.but(steps=(cleaning, *perception.steps))
+        if len(group) > 1:
+            # Nothing was kept, so each goes again alone, and only the one at fault is parked.
+            return [result for work in group for result in _commit(desk, [work])]
+        parked = _contained(desk, group[0].number, group[0].incoming, error)
     with desk.write() as tx:
-        if done := tx.session.get(DecisionRow, work.number):
-            return first_result(tx, message.id, done)
-        # The models took time, so the facts are loaded again under the lock.
-        snapshot, case = _load(tx, work, message)
-        decision = decide(snapshot, perception)
-        elapsed = milliseconds_since(work.started)
-        return act(tx, Decided(work.number, work.incoming, snapshot, perception, decision, elapsed), case)
+        return [_decide(tx, parked)]
 
 
-def _load(tx: Tx, work: _Work, message: Message) -> tuple[Snapshot, CaseRow | None]:
+def _decide(tx: Tx, work: _Work) -> Result:
+    started = perf_counter()
+    if not (stored := tx.rows(_PENDING, number=work.number)):
+        raise MessageErased
+    if stored[0].process_by is None:
+        return first_result(tx, work.message.id, tx.session.get_one(DecisionRow, work.number))
+    if work.perception is None:
+        return _park(tx, work)
+    # The models took time, so the facts are loaded again under the lock.
+    snapshot, case = _load(tx, work.number, work.incoming, work.message)
+    decision = decide(snapshot, work.perception)
+    elapsed = round(work.milliseconds + milliseconds_since(started), 2)
+    return act(tx, Decided(work.number, work.incoming, snapshot, work.perception, decision, elapsed), case)
+
+
+def _load(tx: Tx, number: int, incoming: Incoming, message: Message) -> tuple[Snapshot, CaseRow | None]:
     last = last_message(tx, message)
-    thread = find_thread(tx, work.incoming, message, work.number, last)
+    thread = find_thread(tx, incoming, message, number, last)
     return load_snapshot(tx, desk_snapshot(tx, message), message, thread, last), thread.case
 
 
-def _park(desk: Desk, work: _Work, text: str, fault: str) -> Result:
-    """Hand the message to a person, relying on nothing that may have caused the fault."""
-    incoming = work.incoming
+def _contained(desk: Desk, number: int, incoming: Incoming, error: Exception) -> _Work:
+    if isinstance(error, DatabaseUnavailable) or desk.settings.debug:
+        raise error
+    log.error("message parked", extra={"number": number, "fault": type(error).__name__})
+    return _unread(desk, number, incoming, f"{type(error).__name__} stopped the pipeline.")
+
+
+def _unread(desk: Desk, number: int, incoming: Incoming, fault: str, text: str = _UNPROCESSED) -> _Work:
     message = Message(
         id=incoming.id or "",
         text=text,
@@ -152,11 +196,13 @@ def _park(desk: Desk, work: _Work, text: str, fault: str) -> Result:
         customer_ref=sender_ref(desk, incoming),
         authenticated=incoming.authenticated,
     )
-    step = Step(stage="Process", result="failed", detail=fault)
-    with desk.write() as tx:
-        if done := tx.session.get(DecisionRow, work.number):
-            return first_result(tx, message.id, done)
-        thread = find_thread(tx, incoming, message, work.number, None)
-        snapshot = Snapshot(now=tx.now, ticket_id=thread.ticket_id, message=message)
-        decision = Decision(outcome=Outcome.HUMAN_HANDOFF, reason=Reason.PROCESSING_FAILED, trace=(step,))
-        return act(tx, Decided(work.number, incoming, snapshot, Perception(), decision), thread.case)
+    return _Work(number, incoming, message, fault=fault)
+
+
+def _park(tx: Tx, work: _Work) -> Result:
+    """Hand the message to a person, relying on nothing that may have caused the fault."""
+    thread = find_thread(tx, work.incoming, work.message, work.number, None)
+    snapshot = Snapshot(now=tx.now, ticket_id=thread.ticket_id, message=work.message)
+    step = Step(stage="Process", result="failed", detail=work.fault)
+    decision = Decision(outcome=Outcome.HUMAN_HANDOFF, reason=Reason.PROCESSING_FAILED, trace=(step,))
+    return act(tx, Decided(work.number, work.incoming, snapshot, Perception(), decision), thread.case)

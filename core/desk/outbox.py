@@ -47,11 +47,18 @@ def enqueue(
     tx: Tx, kind: str, key: str, payload: dict[str, Any], *, ticket_id: str | None = None, at: datetime | None = None
 ) -> JobRow:
     """The same key again changes nothing."""
-    key = f"{kind}:{key}"
-    row = tx.session.scalar(_BY_KEY, {"key": key})
-    if row is None:
-        row = JobRow(kind=kind, key=key, ticket_id=ticket_id, payload=payload, due_at=at or tx.now, created_at=tx.now)
-        tx.session.add(row)
+    row: JobRow | None = tx.session.scalar(_BY_KEY, {"key": f"{kind}:{key}"})
+    return row or enqueue_new(tx, kind, key, payload, ticket_id=ticket_id, at=at)
+
+
+def enqueue_new(
+    tx: Tx, kind: str, key: str, payload: dict[str, Any], *, ticket_id: str | None = None, at: datetime | None = None
+) -> JobRow:
+    """For a key that was just drawn at random, and so needs no looking up."""
+    row = JobRow(
+        kind=kind, key=f"{kind}:{key}", ticket_id=ticket_id, payload=payload, due_at=at or tx.now, created_at=tx.now
+    )
+    tx.session.add(row)
     return row
 
 

@@ -12,6 +12,7 @@ from core.model.outcome import Reason
 from db.tables.cases import CaseRow, PacketRow, TurnRow
 
 TURNS_IN_A_PACKET = 20
+_BODY = select(PacketRow.body).where(PacketRow.ticket_id == bindparam("ticket"), PacketRow.version == bindparam("v"))
 _LAST_TURNS = (
     select(TurnRow.speaker, TurnRow.text)
     .where(TurnRow.ticket_id == bindparam("ticket"), TurnRow.speaker != "note")
@@ -21,9 +22,8 @@ _LAST_TURNS = (
 
 
 def packet_of(tx: Tx, ticket_id: str, version: int) -> Packet | None:
-    query = select(PacketRow.body).where(PacketRow.ticket_id == ticket_id, PacketRow.version == version)
-    body = tx.session.exec(query).first() if version else None
-    return Packet.model_validate(body) if body else None
+    rows = tx.rows(_BODY, ticket=ticket_id, v=version) if version else ()
+    return Packet.model_validate(rows[0].body) if rows and rows[0].body else None
 
 
 def last_turns(tx: Tx, ticket_id: str, count: int) -> tuple[Turn, ...]:

@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 
+from sqlalchemy import bindparam
 from sqlmodel import col, select
 
 from core.desk.context import Desk, Tx
@@ -17,6 +18,14 @@ from db.tables.orders import OrderRow
 
 RECENT_ORDERS = 20
 _REPLY_SUBJECT = re.compile(r"\s*(?:re|aw|sv|antw)\s?:", re.IGNORECASE)
+_ORDERS = select(OrderRow.key, OrderRow.customer_ref, OrderRow.body)
+_OWN = (
+    _ORDERS.where(OrderRow.customer_ref == bindparam("sender"))
+    .order_by(col(OrderRow.updated_at).desc())
+    .limit(RECENT_ORDERS)
+)
+_NAMED = _ORDERS.where(col(OrderRow.key).in_(bindparam("keys", expanding=True)))
+_CASE = select(CaseRow.order_key, CaseRow.customer_ref).where(CaseRow.ticket_id == bindparam("ticket"))
 
 
 @dataclass(frozen=True)
@@ -76,12 +85,12 @@ def prepare_with_text(desk: Desk, incoming: Incoming, *, ticket_id: str | None =
 
 
 def _known(tx: Tx, customer_ref: str, keys: list[str]) -> _Known:
-    own = select(OrderRow).where(OrderRow.customer_ref == customer_ref)
-    rows = list(tx.session.exec(own.order_by(col(OrderRow.updated_at).desc()).limit(RECENT_ORDERS)))
+    rows = {row.key: row for row in tx.rows(_OWN, sender=customer_ref)}
     # Someone who writes about another's order may name its owner.
-    named = list(tx.session.exec(select(OrderRow).where(col(OrderRow.key).in_(keys)))) if keys else []
-    orders = {row.key: Order.model_validate(row.body) for row in rows + named}
-    own_keys = frozenset(row.key for row in rows + named if row.customer_ref == customer_ref)
+    if others := [key for key in keys if key not in rows]:
+        rows |= {row.key: row for row in tx.rows(_NAMED, keys=others)}
+    orders = {key: Order.model_validate(row.body) for key, row in rows.items()}
+    own_keys = frozenset(key for key, row in rows.items() if row.customer_ref == customer_ref)
     return _Known(
         own_keys=own_keys,
         names=tuple({order.customer_name for order in orders.values()}),
@@ -95,8 +104,8 @@ def _continues_case(tx: Tx, incoming: Incoming, ticket_id: str | None) -> bool:
         answered = select(TurnRow.ticket_id).where(col(TurnRow.outgoing_id).in_(incoming.references))
         ticket_id = tx.session.exec(answered).first()
     ticket_id = ticket_id or incoming.ticket_id
-    case = tx.session.get(CaseRow, ticket_id) if ticket_id and incoming.authenticated else None
-    return bool(case and case.order_key and case.customer_ref == tx.desk.customer_ref(incoming.sender or ""))
+    cases = tx.rows(_CASE, ticket=ticket_id) if ticket_id and incoming.authenticated else ()
+    return any(case.order_key and case.customer_ref == tx.desk.customer_ref(incoming.sender or "") for case in cases)
 
 
 def _distinct(*order_ids: str | None) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from sqlmodel import col, select
 
 from core.desk.context import Desk, Tx
 from core.desk.events import emit
-from core.desk.outbox import Job, enqueue
+from core.desk.outbox import Job, enqueue_new
 from core.desk.templates import template_texts
 from core.desk.versions import current_shop
 from core.model.errors import NotFound
@@ -50,7 +50,7 @@ def add_reply(tx: Tx, case: CaseRow, reply: Reply, *, shadow: bool, author: str 
     )
     tx.session.add(turn)
     if case.channel != CALLER_DELIVERS and not tx.desk.settings.demo:
-        job = enqueue(tx, "reply", outgoing_id, {"outgoing_id": outgoing_id}, ticket_id=case.ticket_id)
+        job = enqueue_new(tx, "reply", outgoing_id, {"outgoing_id": outgoing_id}, ticket_id=case.ticket_id)
         if shadow:
             job.state, job.last_error = "withheld", _SHADOW
     if not shadow:

@@ -1,9 +1,12 @@
 """What supervisors edit is kept as versions, and the newest one counts."""
 
-from functools import cache
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
 from typing import Any, TypeVar, cast
 
-from sqlalchemy import bindparam
+from sqlalchemy import Text, bindparam
 from sqlmodel import col, select
 
 from core.desk.audit.log import record
@@ -15,16 +18,32 @@ from core.model.value import Value
 from db.tables.desk import VersionRow
 
 V = TypeVar("V", bound=Value)
-_NAME, _VERSION = col(VersionRow.name), col(VersionRow.version)
-_NEWEST = select(VersionRow).where(bindparam("name") == _NAME).order_by(_VERSION.desc()).limit(1)
+_NEWEST = (
+    select(VersionRow.version, VersionRow.author, VersionRow.at, col(VersionRow.body).cast(Text))
+    .where(VersionRow.name == bindparam("name"))
+    .order_by(col(VersionRow.version).desc())
+    .limit(1)
+)
 
 
-def newest(tx: Tx, name: str) -> VersionRow | None:
+@dataclass(frozen=True)
+class Version:
+    version: int
+    author: str
+    at: datetime
+    text: str  # JSON
+
+    @property
+    def body(self) -> dict[str, Any]:
+        return cast(dict[str, Any], json.loads(self.text))
+
+
+def newest(tx: Tx, name: str) -> Version | None:
     if (key := f"version {name}") not in tx.memo:
         rows = tx.rows(_NEWEST, name=name)
-        tx.memo[key] = VersionRow(**rows[0]._asdict()) if rows else None
-    row: VersionRow | None = tx.memo[key]
-    return row
+        tx.memo[key] = Version(*rows[0]) if rows else None
+    found: Version | None = tx.memo[key]
+    return found
 
 
 def add_version(tx: Tx, actor: Actor, name: str, body: dict[str, Any], /, **details: Any) -> int:
@@ -37,8 +56,8 @@ def add_version(tx: Tx, actor: Actor, name: str, body: dict[str, Any], /, **deta
 
 
 def current(tx: Tx, name: str, kind: type[V]) -> V:
-    row = newest(tx, name)
-    return kind.model_validate(row.body) if row else cast(V, _first(kind))
+    found = newest(tx, name)
+    return cast(V, _parsed(kind, found.text if found else "{}"))
 
 
 def current_gateway(tx: Tx) -> GatewayPolicy:
@@ -55,6 +74,6 @@ def change_shop(tx: Tx, actor: Actor, **changes: Any) -> Shop:
     return shop
 
 
-@cache
-def _first(kind: type[Value]) -> Value:
-    return kind()
+@lru_cache(maxsize=32)
+def _parsed(kind: type[Value], text: str) -> Value:
+    return kind.model_validate(json.loads(text))

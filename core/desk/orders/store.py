@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import insert, update
+from sqlalchemy import bindparam, insert, update
 from sqlmodel import col, select
 
 from core.desk.context import Tx
@@ -12,11 +12,13 @@ from core.model.order import Order, order_key
 from core.rules.orders.products import with_product_tags
 from db.tables.orders import OrderRow, ProductRow
 
+_BODY = select(OrderRow.body).where(OrderRow.key == bindparam("key"))
+_TAGS = select(ProductRow.sku, ProductRow.tags).where(col(ProductRow.sku).in_(bindparam("skus", expanding=True)))
+
 
 def find_order(tx: Tx, order_id: str) -> Order | None:
-    key = order_key(order_id)
-    order = stored_orders(tx, [key]).get(key)
-    return order and tagged(tx, order)
+    rows = tx.rows(_BODY, key=order_key(order_id))
+    return tagged(tx, Order.model_validate(rows[0].body)) if rows else None
 
 
 def get_order(tx: Tx, order_id: str) -> Order:
@@ -32,9 +34,8 @@ def put_order(tx: Tx, order: Order) -> None:
 
 
 def tagged(tx: Tx, order: Order) -> Order:
-    skus = {line.sku.upper() for line in order.lines if line.sku}
-    query = select(ProductRow.sku, ProductRow.tags).where(col(ProductRow.sku).in_(skus))
-    return with_product_tags(order, dict(tx.session.exec(query).all()) if skus else {})
+    skus = list({line.sku.upper() for line in order.lines if line.sku})
+    return with_product_tags(order, {row.sku: row.tags for row in tx.rows(_TAGS, skus=skus)} if skus else {})
 
 
 def stored_orders(tx: Tx, keys: Collection[str]) -> dict[str, Order]:

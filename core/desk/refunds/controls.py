@@ -3,6 +3,7 @@
 import re
 from datetime import timedelta
 
+from sqlalchemy import bindparam
 from sqlmodel import func, select
 
 from core.desk.access import permissions_of
@@ -17,6 +18,13 @@ from db.tables.refunds import DispositionRow, RefundRow
 
 # A rolling day: it has no midnight at which the limit doubles, and no time zone.
 DAY = timedelta(hours=24)
+_APPROVED = select(func.sum(DispositionRow.amount)).where(
+    DispositionRow.decider == bindparam("decider"),
+    DispositionRow.at > bindparam("since"),
+    DispositionRow.kind == "approved",
+    DispositionRow.currency == bindparam("currency"),
+    DispositionRow.standing,
+)
 
 
 class OwnOrder(NotAllowed):
@@ -55,14 +63,8 @@ def require_entitled(tx: Tx, actor: Actor, order: Order, amount: Money, approver
 
 
 def allowance_of(tx: Tx, actor: Actor, currency: str) -> Money | None:
-    query = select(func.sum(DispositionRow.amount)).where(
-        DispositionRow.decider == actor.email,
-        DispositionRow.at > tx.now - DAY,
-        DispositionRow.kind == "approved",
-        DispositionRow.currency == currency,
-        DispositionRow.standing,
-    )
-    return daily_allowance(Money(int(tx.session.exec(query).one() or 0), currency), current_gateway(tx))
+    approved = tx.rows(_APPROVED, decider=actor.email, since=tx.now - DAY, currency=currency)[0][0]
+    return daily_allowance(Money(int(approved or 0), currency), current_gateway(tx))
 
 
 def is_routine(row: RefundRow, case_held: bool) -> bool:

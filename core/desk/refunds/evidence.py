@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from sqlalchemy import bindparam
 from sqlmodel import col, select
 
 from core.desk.context import Tx
@@ -19,7 +20,12 @@ from db.tables.cases import CaseRow, DecisionRow
 from db.tables.refunds import DispositionRow, RefundRow
 
 LONGEST_REASON = 1_000
-_DECISIONS_SEARCHED = 50
+_LATEST_DECISIONS = (
+    select(DecisionRow.decision)
+    .where(DecisionRow.ticket_id == bindparam("ticket"))
+    .order_by(col(DecisionRow.message_number).desc())
+    .limit(50)
+)
 
 
 def evidence_for(tx: Tx, ticket_id: str, order: Order, row: RefundRow | None) -> Evidence:
@@ -90,8 +96,7 @@ def own_words(text: str, what: str = "A reason", longest: int = LONGEST_REASON) 
 
 
 def _latest_verdict(tx: Tx, ticket_id: str, order: Order) -> Verdict | None:
-    query = select(DecisionRow.decision).where(DecisionRow.ticket_id == ticket_id)
-    for decision in tx.session.exec(query.order_by(col(DecisionRow.message_number).desc()).limit(_DECISIONS_SEARCHED)):
+    for (decision,) in tx.rows(_LATEST_DECISIONS, ticket=ticket_id):
         if decision.get("verdict") and order_key(decision.get("order_id") or "") == order.key:
             return Verdict.model_validate(decision["verdict"])
     return None

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import timedelta
 
-from sqlmodel import col, func, select
+from sqlalchemy import bindparam
+from sqlmodel import col, func, or_, select
 
 from core.desk.context import Tx
 from core.model.errors import NotFound
@@ -14,6 +15,15 @@ from core.model.refund import RESERVING, SPENDING, Proposal, Refund, RefundState
 from db.tables.refunds import OutsideRefundRow, RefundRow
 
 CUSTOMER_WINDOW = timedelta(days=30)
+_OF_ORDER = select(RefundRow).where(RefundRow.order_key == bindparam("order")).order_by(col(RefundRow.sequence))
+_RECENTLY_PAID = (col(RefundRow.state) == RefundState.SUCCEEDED) & (col(RefundRow.changed_at) > bindparam("since"))
+_OF_CUSTOMER = select(RefundRow.key, RefundRow.currency, RefundRow.amount).where(
+    RefundRow.customer_ref == bindparam("customer"),
+    or_(*(col(RefundRow.state) == state for state in RESERVING), _RECENTLY_PAID),
+)
+_OUTSIDE = select(func.sum(OutsideRefundRow.amount)).where(
+    OutsideRefundRow.order_key == bindparam("order"), ~col(OutsideRefundRow.failed)
+)
 
 
 def ledger_of(tx: Tx, order: Order, *, without: str | None = None) -> Ledger:
@@ -28,24 +38,14 @@ def refunds_of(tx: Tx, order: Order) -> tuple[Refund, ...]:
 
 def customer_refunds(tx: Tx, customer_ref: str, currency: str, *, without: str = "") -> Money:
     """Reserved now, or paid in the last 30 days."""
-    recently_paid = (col(RefundRow.state) == RefundState.SUCCEEDED) & (
-        col(RefundRow.changed_at) > tx.now - CUSTOMER_WINDOW
-    )
-    query = select(func.sum(RefundRow.amount)).where(
-        RefundRow.customer_ref == customer_ref,
-        RefundRow.currency == currency,
-        RefundRow.key != without,
-        col(RefundRow.state).in_(RESERVING) | recently_paid,
-    )
-    return Money(int(tx.session.exec(query).one() or 0), currency)
+    rows = tx.rows(_OF_CUSTOMER, customer=customer_ref, since=tx.now - CUSTOMER_WINDOW)
+    return Money(sum(row.amount for row in rows if row.currency == currency and row.key != without), currency)
 
 
 def refunded_outside(tx: Tx, order: Order) -> Money:
     # The shop's files and its provider tell of the same refunds, each with its own delay: the larger sum counts.
-    query = select(func.sum(OutsideRefundRow.amount)).where(
-        OutsideRefundRow.order_key == order.key, ~col(OutsideRefundRow.failed)
-    )
-    return max(order.refunded_outside, Money(int(tx.session.exec(query).one() or 0), order.currency))
+    reported = tx.rows(_OUTSIDE, order=order.key)[0][0]
+    return max(order.refunded_outside, Money(int(reported or 0), order.currency))
 
 
 def summed(order: Order, outside: Money, rows: Sequence[RefundRow]) -> Ledger:
@@ -67,8 +67,7 @@ def summed(order: Order, outside: Money, rows: Sequence[RefundRow]) -> Ledger:
 
 
 def rows_of(tx: Tx, order: Order) -> Sequence[RefundRow]:
-    query = select(RefundRow).where(RefundRow.order_key == order.key).order_by(col(RefundRow.sequence))
-    return tx.session.exec(query).all()
+    return tx.session.scalars(_OF_ORDER, {"order": order.key}).all()
 
 
 def get_refund(tx: Tx, key: str) -> RefundRow:

@@ -10,7 +10,15 @@ from core.desk.orders.store import get_order, owner_ref
 from core.desk.packets import packet_of, revise_packet
 from core.desk.refunds.authority import authorise
 from core.desk.refunds.evidence import evidence_for, keep_disposition, own_words
-from core.desk.refunds.ledger import amount_of, as_refund, customer_refunds, ledger_of, rows_of
+from core.desk.refunds.ledger import (
+    amount_of,
+    as_refund,
+    customer_refunds,
+    ledger_of,
+    refunded_outside,
+    rows_of,
+    summed,
+)
 from core.desk.refunds.steps import note, provider_key, spend
 from core.desk.versions import current_gateway, current_shop
 from core.model.access import Actor, Permission
@@ -119,7 +127,8 @@ def add_refund(
     reason: str = "",
     confirmed: bool = False,
 ) -> RefundRow:
-    ledger = ledger_of(tx, order)
+    earlier = rows_of(tx, order)
+    ledger = summed(order, refunded_outside(tx, order), earlier)
     require_payable(order, ledger, proposal)
     key = _next_key(tx, ticket_id, order)
     row = RefundRow(
@@ -127,7 +136,7 @@ def add_refund(
         ticket_id=ticket_id,
         order_key=order.key,
         order_id=order.id,
-        sequence=len(rows_of(tx, order)) + 1,
+        sequence=len(earlier) + 1,
         customer_ref=owner_ref(tx, order),
         amount=proposal.amount.minor,
         currency=order.currency,
@@ -153,7 +162,7 @@ def money_for(order: Order, amount: Money | str | None) -> Money | None:
 
 
 def priced(order: Order, ledger: Ledger, amount: Money | None, picks: Sequence[Pick], shipping: bool) -> Proposal:
-    """Given both, the units go back for that amount. Any excess over their price is the order’s, not theirs."""
+    """Given both, the units go back for that amount."""
     if amount is None and not picks and not shipping:
         raise BadInput("Say what to refund: an amount, some lines, or the shipping.")
     require_units(order, ledger, picks, shipping)

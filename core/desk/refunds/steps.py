@@ -3,6 +3,7 @@
 import hashlib
 from typing import Any
 
+from sqlalchemy import bindparam
 from sqlmodel import col, update
 
 from core.desk.audit.log import record
@@ -18,6 +19,12 @@ from core.model.refund import SPENDING, RefundState
 from db.tables.refunds import BalanceRow, DispositionRow, RefundRow, RefundStepRow
 
 _VERBS = {RefundState.SUBMITTING: "submitted"}
+_SPEND = (
+    update(BalanceRow)
+    .where(col(BalanceRow.order_key) == bindparam("order"))
+    .values(spent=col(BalanceRow.spent) + bindparam("minor"), ceiling=bindparam("most"))
+    .returning(col(BalanceRow.order_key))
+)
 
 
 class WrongState(DeskError):
@@ -58,11 +65,10 @@ def note(tx: Tx, actor: Actor, row: RefundRow, cause: Cause, verb: str, **detail
 
 def spend(tx: Tx, order: Order, minor: int) -> None:
     """Add to the order's reserved sum. If the rules above were ever wrong, the database refuses here."""
-    if tx.session.get(BalanceRow, order.key) is None:
-        tx.session.add(BalanceRow(order_key=order.key))
     ceiling = (order.paid - refunded_outside(tx, order)).minor
-    change = update(BalanceRow).values(spent=col(BalanceRow.spent) + minor, ceiling=ceiling)
-    tx.session.exec(change.where(col(BalanceRow.order_key) == order.key))
+    if not tx.rows(_SPEND, order=order.key, minor=minor, most=ceiling):
+        tx.session.add(BalanceRow(order_key=order.key, spent=minor, ceiling=ceiling))
+        tx.session.flush()
 
 
 def withdraw_approvals(tx: Tx, row: RefundRow) -> None:

@@ -1,0 +1,67 @@
+"""A shop and its messages for the benchmarks: the demo's mix, as often as needed, from new customers each time."""
+
+from operator import itemgetter
+
+from core.desk.demo.script import Script
+from core.desk.orders.importing import save_orders
+from core.desk.policies.publishing import publish
+from core.desk.users import add_users
+from core.desk.versions import change_shop
+from core.model.access import OPERATOR
+from core.rules.policy.parsing import parse_policy
+from core.settings import load_settings
+from core.wiring import open_desk
+from seed import SEED
+from tests.support.shop import STAFF
+
+OTHERS_BETWEEN_TURNS = 10  # customers who write while one makes up their mind
+_DATES = ("ordered_at", "fulfilled_at", "delivered_at")
+
+
+def desk_at(home, **options):
+    return open_desk(load_settings(home=home, database_url=None, payments="sandbox", _env_file=None), **options)
+
+
+def open_shop(home, **options):
+    """A new desk with staff and the demo's policies."""
+    desk = desk_at(home, create=True, **options)
+    for actor, role in STAFF.items():
+        add_users(desk, OPERATOR, [actor.email], role)
+    shop = Script(desk.clock()).shop
+    files = [SEED / "policies" / name for name in shop.policies]
+    publish(desk, OPERATOR, [parse_policy(file.read_text("utf-8"), file.name) for file in files])
+    with desk.write() as tx:
+        change_shop(tx, OPERATOR, name=shop.name, default_region="US")
+    return desk
+
+
+def traffic_for(desk, size, first=10_000):
+    """At least `size` messages, whose orders are numbered from `first` and stored. Conversations are whole."""
+    now, orders, turns = desk.clock(), [], []
+    tickets = Script(now).tickets
+    while len(turns) < size:
+        number = first + len(orders)
+        order, messages = _again(tickets[number % len(tickets)], number, now)
+        orders.append(order)
+        turns += [(number + turn * OTHERS_BETWEEN_TURNS, incoming) for turn, incoming in enumerate(messages)]
+    with desk.write() as tx:
+        save_orders(tx, orders)
+    return [incoming for _, incoming in sorted(turns, key=itemgetter(0))]
+
+
+def _again(ticket, number, now):
+    """The same conversation today, from another customer about another order."""
+    old, later = ticket.order, now.date() - ticket.messages[0][0].date()
+    dates = {name: day + later for name in _DATES if (day := getattr(old, name))}
+    order = old.but(id=f"AG-{number}", customer_email=f"{number}.{old.customer_email}", **dates)
+    messages = [
+        incoming.but(
+            id=f"{number}-{turn}",
+            ticket_id=f"T{number}",
+            sender=incoming.sender.replace(old.customer_email, order.customer_email),
+            subject=incoming.subject.replace(old.id, order.id),
+            text=incoming.text.replace(old.id, order.id),
+        )
+        for turn, (_, incoming) in enumerate(ticket.messages)
+    ]
+    return order.but(payment_ref=f"pay-{number}"), messages
