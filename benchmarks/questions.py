@@ -26,7 +26,8 @@ from core.wiring import open_desk
 SETS = Path(__file__).parent / "policy_questions"
 SEED = Path(__file__).parents[1] / "seed" / "policies"
 MODES = {"judge": {}, "meaning": {"judge": "off"}, "words": {"embedding": "off"}}
-WRONG_ALLOWED = 0.015  # under the 2% that is promised, since new questions do worse than these
+# Under the 2% that is promised, since new questions do worse than these, and by words alone much worse.
+WRONG_ALLOWED = {"judge": 0.015, "meaning": 0.012, "words": 0.005}
 LETTERS = (
     "Hi there,\n\n{}\n\nThanks,\n[NAME]",
     "Hello, quick question: {} Thank you!",
@@ -101,7 +102,7 @@ def fit(rows):
     return Calibration(weights=rounded, bias=round(bias - weights @ mean, 3), threshold=0.5)
 
 
-def calibrate(rows):
+def calibrate(rows, wrong_allowed):
     """The threshold is set on predictions for policies that the weights had not seen."""
     predictions = []
     for left_out in {row[0] for row in rows}:
@@ -109,7 +110,7 @@ def calibrate(rows):
         unseen = [row for row in rows if row[0] == left_out and row[1]]
         predictions += [max(zip(model.confidences(signs), marks, strict=True)) for _, signs, marks, _ in unseen]
     wrong = sorted((chance for chance, right in predictions if not right), reverse=True)
-    threshold = max(0.5, round(wrong[int(WRONG_ALLOWED * len(rows))] + 0.005, 2))
+    threshold = max(0.5, round(wrong[int(wrong_allowed * len(rows))] + 0.005, 2))
     correct = sum(right and chance >= threshold for chance, right in predictions)
     print(f"threshold {threshold}: {correct / sum(row[3] for row in rows):.1%} right on {len(rows)} tuning questions")
     return fit(rows).but(threshold=threshold)
@@ -122,7 +123,9 @@ def main():
             for mode, changes in MODES.items()
         }
         if "--fit" in sys.argv:
-            fitted = {mode: calibrate(list(examples(desk))).model_dump() for mode, desk in desks.items()}
+            fitted = {
+                mode: calibrate(list(examples(desk)), WRONG_ALLOWED[mode]).model_dump() for mode, desk in desks.items()
+            }
             (SEED / "calibration.json").write_text(json.dumps(fitted, indent=2) + "\n", "utf-8")
             return
         measure(desks["judge"], "default", ["{}"])

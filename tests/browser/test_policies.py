@@ -13,13 +13,12 @@ PASTED = """Returns
 Send anything back within 30 days.
 
 Fragile goods
-Fragile goods <b>cannot</b> be returned."""
+Anything <b>fragile</b> cannot be returned."""
 
 
 def choose(page, label, option):
     page.get_by_role("combobox", name=label).click()
     page.get_by_role("option", name=option, exact=True).click()
-    page.keyboard.press("Escape")
 
 
 def press(page, name, role="button"):
@@ -52,6 +51,7 @@ def test_a_pasted_policy_gets_a_condition_is_replayed_and_changes_a_verdict(brow
         settle(page)
         choose(page, "Effect", "Denies a refund")
         choose(page, "Item tags", "glass")
+        page.keyboard.press("Escape")  # a list of tags stays open for more
         press(page, "Save clause")
         expect(page.get_by_text("Denies a refund if the item is tagged glass.")).to_be_visible()
 
@@ -64,5 +64,5 @@ def test_a_pasted_policy_gets_a_condition_is_replayed_and_changes_a_verdict(brow
         expect(page.get_by_role("row", name=RETURNS.id).filter(has_text="Replaced")).to_be_visible()
 
         try_the_ticket(page, "denied")
-        expect(page.get_by_text("Fragile goods <b>cannot</b> be returned.")).to_be_visible()
+        expect(page.get_by_text("Anything <b>fragile</b> cannot be returned.")).to_be_visible()
         page.context.close()

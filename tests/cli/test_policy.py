@@ -21,7 +21,7 @@ def test_one_bad_file_publishes_none_and_is_named_with_its_line(cli):
     Path("bad.toml").write_text(Path("two.toml").read_text().replace("tags", "tgas"))
     ran = cli("policy", "publish", "one.toml", "bad.toml")
     assert (ran.status, ran.rows[0]["error"]) == (2, "bad_policy")
-    assert "bad.toml, line 14, clause ALL" in ran.rows[0]["message"]
+    assert "bad.toml, line 16, clause ALL" in ran.rows[0]["message"]
     assert cli("policy", "list").rows == []
 
 

@@ -172,7 +172,9 @@ def replay(file: Path, most: int, actor: Actor, out: Output) -> None:
         for shift in result.shifts
     )
     out.rows(rows, empty="No verdict changes.")
-    more, less = (", ".join(map(str, sums)) or "nothing" for sums in map(result.money, ("to_refund", "from_refund")))
+    more, less = (
+        ", ".join(map(str, sums)) or "nothing" for sums in (result.money("to_refund"), result.money("from_refund"))
+    )
     out.note(f"{len(result.shifts)} of {result.cases} verdicts change. Newly refundable: {more}. No longer: {less}.")
 
 

@@ -20,7 +20,7 @@ from core.model.errors import BadInput
 from core.model.policy import Policy
 from core.model.verdict import Answer, Hit, Rejected, Search
 from core.ports.search import ClauseSearch, Corpus
-from core.rules.policy.answering import Calibration, Question, coverage
+from core.rules.policy.answering import Calibration, Question, touches
 from core.rules.policy.asking import MOST_QUESTIONS, questions_in
 from core.rules.policy.evidence import sift
 from core.rules.policy.regions import REGIONS
@@ -28,8 +28,8 @@ from core.rules.policy.terms import cite
 from core.rules.policy.words import WordIndex, asked_wording
 
 HITS = 4  # of each search
+_FAR_BEHIND = 0.15  # in similarity: such a clause is not worth the judge’s time
 _KEPT_SHELVES = 64
-_MATCHING_COVERAGE = 0.4
 Mode = Literal["judge", "meaning", "words"]
 
 
@@ -134,8 +134,9 @@ def retrieve(search: ClauseSearch, shelf: Shelf, corpus: Corpus, question: str) 
             Search(method="meaning", query=question, hits=shelf.hits(nearest), milliseconds=_since(started))
         )
     asked, triggered, words = Question(question), shelf.words.triggered(question), shelf.words
-    signs = {}
-    for at in sorted(similarity or dict(by_words)):
+    signs, floor = {}, max((similarity or {0: 0}).values()) - _FAR_BEHIND
+    contenders = {at for at, _ in by_words[:2]} | {at for at, score in (similarity or {}).items() if score >= floor}
+    for at in sorted(contenders if similarity else dict(by_words)):
         signs[at] = asked.signs(words.passages[at].clause, words.wordings[at]) | {"triggered": float(at in triggered)}
         if similarity:
             signs[at]["similarity"] = similarity[at]
@@ -179,7 +180,7 @@ def _corpus(desk: Desk, shelf: Shelf) -> Corpus:
 
 def _matches(policy: Policy, question: str) -> bool:
     words, asked = shelf_of([policy]).words, asked_wording(question)
-    return any(coverage(asked, words.wordings[at]) >= _MATCHING_COVERAGE for at, _ in words.search(question, HITS))
+    return any(touches(asked, words.wordings[at]) for at, _ in words.search(question, HITS))
 
 
 @cache

@@ -72,7 +72,8 @@ def replay(desk: Desk, actor: Actor, draft: Policy, *, most: int = MOST_CASES) -
 
 def _past_cases(tx: Tx, most: int) -> Iterator[tuple[Snapshot, Perception]]:
     """The last verdict on each ticket and order, so that a request and its "yes" count once."""
-    templates, seen, below = template_texts(tx), set(), 2**62
+    templates, below = template_texts(tx), 2**62
+    seen: set[object] = set()
     asked_for_money = select(DecisionRow).where(col(DecisionRow.intent).in_(MONEY_INTENTS))
     newest = asked_for_money.order_by(col(DecisionRow.message_number).desc()).limit(500)
     while rows := tx.session.exec(newest.where(DecisionRow.message_number < below)).all():

@@ -7,12 +7,13 @@ from collections.abc import Mapping, Sequence
 from core.model.policy import Clause
 from core.model.value import Value
 from core.rules.policy.asking import last_sentence
-from core.rules.policy.topics import ASKED, BROAD, COMMON
+from core.rules.policy.topics import ASKED, BROAD, COMMON, INCIDENTAL
 from core.rules.policy.words import Wording, asked_wording, plain, stem
 
 Signs = Mapping[str, float]
 # A trigger is the shop's own word on what a clause is for. It tips a close call, and cannot carry a stranger.
 _TRIGGER_WEIGHT = 1.0
+_TOUCHING_COVERAGE = 0.3
 _GOODS = re.compile(
     r"\b(?:return|back|refund|exchange|swap|my|if the|for a) (?:(?:an?|the|my|this|these|some) )?(\w+)(?: (\w+))?"
 )
@@ -55,17 +56,24 @@ class Question:
             "shares_words": min(len(words_shared), 2),
             "shares_topic": bool(shared & asked.narrow_topics),
             "shares_common_question": not shared.isdisjoint(COMMON),
-            "lacks_topic": bool(lacking & asked.narrow_topics),
+            "lacks_topic": bool(lacking & asked.narrow_topics - INCIDENTAL),
+            "lacks_incidental_topic": bool(lacking & INCIDENTAL),
             "lacks_broad_topic": not lacking.isdisjoint(BROAD),
             "lacks_common_question": not lacking.isdisjoint(COMMON),
             "lacks_kind_of_answer": not lacking.isdisjoint(ASKED),
             "lacks_qualifier": bool(self._qualifiers - words_shared),
             "lacks_action": bool(self._actions - words_shared),
             "lacks_nothing": not lacking and not self._essential - words_shared,
-            "title_has_other_topic": bool(title.narrow_topics - asked.topics),
+            "title_has_other_topic": bool(title.narrow_topics - asked.topics - INCIDENTAL),
             "special_case_unasked": clause.when.count > 0 and not words_shared and not shared & asked.narrow_topics,
         }
         return {name: float(value) for name, value in signs.items()}
+
+
+def touches(asked: Wording, said: Wording) -> bool:
+    """Whether a clause that cannot be evidence is close enough to be recorded as rejected."""
+    specific = asked.stems.keys() & said.stems.keys() or (asked.topics & said.topics).difference(BROAD, ASKED)
+    return bool(specific) and coverage(asked, said) >= _TOUCHING_COVERAGE
 
 
 def coverage(wanted: Wording, offered: Wording) -> float:

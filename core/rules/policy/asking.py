@@ -69,4 +69,5 @@ def _sentences(message: str) -> list[str]:
 def _leans_back(sentence: str) -> bool:
     """As "Is that possible?" does."""
     wording = asked_wording(sentence)
-    return len(wording.topics) + len(wording.stems) < 2
+    said = len(wording.topics) + len(wording.stems)
+    return said == 0 or (said == 1 and bool(re.search(r"(?i)\b(?:that|this|it|they|them|those|so)\b", sentence)))

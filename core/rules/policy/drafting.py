@@ -34,10 +34,12 @@ def from_document(
 def next_version(earlier: Policy, today: date, *, taken: Collection[str], reworded: Policy | None = None) -> Policy:
     """A copy that replaces `earlier` from today, with the text of `reworded` if given."""
     ended = earlier.effective_to is not None and earlier.effective_to < today
+    # A version without rules promised no order anything, so its first rules cover those orders too.
+    had_rules = any(clause.effect for clause in earlier.clauses)
     return earlier.but(
         id=_free_id(re.sub(r"-v\d+$", "", earlier.id)[:70], {*taken, earlier.id}, after=earlier.id),
         source="draft",
-        effective_from=max(today, earlier.effective_from),
+        effective_from=max(today, earlier.effective_from) if had_rules else earlier.effective_from,
         effective_to=None if ended else earlier.effective_to,
         replaces=earlier.id,
         clauses=carry_over(earlier.clauses, reworded.clauses) if reworded else earlier.clauses,

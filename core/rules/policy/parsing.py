@@ -64,6 +64,10 @@ def _read_toml(text: str, name: str) -> dict[str, Any]:
         line = text.split("\n")[int(found[1]) - 1].strip()[:80]
         if re.match(r"effective_(from|to)\s*=", line):
             problem = "write a date that exists, like 2026-01-31"
+        elif line.startswith("```"):
+            problem = "take out the lines of backticks"
+        elif "\u00a0" in line:
+            problem = "it has a no-break space, where a plain one may belong"
         elif re.search("[“”‘’]", line):
             problem = 'put straight quotes (") around text, not curly ones'
         raise BadPolicy([f"{name}, line {found[1]}: `{line}` is not valid TOML ({problem})."]) from None

@@ -10,7 +10,7 @@ from core.rules.policy.checking import LONGEST_TEXT, LONGEST_TITLE
 
 _EASY_LENGTH = 420
 _SAME_CLAUSE = 0.7
-_INVISIBLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\u00ad\u200b\ufeff\ud800-\udfff]")
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0b-\x1f\x7f\u00ad\u200b\ufeff\ud800-\udfff]")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bU\.S\.)(?<!\bNo\.)\s+(?=[A-Z“\"])")
 # Quoted without what came before, such a sentence would mislead, and so would what came before without it.
 _CARRIES_ON = re.compile(

@@ -67,7 +67,11 @@ def suggest(clause: Clause, catalogue: Catalogue) -> Clause | None:
 
 
 def _refusal(clause: Clause, when: Conditions, text: str) -> Clause | None:
-    opened = True if re.search(r"\b(?:opened|unsealed|(?:is|once) open|seal is broken)\b", text) else None
+    # In "sale goods and opened food", only some of the goods must be open.
+    of_all = not re.search(
+        r"(?:,|\band|\bor|-) (?:opened|unsealed)|(?:opened|unsealed) \w+(?: \w+)?(?:,| and| or) ", text
+    )
+    opened = True if of_all and re.search(r"\b(?:opened|unsealed|(?:is|once) open|seal is broken)\b", text) else None
     if not when.tags:
         return None  # it would deny everything
     # "Cannot be returned" is about a change of mind: faulty goods are another clause's business.

@@ -14,13 +14,13 @@ DURATION = rf"{_NUMBER}\)?[ -](?:(?:working|business|calendar) )?(?:minute|hour|
 # Nearly every clause touches one of these, so they say little by themselves.
 BROAD = {
     "return": rf"(?:non-?)?return\w*|(?:send|sent|take|took|bring|ship|post|mail|give|go|come)\w*{_GAP} back"
-    r"|(?:non-?)?refund\w*|reimburs\w+|money(?! off)(?: back)?|accepted back|final sale",
+    r"|(?:non-?)?refund\w*|reimburs\w+|money(?! off)(?: back)?|(?:accepted|paid|amount) back|final sale",
     "delivery": r"deliver\w*|ship\w*|postage|post(?:ed|ing)?|dispatch\w*|arriv\w+|parcels?|packages?|in transit"
     r"|get here|labels?",
 }
 # The kind of answer that is wanted, and how a clause gives it.
 ASKED = {
-    "time": r"how (?:long|soon|fast|quick\w*|many (?:\w+ )?(?:day|week|month|night|hour)s)"
+    "time": r"last day|turnaround|how (?:long|soon|fast|quick\w*|many (?:\w+ )?(?:day|week|month|night|hour)s)"
     r"|when (?:will|do|does|would|should|can|am|is|are)|deadline|too late"
     r"|time (?:limit|frame)|longer|timeframe|window|period|cut-?off|(?:delivery|shipping|processing) times?|expire\w*",
     "cost": r"how much|costs?|fees?|charg(?:e|es|ed|ing)|(?<!-)free(?! gift)|(?:who|i|to) pays? (?:for|the|to|any\w*)"
@@ -38,12 +38,12 @@ NARROW = {
     "exchange": r"exchang\w+|swap\w*|(?:another|different|bigger|smaller|larger) (?:size|colou?r|model)",
     "cancel": r"cancel\w*|call off",
     "assembly": r"assembl\w+|put(?:ting)?(?: [\w-]+){0,2} together",
-    "installation": r"install(?:ed|ing|ation)?|fitted|fitting",
+    "installation": r"install(?:ed|ing|ation)?|fitted|fitting|hook up|connect",
     "insurance": r"insur\w+",
     "rental": r"rent\w*|hire|lend|loan\w*|borrow",
     "trade_in": r"trade.ins?|part.exchange|(?:you|we) buy",
     "second_hand": r"second.hand|pre-?owned|refurbish\w+",
-    "weekend": r"weekends?|saturdays?|sundays?",
+    "weekend": r"weekends?|saturdays?|sundays?|(?:seven|7) days a week|every day",
     "cash": r"cash",
     "cheque": r"cheques?|(?:by|take|accept|personal) checks?",
     "extension": r"extend\w*|extension",
@@ -53,14 +53,15 @@ NARROW = {
     r"|wrong address",
     "damage": r"damag\w+|broken?|breakages?|crack\w*|smash\w*|scratch\w*|dent(?:ed|s)?|crush\w*|shatter\w*|chipped",
     "defect": r"defect\w*|fault\w*|malfunction\w*|fail(?:s|ed|ure)?|stop\w* working|(?:not|n't) work\w*|die[ds]?|dead"
-    r"|(?:came|fell|falls?) apart|(?:not|n't) (?:turn|power|switch) on|snapped",
+    r"|(?:came|fell|falls?) apart|(?:not|n't) (?:turn|power|switch) on|snapped|(?:broke|breaks?|broken) down",
     "wrong_item": r"(?:wrong|incorrect) (?:item|thing|product|order|one|model)s?"
     r"|(?:than|not) (?:what )?(?:i|you) ordered",
     "lost": r"lost|(?:goes|went|gone) missing|never (?:arriv|show|came|come|turn)\w*|(?:not|n't) arrived?|stolen",
     "opened": r"(?<!n't )(?<!not )(?<!never )(?:open(?:ed|ing)?(?! (?:on|mon|from|at|hour|time))|used|worn|tried)"
     r"|unsealed|unboxed|seal is broken",
     "unopened": r"unopened|sealed|unused|unworn|(?:n't|not|never) (?:been )?(?:opened|used|worn)|new condition",
-    "unwanted": r"change\w* (?:of |my |your )?mind|(?:not|n't|no longer) (?:want|like|need)|unwanted",
+    "unwanted": r"change\w* (?:of |my |your )?mind|(?:not|n't|no longer) (?:want|like|need)|unwanted"
+    r"|any reason|unhappy|not (?:\w+ )?(?:happy|satisfied)",
     "personalised": r"personali[sz]\w+|monogram\w*|engrav\w+|embroider\w+|custom(?:i[sz]\w+|-made)?|bespoke"
     r"|made.to.(?:order|measure)",
     "sale": r"(?:on|the|in) sale|(?:at|for) \d+ ?% off|sale (?:item|stuff|product|good|price)s?|clearance|discounted"
@@ -71,13 +72,14 @@ NARROW = {
     "store_credit": r"(?:store|shop) credit|credit note",
     "trial": r"trials?|test (?:it|the|a|ride|drive)|try (?:it|a|any|before|out)",
     "coupon": r"coupons?|(?:promo\w*|discount|voucher|offer) codes?",
-    "discount": r"discounts?(?! code)|money off|\d+ ?% off|save",
+    "discount": r"discounts?(?! code)|money off|\d+ ?% off|save|deals?",
     "price_match": rf"(?:match|beat)\w*{_GAP} prices?|price.(?:match|adjust|drop|guarantee)\w*|cheaper"
     r"|lower (?:the )?price"
-    r"|price (?:went down|dropped|fell)",
-    "instalments": r"instal+ments?|financ\w+|pay (?:monthly|later)|payment plan|spread the cost|interest.free|layaway",
+    r"|for less|price (?:went down|dropped|fell)",
+    "instalments": r"instal+ments?|financ\w+|pay (?:monthly|later)|payment plan|spread the cost|interest.free|layaway"
+    r"|pa(?:y|id) over|credit check",
     "payment": r"pay (?:with|by|using|in|cash)|payment (?:method|option)s?|(?:forms?|methods?) of payment|ways to pay"
-    r"|paypal|visa|mastercard|amex|(?:credit|debit) cards?|(?<!gift )cards?|paid (?:with|from)",
+    r"|paypal|visa|mastercard|amex|(?:credit|debit) cards?|(?<!gift )(?<!on my )(?<!to my )cards?|paid (?:with|from)",
     "loyalty": r"loyalty|rewards?|points|members?(?:hip)?|club",
     "subscription": r"subscri\w+|auto-?ship|recurring|repeat (?:order|deliver)\w*",
     "tracking": r"track\w*|follow my",
@@ -106,9 +108,11 @@ NARROW = {
     "recycling": r"recycl\w+|dispos\w+",
     "contact": r"contact|phone you|call you|helpline|customer (?:service|support)|opening (?:hour|time)s",
 }
+# Customers mention these in passing, as in "I tried it and don't like it", so a clause may well lack them.
+INCIDENTAL = {"opened", "unopened", "unwanted", "defect", "damage", "repair", "payment", "packaging", "collection"}
 # The commonest questions differ only in how the same few words are put together: (asked, answered).
 _SENDING_BACK = rf"(?:returns?\b|return(?:ed|ing)|(?:send|sent|ship|post|mail|come|bring)\w*{_GAP} back|accepted back)"
-_MONEY = r"(?:refund|reimburs|money|credited)"
+_MONEY = r"(?:refund|paid back|reimburs|money|credited)"
 _PAID_OUT = r"(?:card|bank|account|statement|payment|process|appear|issue|show)"
 _CARRIAGE = r"(?:deliver(?:y|ies)|shipping|postage|ship)"
 _PRICE = rf"\b(?:{GIVEN['cost']}|how much|pays?|covers?)\b"
@@ -155,7 +159,6 @@ IMPLIED = {
     "return": ("unwanted",),
     "unopened": ("opened",),
     "return_window": ("trial", "unopened"),
-    "refund_time": ("payment",),
     "exchange": ("return",),
     "lost": ("delivery",),
     "express": ("delivery", "time"),

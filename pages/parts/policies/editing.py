@@ -17,6 +17,10 @@ from pages.parts import kit
 from pages.parts.policies.fields import catalogue_of, label, names_field
 
 LISTED = 100
+_LIST_STYLE = """<style>
+.st-key-clause-list { background: var(--rd-card); }
+.st-key-clause-list [data-testid="stCaptionContainer"] { opacity: 1; color: var(--rd-muted); margin-bottom: 8px; }
+</style>"""
 _EFFECTS = {
     "Only answers questions": (None, "refund"),
     "Allows a refund": ("approve", "refund"),
@@ -35,6 +39,7 @@ _RANK_HELP = (
 
 def draw(desk: Desk, actor: Actor, draft: Draft) -> None:
     catalogue, clauses = catalogue_of(desk, actor), draft.policy.clauses
+    st.html(_LIST_STYLE)
     listing, form = st.columns([2, 3], gap="medium")
     with listing:
         if len(clauses) > LISTED:
@@ -61,7 +66,7 @@ def _pick(draft: Draft, clauses: Sequence[Clause], suggested: dict[str, Clause])
     ]
     last = st.session_state.get(memory)
     key = f"clause-list-{draft.key}-{draft.revision}"
-    with st.container(height=540):
+    with st.container(height=500, key="clause-list"):
         chosen = st.radio(
             "Clauses",
             list(by_id),
@@ -82,8 +87,8 @@ def _list_actions(desk: Desk, actor: Actor, draft: Draft, suggested: dict[str, C
 
     def add() -> None:
         added = Clause(id=new_id, title="New clause", text="What the customer is shown, word for word.")
-        if _save(desk, actor, draft, [*clauses, added], "A clause is added."):
-            st.session_state[f"clause-of-{draft.key}"] = new_id
+        _save(desk, actor, draft, [*clauses, added], "A clause is added.")
+        st.session_state[f"clause-of-{draft.key}"] = new_id
 
     with st.container(horizontal=True):
         if suggested:
@@ -119,7 +124,7 @@ def _advice(desk: Desk, actor: Actor, draft: Draft, clause: Clause, suggestion: 
 def _form(desk: Desk, actor: Actor, draft: Draft, clause: Clause, catalogue: Catalogue) -> None:
     # The key holds the revision, so a form that was drawn before someone else's change cannot overwrite it.
     key = f"{draft.key}-{draft.revision}-{clause.id}"
-    with st.form(f"clause-{key}"):
+    with st.form(f"clause-{key}", enter_to_submit=False), st.container(gap="xsmall"):
         title, triggers = st.columns(2)
         worded = clause.but(title=title.text_input("Title", clause.title, key=f"title-{key}").strip())
         with triggers:
@@ -144,7 +149,7 @@ def _rule_fields(clause: Clause, key: str) -> Clause:
     now = list(_EFFECTS.values()).index((clause.effect, clause.remedy if clause.effect == "approve" else "refund"))
     chosen, remedy = _EFFECTS[effect.selectbox("Effect", list(_EFFECTS), now, key=f"effect-{key}")]
     days = window.number_input(
-        "Within days", 0, LONGEST_WINDOW, clause.within_days, placeholder="No limit", key=f"days-{key}"
+        "Within days", 0, LONGEST_WINDOW, clause.within_days, placeholder="Any", key=f"days-{key}"
     )
     lapsed = after.selectbox("After that", list(_AFTER), int(bool(clause.after_window)), key=f"after-{key}")
     return clause.but(
@@ -186,8 +191,8 @@ def _with(draft: Draft, old: Clause, new: Clause | None) -> tuple[Clause, ...]:
     return tuple(filter(None, (new if clause.id == old.id else clause for clause in draft.policy.clauses)))
 
 
-def _save(desk: Desk, actor: Actor, draft: Draft, clauses: Sequence[Clause], done: str) -> bool:
-    return kit.attempt(lambda: save_draft(desk, actor, draft, draft.policy.but(clauses=tuple(clauses))), done=done)
+def _save(desk: Desk, actor: Actor, draft: Draft, clauses: Sequence[Clause], done: str) -> None:
+    kit.attempt(lambda: save_draft(desk, actor, draft, draft.policy.but(clauses=tuple(clauses))), done=done)
 
 
 def _start(text: str) -> str:

@@ -66,7 +66,13 @@ def effect_badge(clause: Clause) -> Markup:
 
 
 def label(words: str) -> None:
-    kit.show(Markup('<div class="rd-label" style="margin:6px 0 -8px">{}</div>').format(words))
+    kit.show(Markup('<div class="rd-label" style="margin:8px 0 -4px">{}</div>').format(words))
+
+
+def _difference(change: Change) -> Markup:
+    if change.kind != "changed":
+        return Markup("{}{}").format(change.after, kit.muted(change.before))
+    return Markup(" ").join(_MARKS[mark].format(words) for mark, words in marked_words(change.before, change.after))
 
 
 def draw_changes(changes: Sequence[Change]) -> None:
@@ -75,7 +81,7 @@ def draw_changes(changes: Sequence[Change]) -> None:
             kit.badge(change.kind.capitalize(), _KINDS[change.kind]),
             kit.code(change.clause_id) if change.clause_id else "Document",
             change.part[:1].upper() + change.part[1:],
-            Markup(" ").join(_MARKS[mark].format(words) for mark, words in marked_words(change.before, change.after)),
+            _difference(change),
         )
         for change in changes[:_MOST_CHANGES]
     ]

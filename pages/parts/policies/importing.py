@@ -52,7 +52,7 @@ def draw(desk: Desk, actor: Actor, policies: Sequence[Policy]) -> None:
     step = Markup('<li style="margin-bottom:10px"><b>{}</b><div class="rd-muted">{}</div></li>')
     with guide:
         steps = Markup().join(step.format(*one) for one in _STEPS)
-        kit.card("How it goes", Markup('<ol style="margin:0;padding-left:4px">{}</ol>').format(steps))
+        kit.card("How it goes", Markup('<ol style="margin:0;padding-left:20px">{}</ol>').format(steps))
 
 
 def _import(desk: Desk, actor: Actor) -> None:

@@ -23,7 +23,7 @@ _FIRST_DAY = date(1970, 1, 1)
 def draw(desk: Desk, actor: Actor, draft: Draft, policies: Sequence[Policy]) -> None:
     key = f"{draft.key}-{draft.revision}"
     details, summary = st.columns(2, gap="medium")
-    with details, st.form(f"details-{key}"):
+    with details, st.form(f"details-{key}", enter_to_submit=False):
         edited, synonyms = _fields(draft.policy, policies, key)
         with st.container(horizontal=True):
             publishes = st.form_submit_button("Publish", type="primary", key=f"publish-{key}")
@@ -60,7 +60,7 @@ def _fields(policy: Policy, policies: Sequence[Policy], key: str) -> tuple[Polic
     )
     groups = "\n".join(", ".join((head, *words)) for head, words in policy.synonyms.items())
     hint = "One group a line, such as: earbuds, earphones, buds"
-    return edited, st.text_area("Synonyms, for questions", groups, placeholder=hint, height=150, key=f"synonyms-{key}")
+    return edited, st.text_area("Synonyms, for questions", groups, placeholder=hint, height=170, key=f"synonyms-{key}")
 
 
 def _synonyms(text: str) -> dict[str, tuple[str, ...]]:

@@ -33,7 +33,8 @@ def draw(desk: Desk, actor: Actor) -> Callable[[], Trial] | None:
         "Sample", names, None, placeholder="Pick a sample", key="trial-sample", on_change=_fill, args=(samples,)
     )
     hint = "Paste a customer’s message, or ask about the policy."
-    text = st.text_area("Ticket", key="trial-text", height=130, placeholder=hint)
+    text = st.text_area("Ticket", key="trial-text", height=110, placeholder=hint)
+    asked = st.button("Try it", type="primary", icon=":material/play_arrow:", width="stretch")
     choices = _policy_choices(desk, actor)
     policy, region = st.columns([3, 2])
     under = choices[policy.selectbox("Policy", list(choices))]
@@ -42,7 +43,6 @@ def draw(desk: Desk, actor: Actor) -> Callable[[], Trial] | None:
     )
     kind = st.segmented_control("Order", [_NAMED, _MADE_UP], key="trial-order", required=True, width="stretch")
     order = _order_fields(country) if kind == _MADE_UP else None
-    asked = st.button("Try it", type="primary", icon=":material/play_arrow:", width="stretch")
     if asked or st.session_state.pop("trial-now", False):
         return partial(try_ticket, desk, actor, text, order=order, region=country, **under)
     return None
@@ -56,7 +56,7 @@ def _policy_choices(desk: Desk, actor: Actor) -> dict[str, dict[str, Any]]:
 
 
 def _order_fields(country: str | None) -> MadeUpOrder:
-    with st.container(border=True):
+    with st.container(border=True, gap="xsmall"):
         item, sku = st.columns([3, 2])
         price, currency, quantity = st.columns(3)
         tags, delivered = st.columns([3, 2])
@@ -86,7 +86,7 @@ def _fill(samples: dict[str, SampleTicket]) -> None:
         st.session_state.update(_fields_of(ticket.order))
         st.session_state.update({"trial-text": ticket.text, "trial-order": _MADE_UP, "trial-last-order": ticket.order})
     elif name:
-        st.session_state["trial-text"] = _QUESTION[1]
+        st.session_state.update({"trial-text": _QUESTION[1], "trial-order": _NAMED})
     if name:
         st.session_state.update({"trial-now": True, "trial-country": st.session_state.get("trial-country") or "US"})
 

@@ -42,12 +42,17 @@ def draw(desk: Desk, actor: Actor, policies: Sequence[Policy]) -> None:
                 "Draft a new version",
                 key=f"revise-{policy.id}",
                 type="primary",
-                on_click=lambda: kit.attempt(lambda: state.open_draft(revise(desk, actor, policy.id))),
+                on_click=_revise,
+                args=(desk, actor, policy),
             )
     if earlier and (changes := differences(by_id[earlier], policy)):
         draw_changes(changes)
     elif earlier:
         kit.callout("These two say the same.")
+
+
+def _revise(desk: Desk, actor: Actor, policy: Policy) -> None:
+    kit.attempt(lambda: state.open_draft(revise(desk, actor, policy.id)))
 
 
 def _row(policy: Policy, status: str) -> tuple[object, ...]:

@@ -44,9 +44,12 @@ def draw(desk: Desk, actor: Actor, policies: Sequence[Policy]) -> None:
 
 
 def _discard(desk: Desk, actor: Actor, draft: Draft) -> None:
+    def discard() -> None:
+        kit.attempt(lambda: discard_draft(desk, actor, draft), done="The draft is discarded.")
+
     with st.popover("Discard", icon=":material/delete:", type="tertiary", key=f"discard-menu-{draft.key}"):
         st.button(
             "Discard this draft for good",
             key=f"discard-{draft.key}-{draft.revision}",
-            on_click=lambda: kit.attempt(lambda: discard_draft(desk, actor, draft), done="The draft is discarded."),
+            on_click=discard,
         )

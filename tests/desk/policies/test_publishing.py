@@ -13,6 +13,7 @@ from core.desk.policies.trials import try_ticket
 from core.model.errors import NotAllowed
 from core.model.policy import BadPolicy, Block
 from core.model.reading import Intent
+from core.rules.policy.drafting import SINCE_ALWAYS
 from db.tables.audit import AuditRow
 from db.tables.cases import MessageRow
 from tests.support.pipeline import RETURNS, Counter
@@ -82,7 +83,12 @@ def test_a_draft_is_unseen_until_published_and_only_as_its_publisher_saw_it(desk
     drafts.publish_draft(desk, SUE, newer)
     assert (ids(desk), drafts.list_drafts(desk, SUE)) == (["our-terms-v1"], [])
     revised = drafts.revise(desk, SUE, "our-terms-v1").policy
-    assert (revised.id, revised.replaces, revised.effective_from) == ("our-terms-v2", "our-terms-v1", TODAY)
+    assert (revised.id, revised.replaces, revised.effective_from) == ("our-terms-v2", "our-terms-v1", SINCE_ALWAYS)
+
+
+def test_a_new_version_of_rules_leaves_earlier_orders_with_the_old_ones(desk):
+    publish(desk, SUE, [SHOP])
+    assert drafts.revise(desk, SUE, SHOP.id).policy.effective_from == TODAY
 
 
 def test_lint_knows_the_tags_of_the_shops_orders(desk):
