@@ -27,7 +27,7 @@ def draw(desk: Desk, actor: Actor, policies: Sequence[Policy]) -> None:
     names = {_IN_FORCE: "All that are in force"} | {
         one: f"{one} ({status.lower()})" for one, status in statuses.items()
     }
-    search, document, kind = st.columns([5, 3, 3], vertical_alignment="bottom")
+    search, document, kind = st.columns([5, 3, 3])
     query = search.text_input("Search the clauses", placeholder="A word, a tag, an id or a question", max_chars=200)
     chosen = document.selectbox("Document", list(names), format_func=names.__getitem__)
     only = kind.segmented_control("Kind", ["All", "Rules", "Answers"], default="All", required=True, width="stretch")

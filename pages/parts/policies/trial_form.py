@@ -34,7 +34,6 @@ def draw(desk: Desk, actor: Actor) -> Callable[[], Trial] | None:
     )
     hint = "Paste a customer’s message, or ask about the policy."
     text = st.text_area("Ticket", key="trial-text", height=110, placeholder=hint)
-    asked = st.button("Try it", type="primary", icon=":material/play_arrow:", width="stretch")
     choices = _policy_choices(desk, actor)
     policy, region = st.columns([3, 2])
     under = choices[policy.selectbox("Policy", list(choices))]
@@ -42,6 +41,7 @@ def draw(desk: Desk, actor: Actor) -> Callable[[], Trial] | None:
         "Country", country_options(), None, format_func=region_name, placeholder="As usual", key="trial-country"
     )
     kind = st.segmented_control("Order", [_NAMED, _MADE_UP], key="trial-order", required=True, width="stretch")
+    asked = st.button("Try it", type="primary", icon=":material/play_arrow:", width="stretch")
     order = _order_fields(country) if kind == _MADE_UP else None
     if asked or st.session_state.pop("trial-now", False):
         return partial(try_ticket, desk, actor, text, order=order, region=country, **under)
