@@ -77,7 +77,7 @@ def _grow(connection, count):
         | {"proposed_at": at, "changed_at": at},
         "dispositions": {"number": number, "ticket_id": name, "refund_key": name, "at": at}
         | {"evidence": newest("evidence")},
-        "audit_log": {"number": number, "ticket_id": name, "previous_hash": name, "at": at}
+        "audit_log": {"number": number, "ticket_id": name, "previous_hash": name, "hash": "'H' || n", "at": at}
         | {"details": newest("details")},
     }
     # The copies name messages and orders that are not there.

@@ -19,23 +19,31 @@ TABS = {
     "Export and verify": proof.export_and_verify,
 }
 
-desk, actor = guard(Permission.AUDIT)
-with kit.refusals():
-    if number := st.query_params.get("disposition"):
-        st.button("Back", icon=":material/arrow_back:", on_click=st.query_params.clear)
-        if not number.isdecimal() or len(number) > 18:
-            raise NotFound("disposition", number[:40])
-        draw_dossier(open_disposition(desk, actor, int(number)))
-    elif reviewing := st.session_state.get("reviewing"):
-        samples.review_one(desk, actor, *reviewing)
-    else:
-        period = header_with_period(desk, "Audit", "Who decided what, on which evidence, and whether it was paid.")
-        # A tab forgets its state while a disposition fills the page, so the last one is remembered here.
-        if "audit_tabs" not in st.session_state:
-            st.session_state["audit_tabs"] = st.session_state.get("audit_tab", "Dispositions")
-        tabs = st.tabs(list(TABS), key="audit_tabs", on_change="rerun")
-        st.session_state["audit_tab"] = st.session_state["audit_tabs"]
-        for draw, tab in zip(TABS.values(), tabs, strict=True):
-            if tab.open:
-                with tab, kit.refusals():
-                    draw(desk, actor, period)
+
+# A fragment, so that a click does not draw the frame around the page again.
+@st.fragment
+def page() -> None:
+    desk, actor = guard(Permission.AUDIT)
+    kit.show_flashes()
+    with kit.refusals():
+        if number := st.query_params.get("disposition"):
+            st.button("Back", icon=":material/arrow_back:", on_click=st.query_params.clear)
+            if not number.isdecimal() or len(number) > 18:
+                raise NotFound("disposition", number[:40])
+            draw_dossier(open_disposition(desk, actor, int(number)))
+        elif reviewing := st.session_state.get("reviewing"):
+            samples.review_one(desk, actor, *reviewing)
+        else:
+            period = header_with_period(desk, "Audit", "Who decided what, on which evidence, and whether it was paid.")
+            # A tab forgets its state while a disposition fills the page, so the last one is remembered here.
+            if "audit_tabs" not in st.session_state:
+                st.session_state["audit_tabs"] = st.session_state.get("audit_tab", "Dispositions")
+            tabs = st.tabs(list(TABS), key="audit_tabs", on_change="rerun")
+            st.session_state["audit_tab"] = st.session_state["audit_tabs"]
+            for draw, tab in zip(TABS.values(), tabs, strict=True):
+                if tab.open:
+                    with tab, kit.refusals():
+                        draw(desk, actor, period)
+
+
+page()

@@ -17,20 +17,27 @@ TABS = {
     "Drift": sections.drift,
 }
 
-desk, actor = guard(Permission.AUDIT)
-st.html('<style>[class*="st-key-chart-"] { background: var(--rd-card); }</style>')
-with kit.refusals():
-    period = header_with_period(desk, "Insights", "How much the desk settles by itself, and how well.")
-    with st.spinner("Adding up…"):
-        seen = insights(desk, actor, period, fresh=st.session_state.get("sum_again", False))
-    sections.headline(seen)
-    for draw, tab in zip(TABS.values(), st.tabs(list(TABS), key="insights_tab", on_change="rerun"), strict=True):
-        if tab.open:
-            with tab:
-                draw(seen)
-    if seen.summed_at:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption(
-                f"Each day was summed at or after {kit.when(seen.summed_at)}; today, minutes ago.", width="content"
-            )
-            st.button("Sum again now", key="sum_again", type="tertiary")
+
+# A fragment, so that a click does not draw the frame around the page again.
+@st.fragment
+def page() -> None:
+    desk, actor = guard(Permission.AUDIT)
+    st.html('<style>[class*="st-key-chart-"] { background: var(--rd-card); }</style>')
+    with kit.refusals():
+        period = header_with_period(desk, "Insights", "How much the desk settles by itself, and how well.")
+        with st.spinner("Adding up…"):
+            seen = insights(desk, actor, period, fresh=st.session_state.get("sum_again", False))
+        sections.headline(seen)
+        for draw, tab in zip(TABS.values(), st.tabs(list(TABS), key="insights_tab", on_change="rerun"), strict=True):
+            if tab.open:
+                with tab:
+                    draw(seen)
+        if seen.summed_at:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.caption(
+                    f"Each day was summed at or after {kit.when(seen.summed_at)}; today, minutes ago.", width="content"
+                )
+                st.button("Sum again now", key="sum_again", type="tertiary")
+
+
+page()

@@ -10,6 +10,7 @@ from core.desk.audit.dispositions import Disposition, list_deciders, list_dispos
 from core.desk.audit.exceptions import COUNTED_UP_TO, HASTY_SECONDS, NEAR_PERCENT, Finding, Report
 from core.desk.context import Desk
 from core.model.access import Actor
+from core.model.errors import DeskError, NotAllowed
 from core.model.period import Period
 from core.model.reconciliation import Break
 from pages.parts import kit
@@ -30,7 +31,20 @@ _BREAKS = "breaks"
 _BREAKS_SHOWN = 50
 
 
+@st.fragment
 def dispositions(desk: Desk, actor: Actor, period: Period) -> None:
+    """A search draws only this again. Opening a row, or a refusal, takes the whole page."""
+    if "disposition" in st.query_params:
+        st.rerun()
+    try:
+        _filtered(desk, actor, period)
+    except NotAllowed:
+        st.rerun()
+    except DeskError as error:
+        kit.callout(str(error), "bad")
+
+
+def _filtered(desk: Desk, actor: Actor, period: Period) -> None:
     with st.container(horizontal=True):
         search = st.text_input(
             "Search",

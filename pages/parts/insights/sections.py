@@ -34,7 +34,9 @@ _STAGE_COLOURS = {"Paid": TEAL, "On its way": BLUE, "Awaiting approval": AMBER, 
 def headline(seen: Insights) -> None:
     """Automation is never shown without what it may cost."""
     against, overturned = seen.against_verdict, seen.overturned
-    violations = f"of {against.whole:,} approvals went against a denial" if against.whole else "No approvals yet"
+    violations = (
+        f"{against.part:,} of {against.whole:,} approvals overrode a denial" if against.whole else "No approvals yet"
+    )
     kit.figures(
         _tile("Automation", seen.automation, "cases never needed a person", "No customer opened a case"),
         _tile("Satisfaction", seen.satisfaction(), "ratings were 4 or 5 of 5", "No customer gave a rating"),

@@ -33,10 +33,14 @@ _LEVELS = {"good": "✓ Fine", "warn": "! Look", "bad": "✕ Fault"}
 
 
 def draw(desk: Desk, actor: Actor) -> None:
-    left, right = st.columns(2, gap="large")
-    with left:
-        _checklist(checklist(desk, actor))
-    with right:
+    steps = checklist(desk, actor)
+    if all(step.done or step.optional for step in steps):
+        checking, setting_up = st.columns([3, 2], gap="large")
+    else:
+        setting_up, checking = st.columns(2, gap="large")
+    with setting_up:
+        _checklist(steps)
+    with checking:
         st.subheader("Health")
         with st.spinner("Checking…"):
             checks = health(desk, actor)
@@ -48,10 +52,11 @@ def _checklist(steps: list[SetupStep]) -> None:
     needed = [step for step in steps if not step.optional]
     done = sum(step.done for step in needed)
     st.subheader("Your desk is set up" if done == len(needed) else f"Set up your desk: {done} of {len(needed)} done")
-    for step in steps:
+    st.html('<style>[class*="st-key-step-"] { background: var(--rd-card); }</style>')
+    for step in [step for step in steps if not step.done] if done == len(needed) else steps:
         title, hint, tab, needs = _STEPS[step.name]
         mark = kit.badge("✓ Done", "good") if step.done else kit.badge("Optional" if step.optional else "To do", "info")
-        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        with st.container(border=True, horizontal=True, vertical_alignment="center", key=f"step-{step.name}"):
             line = Markup('<div class="rd-row"><b>{}</b>{}</div>{}').format(
                 title, mark, "" if step.done else kit.muted(hint)
             )
