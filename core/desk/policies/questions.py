@@ -137,6 +137,8 @@ def retrieve(search: ClauseSearch, shelf: Shelf, corpus: Corpus, question: str) 
     signs, floor = {}, max((similarity or {0: 0}).values()) - _FAR_BEHIND
     contenders = {at for at, _ in by_words[:2]} | {at for at, score in (similarity or {}).items() if score >= floor}
     for at in sorted(contenders if similarity else dict(by_words)):
+        if asked.rules_out(words.wordings[at]):
+            continue
         signs[at] = asked.signs(words.passages[at].clause, words.wordings[at]) | {"triggered": float(at in triggered)}
         if similarity:
             signs[at]["similarity"] = similarity[at]

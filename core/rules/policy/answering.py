@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from core.model.policy import Clause
 from core.model.value import Value
 from core.rules.policy.asking import last_sentence
-from core.rules.policy.topics import ASKED, BROAD, COMMON, INCIDENTAL
+from core.rules.policy.topics import ASKED, BROAD, COMMON, EXCEPTIONAL, INCIDENTAL
 from core.rules.policy.words import Wording, asked_wording, plain, stem
 
 Signs = Mapping[str, float]
@@ -45,6 +45,9 @@ class Question:
         self._essential = asked_wording(last_sentence(text)).stems.keys() & self.wording.stems.keys() - goods
         self._qualifiers = set(map(stem, _QUALIFIER.findall(lowered))) & self.wording.stems.keys()
         self._actions = set(map(stem, _ACTION.findall(lowered))) & self.wording.stems.keys()
+
+    def rules_out(self, said: Wording) -> bool:
+        return bool(self.wording.topics & EXCEPTIONAL - said.topics)
 
     def signs(self, clause: Clause, said: Wording) -> dict[str, float]:
         asked, title = self.wording, asked_wording(clause.title)

@@ -110,6 +110,8 @@ NARROW = {
 }
 # Customers mention these in passing, as in "I tried it and don't like it", so a clause may well lack them.
 INCIDENTAL = {"opened", "unopened", "unwanted", "defect", "damage", "repair", "payment", "packaging", "collection"}
+# Who asks about one of these wants to know of an exception, and the usual terms are no answer.
+EXCEPTIONAL = {"holiday", "bulk"}
 # The commonest questions differ only in how the same few words are put together: (asked, answered).
 _SENDING_BACK = rf"(?:returns?\b|return(?:ed|ing)|(?:send|sent|ship|post|mail|come|bring)\w*{_GAP} back|accepted back)"
 _MONEY = r"(?:refund|paid back|reimburs|money|credited)"

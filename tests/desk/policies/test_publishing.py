@@ -7,7 +7,7 @@ from core.desk.policies import drafts
 from core.desk.policies.publishing import PublishedVersionChanged, publish
 from core.desk.policies.replay import replay
 from core.desk.policies.review import lint_policy
-from core.desk.policies.samples import MadeUpOrder
+from core.desk.policies.samples import MadeUpOrder, sample_policies, sample_tickets
 from core.desk.policies.store import list_policies, load_policies
 from core.desk.policies.trials import try_ticket
 from core.model.errors import NotAllowed
@@ -133,3 +133,9 @@ def test_a_trial_stores_nothing_and_shows_real_orders_only_to_those_who_may_see_
     late = MadeUpOrder(item="Vase", unit_price="9", country="US", delivered_days_ago=31)
     assert try_ticket(desk, LEE, text, order=late).decision.reason == "outside_return_window"
     assert len(rows(desk, MessageRow)) == 1
+
+
+@pytest.mark.parametrize("ticket", sample_tickets(), ids=lambda ticket: ticket.clause)
+def test_each_sample_ticket_is_read_and_judged_as_it_says(desk, ticket):
+    verdict = try_ticket(desk, SAM, ticket.text, order=ticket.order, policies=sample_policies()).decision.verdict
+    assert (verdict.result, [citation.clause_id for citation in verdict.citations]) == (ticket.verdict, [ticket.clause])
