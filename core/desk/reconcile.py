@@ -11,10 +11,12 @@ from core.desk.access import use_case
 from core.desk.audit.log import record
 from core.desk.context import Desk, Tx
 from core.desk.live_orders import on_its_order, orders_paid_by
+from core.desk.refunds.ledger import refunded_outside
 from core.desk.refunds.outside import provider_reported
 from core.model.access import Actor, Permission
 from core.model.errors import BadInput
 from core.model.money import Money
+from core.model.order import Order
 from core.model.reconciliation import Break, BreakKind, Report
 from core.model.refund import RefundState
 from core.model.table import Table
@@ -152,21 +154,24 @@ def _over_refunded(tx: Tx) -> list[Break]:
         .where(OutsideRefundRow.order_key == OrderRow.key, ~col(OutsideRefundRow.failed))
         .scalar_subquery()
     )
-    left = col(OrderRow.paid) - sent.c.amount
+    # The file's total and the provider's may overlap, so their sum only finds the candidates.
     query = (
-        select(OrderRow, sent.c.amount, reported, sent.c.key)
+        select(OrderRow.body, sent.c.amount, sent.c.key)
         .join(sent, sent.c.order_key == OrderRow.key)
-        .where((left < OrderRow.refunded_outside) | (left < reported))
-        .limit(MOST_BREAKS_KEPT)
+        .where(col(OrderRow.paid) - sent.c.amount < OrderRow.refunded_outside + reported)
     )
-    return [
-        Break(
-            kind=BreakKind.OVER_REFUNDED,
-            here=Money(order.paid, order.currency),
-            there=Money(int(own + max(outside, order.refunded_outside)), order.currency),
-            idempotency_key=key,
-            ticket_id=tx.session.get_one(RefundRow, key).ticket_id,
-            order_id=order.body["id"],
-        )
-        for order, own, outside, key in tx.session.exec(query).all()
-    ]
+    breaks = []
+    for body, own, key in tx.session.exec(query).all():
+        order = Order.model_validate(body)
+        if (refunded := Money(int(own), order.currency) + refunded_outside(tx, order)) > order.paid:
+            breaks.append(
+                Break(
+                    kind=BreakKind.OVER_REFUNDED,
+                    here=order.paid,
+                    there=refunded,
+                    idempotency_key=key,
+                    ticket_id=tx.session.get_one(RefundRow, key).ticket_id,
+                    order_id=order.id,
+                )
+            )
+    return breaks[:MOST_BREAKS_KEPT]

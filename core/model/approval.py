@@ -46,7 +46,10 @@ class Cause(StrEnum):
     DROPPED = "dropped", "Cancelled before payment, and its amount freed."
     DISPUTED = "disputed", "The payment was disputed, so the approval is void."
     PAYEE_CHANGED = "payee_changed", "The order’s customer or payment changed, so the approval is void."
-    REFUNDED_ELSEWHERE = "refunded_elsewhere", "A refund was made outside the desk, so the approval is void."
+    REFUNDED_ELSEWHERE = (
+        "refunded_elsewhere",
+        "A refund made outside the desk may be this one. Any approval is void.",
+    )
     NO_LONGER_FITS = "no_longer_fits", "Cancelled: the order no longer has this much left to refund."
     KEY_TAKEN = "key_taken", "The provider already holds another refund under this key, so the approval is void."
     SENT = "sent", "Sent to the provider."

@@ -60,7 +60,7 @@ class RefundRow(SQLModel, table=True):
     approvers: list[str] = document(default_factory=list)  # of this revision
     authority: str | None = None  # "approval" or "auto_pay"
     destination: str | None = None  # a keyed hash of the payee, as approved
-    outside_seen: int = minor_units(default=0)  # what had been refunded elsewhere, as approved
+    outside_seen: int = minor_units(default=0)  # what had been refunded elsewhere, as proposed or approved
     shadow: bool = False  # approved in shadow mode, and so never paid
     pay_after: datetime | None = moment(default=None)
     announced: bool = False  # the customer has been told that it is approved
@@ -167,5 +167,6 @@ class OutsideRefundRow(SQLModel, table=True):
     id: str = Field(primary_key=True)  # the provider's
     order_key: str = Field(foreign_key="orders.key", index=True)
     amount: int = minor_units()
+    on_top_of: int = minor_units(default=0)  # the order file’s total, if this was made after that was imported
     failed: bool = False
     at: datetime = moment()

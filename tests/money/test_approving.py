@@ -7,7 +7,7 @@ from core.desk.cases import CaseClaimed, get_case, show_case
 from core.desk.orders.store import get_order
 from core.desk.refunds.approving import UNDO_WAIT, AlreadyApproved, Change, approve_batch, grant_in
 from core.desk.refunds.controls import AlreadyApprovedByYou, DailyLimitReached, OwnOrder, SupervisorRequired
-from core.desk.refunds.declining import TooLateToUndo, reject, undo
+from core.desk.refunds.declining import AlreadyRejected, TooLateToUndo, reject, send_back, undo
 from core.desk.refunds.listing import all_refunds, batch_candidates
 from core.desk.refunds.proposing import ReasonRequired
 from core.desk.refunds.reviewing import case_fingerprint, review
@@ -177,6 +177,8 @@ def test_a_rejection_is_final_frees_the_balance_and_tells_the_customer_once(till
     key = customer.confirm(35)
     for _ in range(2):
         reject(till.desk, SAM, key, "not_eligible")
+    with pytest.raises(AlreadyRejected, match="not_eligible"):
+        reject(till.desk, SAM, key, "duplicate")
     with pytest.raises(WrongState):
         till.approve(key)
     assert (till.left(), till.case()[0], till.told().count("refund_rejected")) == ("100.00", "resolved", 1)
@@ -224,6 +226,24 @@ def test_a_batch_takes_only_small_confirmed_refunds_and_each_stands_alone(till, 
     till.approve(second, KIM)
     batch = approve_batch(till.desk, SAM, shown | {by_staff: review(till.desk, SAM, by_staff).fingerprint})
     assert ([each.amount for each in batch.approved], set(batch.refused)) == ([usd(10)], {second, by_staff})
+
+
+def test_a_waiting_refund_that_was_perhaps_made_elsewhere_leaves_the_batch_with_a_warning(till, customer):
+    till.change_order(refunded_outside=usd(5))
+    key = customer.confirm(35)
+    till.change_order(refunded_outside=usd(40))
+    assert (till.state(key), batch_candidates(till.desk, SAM)) == ("proposed", [])
+    assert "Check that it is not this one" in review(till.desk, SAM, key).warnings[-1]
+    till.approve(key)
+    till.work()
+    assert till.provider.paid == ["35.00"]
+
+
+def test_a_supervisor_who_approved_first_can_send_it_back(till):
+    key = till.approve(till.propose("2500", order="B900"), SUE).key
+    assert send_back(till.desk, SUE, key).approvals == ()
+    with pytest.raises(WrongState):
+        send_back(till.desk, SUE, key)
 
 
 def test_refunds_are_found_by_order_address_and_state(till):

@@ -37,6 +37,12 @@ def test_a_currency_needs_two_approvers_until_it_has_limits(desk, cli):
     ]
 
 
+def test_a_repeated_proposal_says_that_it_made_nothing(till, capsys):
+    for is_repeat in (False, True):
+        run(["refund", "propose", "T1", "--order", "R1", "--amount", "5", "--reason", "dent", "--as", SAM.email])
+        assert ("Nothing new was proposed" in capsys.readouterr().err) == is_repeat
+
+
 def test_the_shown_policy_can_be_edited_and_published_but_not_over_a_newer_one(desk, cli, capsys):
     run(["gateway", "show"])
     shown = capsys.readouterr().out

@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from core.desk.gateway import set_stop_switch
+from core.desk.reconcile import latest_breaks
 from core.desk.refunds import by_hand, declining
 from core.desk.refunds.outside import CurrencyChanged
 from core.desk.refunds.stuck import retry, stuck_refunds
@@ -201,6 +202,26 @@ def test_an_outside_refund_counts_once_however_it_is_reported(till):
     assert till.left() == "100.00"
 
 
+def test_an_outside_refund_made_after_an_import_adds_to_the_files_total(till, clock):
+    paid = till.approved("40")
+    till.work()
+    till.change_order(refunded_outside=usd(30))
+    waiting, before = till.approved("25", "T2"), clock()
+    clock.advance(days=1)
+    till.report(elsewhere(20, "re_new").but(created_at=clock()))
+    assert (till.left(), till.state(waiting)) == ("10.00", "cancelled")
+    till.report(elsewhere(30, "re_old").but(created_at=before))
+    assert till.left() == "10.00"
+    till.change_order(refunded_outside=usd(50))
+    assert till.left() == "10.00"
+    clock.advance(days=1)
+    till.change_order(refunded_outside=usd(55))
+    clock.advance(days=1)
+    till.report(elsewhere(6, "re_last").but(created_at=clock()))
+    with till.desk.read() as tx:
+        assert [(each.idempotency_key, each.there) for each in latest_breaks(tx)[1]] == [(paid, usd(101))]
+
+
 def test_an_order_with_a_payment_cannot_change_its_currency(till):
     till.approved()
     till.work()
@@ -277,6 +298,8 @@ def test_a_refund_on_the_payout_list_is_left_alone_by_a_provider_connected_later
     assert (till.provider.sent, till.told()) == ([], ["refund_approved"])
     for _ in range(2):
         assert by_hand.mark_paid(till.desk, SAM, key, "BANK-1").state == "succeeded"
+    with pytest.raises(by_hand.AlreadyPaid, match="BANK-1"):
+        by_hand.mark_paid(till.desk, SUE, key, "BANK-2")
     assert (by_hand.payout_list(till.desk, SAM), till.told()) == ([], ["refund_approved", "refund_succeeded"])
 
 

@@ -2,12 +2,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from core.desk.refunds.approving import Change
 from core.desk.refunds.declining import reject
 from core.desk.refunds.listing import show_refund
 from core.model.errors import BadInput
 from core.model.money import Money
 from core.model.order import Pick
-from core.rules.money.balance import NoSuchLine, RefundExceedsBalance, RefundExceedsLine, ShippingAlreadyRefunded
+from core.rules.money.balance import (
+    NoSuchLine,
+    RefundExceedsBalance,
+    RefundExceedsItems,
+    RefundExceedsLine,
+    ShippingAlreadyRefunded,
+)
 from core.rules.money.shares import share_out
 from tests.support.shop import SAM, a_line, an_order, store_orders, usd
 
@@ -54,6 +61,27 @@ def test_naming_a_line_twice_cannot_exceed_it(line):
 def test_money_given_for_a_line_comes_off_that_line(line):
     line("A", amount="30", picks=[Pick(line=2, quantity=0)])
     assert line("B", "VASE").amount == usd("20")
+
+
+@pytest.mark.parametrize(
+    ("skus", "shipping", "most"), [(["VASE"], False, 50), (["VASE"], True, 55), (["PEN=1"], False, 10), ([], True, 5)]
+)
+def test_an_amount_cannot_be_raised_above_what_was_paid_for_its_items(till, line, skus, shipping, most):
+    key = line("A", *skus, shipping=shipping).key
+    with pytest.raises(RefundExceedsItems, match=f"than the {most}.00 USD"):
+        till.approve(key, change=Change(f"{most}.01"), reason="more")
+    assert till.approve(key, change=Change(str(most)), reason="more").amount == usd(most)
+
+
+def test_what_one_unit_got_above_its_price_comes_off_the_others(till, line):
+    till.approve(line("A", "PEN=1").key, change=Change("7"), reason="ink on a shirt")
+    assert line("B", "PEN").amount == usd("3")
+
+
+def test_money_for_a_line_stays_on_it_when_only_the_amount_is_changed(till, line):
+    key = line("A", amount="10", picks=[Pick(line=2, quantity=0)]).key
+    till.approve(key, change=Change("12", picks=[], shipping=False), reason="a deeper scratch")
+    assert line("B", "VASE").amount == usd("38")
 
 
 def test_a_line_cannot_follow_an_amount_that_used_its_money(line):

@@ -67,7 +67,10 @@ class Invariants:
             insist(sum(row.amount for row in rows) <= order.paid.minor, "over-reserved", order_id)
             insist(sum(row.shipping for row in rows) <= 1, "shipping twice", order_id)
             for row in rows:
-                for part in json.loads(row.lines) if isinstance(row.lines, str) else row.lines:
+                parts = json.loads(row.lines) if isinstance(row.lines, str) else row.lines
+                booked = sum(part["value"] for part in parts) + row.shipping * order.shipping.minor
+                insist(not parts or row.amount <= booked, "more than its lines", row.key)
+                for part in parts:
                     units[part["line"]] += part["quantity"]
                     value[part["line"]] += part["value"]
             for line in order.lines:

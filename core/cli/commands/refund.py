@@ -69,10 +69,13 @@ def propose(
     """Propose a refund and reserve its amount. Opens the ticket if it is new."""
     if (amount is not None) == bool(skus or shipping):
         raise click.UsageError("Give either --amount, or any of --line and --shipping.")
-    made = proposing.propose(
-        open_desk(), actor, ticket, order_id, reason=reason, amount=amount, skus=skus, shipping=shipping
-    )
+    desk = open_desk()
+    earlier = {each.key for each in listing.all_refunds(desk, actor, search=ticket)}
+    made = proposing.propose(desk, actor, ticket, order_id, reason=reason, amount=amount, skus=skus, shipping=shipping)
     out.record(made.as_json())
+    if made.key in earlier:
+        when = "" if made.state is RefundState.SUCCEEDED else " once this one is paid"
+        out.note(f"Nothing new was proposed: this is a repeat. For a further refund, give another reason{when}.")
 
 
 @refund.command()
@@ -88,7 +91,7 @@ def approve(key: str, amount: str | None, reason: str, fingerprint: str | None, 
     made = approving.approve(open_desk(), actor, key, fingerprint=fingerprint, change=change, reason=reason)
     out.record(made.as_json())
     if made.state is RefundState.PROPOSED:
-        out.note("A second approval is needed, from a supervisor.")
+        out.note("A second approval is needed, from another person who is a supervisor.")
 
 
 @refund.command()
@@ -164,7 +167,7 @@ def retry(key: str, actor: Actor, out: Output) -> None:
 @as_option()
 @json_option
 def send_back(key: str, actor: Actor, out: Output) -> None:
-    """Return an approved, unsent refund to the queue."""
+    """Withdraw an unsent refund’s approvals, and return it to the queue."""
     out.record(declining.send_back(open_desk(), actor, key).as_json())
 
 

@@ -192,14 +192,20 @@ def _differs(row: RefundRow, order: Order, change: Change) -> bool:
 
 
 def _units_differ(row: RefundRow, change: Change) -> bool:
-    other_picks = change.picks is not None and merged(change.picks) != as_proposal(row).picks
-    return other_picks or change.shipping not in (None, row.shipping)
+    return _picks_after(row, change) != as_proposal(row).picks or change.shipping not in (None, row.shipping)
+
+
+def _picks_after(row: RefundRow, change: Change) -> tuple[Pick, ...]:
+    picks = as_proposal(row).picks
+    if change.picks is None:
+        return picks
+    # Money that was asked for a named item stays on that line, unless units are chosen in its place.
+    return merged(change.picks) or tuple(pick for pick in picks if not pick.quantity)
 
 
 def _changed(row: RefundRow, order: Order, ledger: Ledger, change: Change) -> Proposal:
-    picks = as_proposal(row).picks if change.picks is None else change.picks
     shipping = row.shipping if change.shipping is None else change.shipping
-    return priced(order, ledger, money_for(order, change.amount), picks, shipping)
+    return priced(order, ledger, money_for(order, change.amount), _picks_after(row, change), shipping)
 
 
 def _revise(tx: Tx, actor: Actor, row: RefundRow, order: Order, ledger: Ledger, proposal: Proposal) -> None:

@@ -35,6 +35,14 @@ class NotPaidByHand(DeskError):
     pass
 
 
+class AlreadyPaid(DeskError):
+    def __init__(self, row: RefundRow, reference: str) -> None:
+        super().__init__(
+            f"The refund {row.key} is already paid, with the reference “{row.provider_refund_id}”. "
+            f"If “{reference}” is another payment, the customer was paid twice: tell a supervisor."
+        )
+
+
 class PayoutsHalted(DeskError):
     pass
 
@@ -80,7 +88,9 @@ def mark_paid(desk: Desk, actor: Actor, key: str, reference: str) -> Refund:
         raise BadInput("Give the payment’s reference, such as the bank’s transaction number.")
     with desk.write() as tx:
         row = get_refund(tx, key)
-        if row.state == RefundState.SUCCEEDED and row.provider_refund_id == reference:
+        if row.state == RefundState.SUCCEEDED:
+            if row.provider_refund_id != reference:
+                raise AlreadyPaid(row, reference)
             return as_refund(row)
         if row.state in _UNSETTLED:
             require(tx, actor, Permission.SECOND_APPROVAL)

@@ -17,7 +17,11 @@ from core.model.errors import BadInput, DeskError, NotAllowed
 from core.model.outcome import Reason
 from core.model.refund import UNSENT, Refund, RefundState, Rejection
 from core.rules.money.fingerprint import require_unchanged
-from db.tables.refunds import RefundRow
+from db.tables.refunds import DispositionRow, RefundRow
+
+
+class AlreadyRejected(DeskError):
+    pass
 
 
 class TooLateToUndo(DeskError):
@@ -56,6 +60,11 @@ def reject_in(
         raise BadInput(f"“{code[:40]}” is not a reason code. Use one of: {', '.join(Rejection)}.")
     row = get_refund(tx, key)
     if row.state == RefundState.REJECTED:
+        given = select(DispositionRow.reason_code).where(
+            DispositionRow.refund_key == key, DispositionRow.kind == "rejected"
+        )
+        if (first := tx.session.exec(given).one()) != code:
+            raise AlreadyRejected(f"The refund {key} is already rejected, with the reason {first}.")
         return as_refund(row)
     if row.state != RefundState.PROPOSED:
         raise WrongState(row, "rejected")
@@ -112,9 +121,11 @@ def undo_in(tx: Tx, actor: Actor, key: str) -> Refund:
 
 @use_case(Permission.SECOND_APPROVAL)
 def send_back(desk: Desk, actor: Actor, key: str) -> Refund:
-    """An approved refund that has not been sent returns to the queue, for a new approval."""
+    """An unsent refund loses its approval, or the first of its two, and returns to the queue."""
     with desk.write() as tx:
-        row = _approved(tx, key, "sent back")
+        row = get_refund(tx, key)
+        if row.state != RefundState.APPROVED and not (row.state == RefundState.PROPOSED and row.approvers):
+            raise WrongState(row, "sent back")
         void(tx, actor, row, Cause.SENT_BACK, _why_it_waits(row))
         return as_refund(row)
 
@@ -123,7 +134,9 @@ def send_back(desk: Desk, actor: Actor, key: str) -> Refund:
 def cancel(desk: Desk, actor: Actor, key: str) -> Refund:
     """An approved refund that has not been sent never will be."""
     with desk.write() as tx:
-        row = _approved(tx, key, "cancelled")
+        row = get_refund(tx, key)
+        if row.state != RefundState.APPROVED:
+            raise WrongState(row, "cancelled")
         drop(tx, actor, row, Cause.DROPPED)
         return as_refund(row)
 
@@ -136,13 +149,6 @@ def cancel_shadows(desk: Desk, actor: Actor) -> list[Refund]:
         for row in rows:
             drop(tx, actor, row, Cause.DROPPED)
         return [as_refund(row) for row in rows]
-
-
-def _approved(tx: Tx, key: str, wanted: str) -> RefundRow:
-    row = get_refund(tx, key)
-    if row.state != RefundState.APPROVED:
-        raise WrongState(row, wanted)
-    return row
 
 
 def _why_it_waits(row: RefundRow) -> Reason:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from sqlalchemy import bindparam
-from sqlmodel import col, func, or_, select
+from sqlmodel import col, or_, select
 
 from core.desk.context import Tx
 from core.model.errors import NotFound
@@ -21,7 +21,7 @@ _OF_CUSTOMER = select(RefundRow.key, RefundRow.currency, RefundRow.amount).where
     RefundRow.customer_ref == bindparam("customer"),
     or_(*(col(RefundRow.state) == state for state in RESERVING), _RECENTLY_PAID),
 )
-_OUTSIDE = select(func.sum(OutsideRefundRow.amount)).where(
+_OUTSIDE = select(OutsideRefundRow.on_top_of, OutsideRefundRow.amount).where(
     OutsideRefundRow.order_key == bindparam("order"), ~col(OutsideRefundRow.failed)
 )
 
@@ -43,9 +43,13 @@ def customer_refunds(tx: Tx, customer_ref: str, currency: str, *, without: str =
 
 
 def refunded_outside(tx: Tx, order: Order) -> Money:
-    # The shop's files and its provider tell of the same refunds, each with its own delay: the larger sum counts.
-    reported = tx.rows(_OUTSIDE, order=order.key)[0][0]
-    return max(order.refunded_outside, Money(int(reported or 0), order.currency))
+    """Files and the provider may tell of the same refunds, so only one made after a file’s import adds to its total."""
+    reported, in_file = tx.rows(_OUTSIDE, order=order.key), order.refunded_outside.minor
+    totals = (
+        min(earlier, in_file) + sum(row.amount for row in reported if row.on_top_of >= earlier)
+        for earlier in {row.on_top_of for row in reported}
+    )
+    return Money(max([in_file, *totals]), order.currency)
 
 
 def summed(order: Order, outside: Money, rows: Sequence[RefundRow]) -> Ledger:

@@ -51,6 +51,7 @@ def order_changed(tx: Tx, order: Order) -> None:
             continue
         if cause:
             void(tx, WORKER, row, cause)
+            row.outside_seen = outside.minor
         row.customer_ref = owner_ref(tx, order)
         kept.append(row)
 
@@ -115,16 +116,18 @@ def _fits(order: Order, ledger: Ledger, row: RefundRow) -> bool:
 
 
 def _unsafe(tx: Tx, order: Order, ledger: Ledger, row: RefundRow) -> Cause | None:
+    since = refunded_outside(tx, order).minor - row.outside_seen
+    # The very same amount is most likely this refund, made by hand or forgotten in a restore.
+    if since == row.amount:
+        return Cause.REFUNDED_ELSEWHERE
     if row.destination is None:
         return None
     if order.disputed:
         return Cause.DISPUTED
     if row.destination != destination_of(tx, order):
         return Cause.PAYEE_CHANGED
-    since = refunded_outside(tx, order).minor - row.outside_seen
     too_large = len(row.approvers) < 2 and needs_second_approver(amount_of(row), ledger, current_gateway(tx))
-    # The very same amount is most likely this refund, made by hand.
-    return Cause.REFUNDED_ELSEWHERE if since == row.amount or (since > 0 and too_large) else None
+    return Cause.REFUNDED_ELSEWHERE if since > 0 and too_large else None
 
 
 def _refund_under(tx: Tx, reported: ProviderRefund) -> RefundRow | None:
@@ -185,7 +188,10 @@ def _record_outside(tx: Tx, order: Order, reported: ProviderRefund) -> bool:
     known, failed = tx.session.get(OutsideRefundRow, reported.id), reported.state == "failed"
     if reported.amount.currency != order.currency or (known and (known.failed or not failed)):
         return False
-    known = known or OutsideRefundRow(id=reported.id, order_key=order.key, amount=reported.amount.minor, at=tx.now)
+    if known is None:
+        known = OutsideRefundRow(id=reported.id, order_key=order.key, amount=reported.amount.minor, at=tx.now)
+        if reported.created_at and reported.created_at > tx.session.get_one(OrderRow, order.key).updated_at:
+            known.on_top_of = order.refunded_outside.minor
     known.failed = failed
     tx.session.add(known)
     facts = {"amount": reported.amount.plain, "currency": order.currency, "provider_refund_id": reported.id}

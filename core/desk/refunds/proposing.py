@@ -127,8 +127,8 @@ def add_refund(
     reason: str = "",
     confirmed: bool = False,
 ) -> RefundRow:
-    earlier = rows_of(tx, order)
-    ledger = summed(order, refunded_outside(tx, order), earlier)
+    earlier, outside = rows_of(tx, order), refunded_outside(tx, order)
+    ledger = summed(order, outside, earlier)
     require_payable(order, ledger, proposal)
     key = _next_key(tx, ticket_id, order)
     row = RefundRow(
@@ -149,6 +149,7 @@ def add_refund(
         proposed_by=actor.email,
         proposed_at=tx.now,
         changed_at=tx.now,
+        outside_seen=outside.minor,
         provider_key=provider_key(tx, key, 1),
     )
     tx.session.add(row)

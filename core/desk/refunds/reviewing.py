@@ -2,17 +2,19 @@
 
 from dataclasses import dataclass
 
+from sqlmodel import select
+
 from core.desk.access import use_case
 from core.desk.cases import get_case, require_unclaimed
 from core.desk.context import Desk, Tx
 from core.desk.orders.store import get_order
 from core.desk.refunds.controls import is_routine, require_entitled
 from core.desk.refunds.evidence import evidence_for
-from core.desk.refunds.ledger import amount_of, as_proposal, as_refund, customer_refunds, get_refund
+from core.desk.refunds.ledger import amount_of, as_proposal, as_refund, customer_refunds, get_refund, refunded_outside
 from core.desk.refunds.steps import WrongState
 from core.desk.versions import current_gateway
 from core.model.access import Actor, Permission
-from core.model.approval import Evidence
+from core.model.approval import Cause, Evidence
 from core.model.errors import DeskError
 from core.model.money import Money
 from core.model.order import Order
@@ -20,7 +22,7 @@ from core.model.refund import Refund, RefundState
 from core.rules.money.balance import require_payable
 from core.rules.money.fingerprint import fingerprint
 from core.rules.money.limits import is_small, needs_second_approver, reaches_customer_limit
-from db.tables.refunds import RefundRow
+from db.tables.refunds import RefundRow, RefundStepRow
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ def review_in(tx: Tx, actor: Actor, key: str) -> Review:
     on_order, warnings = seen.ledger.refunded + seen.ledger.reserved, []
     if on_order:
         warnings.append(f"This order has {on_order} in other refunds.")
+    if _may_be_paid_elsewhere(tx, row, order):
+        warnings.append("A refund was made outside the desk. Check that it is not this one.")
     if others and reaches_customer_limit(amount, others, gateway):
         warnings.append(f"This customer has {others} in other refunds over 30 days.")
     if seen.verdict and seen.verdict.result == "denied":
@@ -69,6 +73,13 @@ def review_in(tx: Tx, actor: Actor, key: str) -> Review:
 def case_fingerprint(tx: Tx, ticket_id: str, order: Order) -> str:
     """Of a case that has no refund yet, for `grant`."""
     return fingerprint(evidence_for(tx, ticket_id, order, None))
+
+
+def _may_be_paid_elsewhere(tx: Tx, row: RefundRow, order: Order) -> bool:
+    if row.state != RefundState.PROPOSED or not (outside := refunded_outside(tx, order)):
+        return False
+    causes = select(RefundStepRow.cause).where(RefundStepRow.refund_key == row.key)
+    return outside == amount_of(row) or Cause.REFUNDED_ELSEWHERE in tx.session.exec(causes).all()
 
 
 def _obstacle(tx: Tx, actor: Actor, row: RefundRow, order: Order, seen: Evidence) -> str | None:

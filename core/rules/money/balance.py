@@ -6,7 +6,7 @@ from core.model.errors import BadInput, DeskError
 from core.model.money import CurrencyMismatch, InvalidAmount, Money
 from core.model.order import Ledger, Line, Order, Pick
 from core.model.refund import Proposal
-from core.rules.money.shares import merged
+from core.rules.money.shares import left_on, merged
 
 
 class DoesNotFit(DeskError):
@@ -21,6 +21,14 @@ class RefundExceedsBalance(DoesNotFit):
 class RefundExceedsLine(DoesNotFit):
     def __init__(self, line: Line, asked: int, left: int) -> None:
         super().__init__(f"Only {left} of {line.quantity} × {line.item} can still be refunded, not {asked}.")
+
+
+class RefundExceedsItems(DoesNotFit):
+    def __init__(self, asked: Money, left: Money, names: Sequence[str]) -> None:
+        super().__init__(
+            f"{asked} is more than the {left} that can still be refunded for {', '.join(names)}. "
+            "To give more, make another refund of a plain amount."
+        )
 
 
 class ShippingAlreadyRefunded(DoesNotFit):
@@ -60,6 +68,12 @@ def require_fit(order: Order, ledger: Ledger, proposal: Proposal) -> None:
         raise InvalidAmount(f"A refund must be more than zero, and this one comes to {proposal.amount}.")
     if proposal.amount > ledger.refundable:
         raise RefundExceedsBalance(proposal.amount, ledger.refundable)
+    numbers = [pick.line for pick in merged(proposal.picks)]
+    names, left = [order.line(n).item for n in numbers], left_on(order, ledger, numbers)
+    if proposal.shipping:
+        names, left = [*names, "shipping"], left + order.shipping
+    if names and proposal.amount > left:
+        raise RefundExceedsItems(proposal.amount, left, names)
 
 
 def require_payable(order: Order, ledger: Ledger, proposal: Proposal) -> None:

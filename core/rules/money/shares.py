@@ -41,15 +41,14 @@ def price_of_units(line: Line, ledger: Ledger, quantity: int) -> Money:
 
 
 def line_values(order: Order, ledger: Ledger, proposal: Proposal) -> dict[int, Money]:
-    """What a refund uses up of each line. A pick of no units takes its share of the money that units do not explain."""
+    """What a refund uses up of each line: its units’ price, and a share of any money that they do not explain."""
     picks = merged(proposal.picks)
     values = {pick.line: price_of_units(order.line(pick.line), ledger, pick.quantity) for pick in picks}
-    partial = [pick.line for pick in picks if not pick.quantity]
     unexplained = proposal.amount - price_of(order, ledger, picks, shipping=proposal.shipping)
-    if partial and unexplained.minor > 0:
-        weights = [left_on(order, ledger, [n]).minor for n in partial]
-        values |= zip(partial, share_out(min(unexplained, left_on(order, ledger, partial)), weights), strict=True)
-    return values
+    if not picks or unexplained.minor <= 0:
+        return values
+    shares = share_out(unexplained, [(left_on(order, ledger, [n]) - value).minor for n, value in values.items()])
+    return {n: value + share for (n, value), share in zip(values.items(), shares, strict=True)}
 
 
 def price_of(order: Order, ledger: Ledger, picks: Sequence[Pick], *, shipping: bool = False) -> Money:
