@@ -93,6 +93,7 @@ def _decider(dossier: Dossier) -> Markup:
 
 def _policy(dossier: Dossier) -> Markup:
     verdict, packet = dossier.seen.verdict, dossier.packet
+    lane = packet.generation_lane if packet and packet.generation_lane != "none" else None
     winner = verdict.winner if verdict else None
     documents = dict.fromkeys(citation.document_id for citation in verdict.citations) if verdict else {}
     return _headline(f"{winner.clause_id} · {winner.title}" if winner else "No single clause") + _facts(
@@ -100,7 +101,7 @@ def _policy(dossier: Dossier) -> Markup:
             "Document": ", ".join(documents) or None,
             "Overrode": ", ".join(clause.clause_id for clause in verdict.overridden) or None if verdict else None,
             "Limits": dossier.seen.gateway_id,
-            "Read by": packet and f"{packet.generation_lane}, for {packet.cost_usd} USD",
+            "Read by": lane and packet and f"{lane}, for {packet.cost_usd} USD",
         }
     )
 
@@ -159,7 +160,7 @@ def _conversation(turns: Iterable[Turn]) -> Markup:
     if not parts:
         return kit.muted("There is no message: staff opened this ticket, or its text has been erased.")
     # Reversed, so that a long conversation opens at its end.
-    box = '<div style="max-height:300px;overflow:auto;display:flex;flex-direction:column-reverse" tabindex="0">'
+    box = '<div style="max-height:520px;overflow:auto;display:flex;flex-direction:column-reverse" tabindex="0">'
     return Markup(box + "<div>{}</div></div>").format(_GAP.join(parts))
 
 
