@@ -135,7 +135,8 @@ def _leads(decided: Decided, case: CaseRow, with_people: bool) -> bool:
         return True
     if case.held:
         # Only if it settles whose order this is, which the first could not.
-        return decision.order_verified and not decided.snapshot.memory.trusted.order_id and bool(decision.verdict)
+        awaited = bool(decision.verdict) or case.reason == Reason.OWNERSHIP_OR_AUTH_NOT_VERIFIED
+        return decision.order_verified and not decided.snapshot.memory.trusted.order_id and awaited
     if with_people:
         return decision.reserve
     return decision.outcome != Outcome.ACKNOWLEDGED or decision.reason == Reason.CUSTOMER_DECLINED

@@ -4,6 +4,7 @@ from itertools import islice
 
 from core.desk.context import Desk, Tx
 from core.desk.ingest import store
+from core.desk.versions import current_shop
 from core.model.errors import DatabaseUnavailable, DeskError
 from core.ports.mail import MAIL_CHANNEL, Folder, Mailbox, Position
 from db.tables.mail import MailboxRow
@@ -41,19 +42,23 @@ def _mailbox(desk: Desk) -> Mailbox | None:
 
 def _take_in(desk: Desk, name: str, folder: Folder) -> int:
     with desk.read() as tx:
-        row = tx.session.get(MailboxRow, name)
+        # In shadow mode people still work the mailbox, and would miss a mail that looks read.
+        row, shadow = tx.session.get(MailboxRow, name), current_shop(tx).shadow
     position = Position.model_validate(row.position) if row and row.position else None
     count, last_uid = 0, 0
-    # A folder that was numbered anew is read to its end, since no position within it holds yet.
-    renumbered = position is not None and position.validity != folder.validity
-    for last_uid, incoming in islice(folder.waiting(position), None if renumbered else MOST_AT_ONCE):
+    known = position if position and position.validity == folder.validity else None
+    # With neither a position nor the marks to show how far the desk has come, it reads to the end.
+    most = None if shadow or position != known else MOST_AT_ONCE
+    for last_uid, incoming in islice(folder.waiting(position), most):
         with desk.write() as tx:
             store(tx, incoming)
-        folder.mark_read(last_uid)
+        if not shadow:
+            folder.mark_read(last_uid)
         count += 1
-    reached = Position(validity=folder.validity, last_uid=folder.newest_uid, day=desk.clock().date())
-    if position and not renumbered and count == MOST_AT_ONCE:
-        reached = position.but(last_uid=max(position.last_uid, last_uid))
+    left = folder.newest_uid if shadow else known.left_unread if known else 0
+    reached = Position(validity=folder.validity, last_uid=folder.newest_uid, day=desk.clock().date(), left_unread=left)
+    if known and count == most:
+        reached = known.but(last_uid=max(known.last_uid, last_uid))
     if reached != position or (row and row.fault):
         with desk.write() as tx:
             row = _row(tx, name)

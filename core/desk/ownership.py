@@ -9,13 +9,14 @@ from core.desk.audit.log import record
 from core.desk.context import Desk, Tx
 from core.desk.orders.store import find_order
 from core.desk.outbox import Job, enqueue
-from core.desk.replies import preview
+from core.desk.replies import preview, thread_of
 from core.desk.versions import current_shop
 from core.model.access import PIPELINE
 from core.model.message import Incoming, MessageKind
 from core.model.order import Order
 from core.ports.channels import Outgoing
 from core.ports.mail import MAIL_CHANNEL
+from core.rules.gate.answers import disowns
 from core.rules.text.order_ids import OWNERSHIP_CODE
 from db.tables.cases import CaseRow
 from db.tables.mail import OwnershipCodeRow
@@ -66,9 +67,11 @@ def send_code(desk: Desk, job: Job) -> datetime | None:
         # An earlier attempt may have arrived after all, so its code stays good.
         row.hashes = [*row.hashes, _hashed(desk, "".join(halves))]
         text = preview(tx, "ownership_code", order=order.id, code="-".join(["RD", *halves]))
-    subject = f"Your code for order {order.id}"
-    address, outgoing_id = order.customer_email, secrets.token_hex(16)
-    channel.send(Outgoing(id=outgoing_id, ticket_id=row.ticket_id, address=address, subject=subject, text=text))
+        case = tx.session.get_one(CaseRow, row.ticket_id)
+        by_mail = case.channel == MAIL_CHANNEL
+        subject, references = thread_of(tx, case) if by_mail else (f"Your code for order {order.id}", ())
+    mail = Outgoing(id=secrets.token_hex(16), ticket_id=row.ticket_id, address=order.customer_email, text=text)
+    channel.send(mail.but(subject=subject, references=references))
     return None
 
 
@@ -80,15 +83,19 @@ def prove(desk: Desk, incoming: Incoming) -> Incoming:
     codes = list(dict.fromkeys(map("".join, OWNERSHIP_CODE.findall(f"{incoming.subject}\n{incoming.text}"))))
     if not codes:
         return incoming
-    with desk.write() as tx:
-        row = _redeem(tx, desk.customer_ref(incoming.sender), codes, desk.keyed_hash("message", incoming.id or ""))
-    if row is None:
+    own_words = desk.adapters.text.clean(incoming.text, incoming.subject)
+    if disowns(own_words) and not OWNERSHIP_CODE.search(own_words):
         return incoming
+    customer_ref, hashes = desk.customer_ref(incoming.sender), [_hashed(desk, c) for c in codes[:MOST_WRONG_TRIES]]
+    with desk.write() as tx:
+        row = _redeem(tx, customer_ref, hashes, desk.keyed_hash("message", incoming.id or ""))
+        if row is None:
+            _renew(tx, customer_ref, hashes)
+            return incoming
     return incoming.but(authenticated=True, ticket_id=row.ticket_id, order_id=row.order_key)
 
 
-def _redeem(tx: Tx, customer_ref: str, codes: list[str], message: str) -> OwnershipCodeRow | None:
-    hashes = [_hashed(tx.desk, code) for code in codes[:MOST_WRONG_TRIES]]
+def _redeem(tx: Tx, customer_ref: str, hashes: list[str], message: str) -> OwnershipCodeRow | None:
     rows = _unexpired(tx, customer_ref)
     for row in rows:
         # After a crash, the message that used the code is processed again.
@@ -103,6 +110,18 @@ def _redeem(tx: Tx, customer_ref: str, codes: list[str], message: str) -> Owners
     for row in filter(_is_open, rows):
         row.wrong_tries += guesses
     return None
+
+
+def _renew(tx: Tx, customer_ref: str, hashes: list[str]) -> None:
+    """Someone who answers too late gets a new code."""
+    lapsed = select(OwnershipCodeRow).where(
+        OwnershipCodeRow.customer_ref == customer_ref, OwnershipCodeRow.expires_at <= tx.now
+    )
+    for row in tx.session.exec(lapsed).all():
+        theirs = _is_open(row) and not set(row.hashes).isdisjoint(hashes)
+        waits = theirs and not tx.session.get_one(CaseRow, row.ticket_id).authenticated
+        if waits and (order := find_order(tx, row.order_key)):
+            offer_code(tx, row.ticket_id, order)
 
 
 def _unexpired(tx: Tx, customer_ref: str) -> list[OwnershipCodeRow]:

@@ -82,24 +82,27 @@ def _outgoing(tx: Tx, case: CaseRow, outgoing_id: str) -> Outgoing | None:
     address = sender.address if sender else None
     if turn is None or not (address or case.reply_to):
         return None
-    messages = tx.session.exec(
-        select(MessageRow)
-        .join(TurnRow, col(TurnRow.message_number) == MessageRow.number)
-        .where(TurnRow.ticket_id == case.ticket_id, col(TurnRow.number) < turn.number)
-        .order_by(col(MessageRow.number))
-    ).all()
-    # Mail clients thread by subject too, so a reply carries the customer's own, not the redacted one.
-    subjects = [message.raw["subject"] for message in messages if message.raw and message.raw.get("subject")]
+    subject, references = thread_of(tx, case, before=turn.number)
     return Outgoing(
         id=outgoing_id,
         ticket_id=case.ticket_id,
         address=address,
         reply_to=case.reply_to,
-        subject=subjects[-1] if subjects else case.subject,
+        subject=subject,
         text=turn.text,
-        references=tuple(message.id for message in messages),
+        references=references,
         automatic=turn.author is None,
     )
+
+
+def thread_of(tx: Tx, case: CaseRow, *, before: int | None = None) -> tuple[str, tuple[str, ...]]:
+    """The subject and the message ids that put a reply in the customer's thread. `before` is a turn's number."""
+    query = select(MessageRow).join(TurnRow, col(TurnRow.message_number) == MessageRow.number)
+    query = query.where(TurnRow.ticket_id == case.ticket_id).order_by(col(MessageRow.number))
+    messages = tx.session.exec(query if before is None else query.where(col(TurnRow.number) < before)).all()
+    # Mail clients thread by subject too, so a reply carries the customer's own, not the redacted one.
+    subjects = [message.raw["subject"] for message in messages if message.raw and message.raw.get("subject")]
+    return subjects[-1] if subjects else case.subject, tuple(message.id for message in messages)
 
 
 def _withhold(desk: Desk, job: Job, why: str) -> None:

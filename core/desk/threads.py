@@ -54,7 +54,7 @@ def find_thread(tx: Tx, incoming: Incoming, message: Message, number: int, last:
         own = [case for case in referenced if message.kind == MessageKind.BOUNCE or _may_join(case, message)]
         return Thread(own[0].ticket_id, own[0]) if own else Thread("")
     named = _named(tx, incoming.ticket_id, message) if incoming.ticket_id else None
-    answered = next((case for case in referenced if _may_join(case, message)), None)
+    answered = next((c for c in referenced if _may_join(c, message) or _answers_people(tx, c, incoming, message)), None)
     if named is None and answered:
         return Thread(answered.ticket_id, answered)
     if named and named.case:
@@ -73,6 +73,14 @@ def find_thread(tx: Tx, incoming: Incoming, message: Message, number: int, last:
 def _may_join(case: CaseRow, message: Message) -> bool:
     # Anyone can put an address on a message, so an unproven one stays out of its owner's tickets.
     return case.customer_ref == message.customer_ref and (message.authenticated or not case.authenticated)
+
+
+def _answers_people(tx: Tx, case: CaseRow, incoming: Incoming, message: Message) -> bool:
+    """The id of the desk's own mail cannot be guessed. It lets an unproven answer reach the person who asked."""
+    if not case.held or case.customer_ref != message.customer_ref:
+        return False
+    ours = col(TurnRow.outgoing_id).in_(incoming.references[-MOST_REFERENCES:])
+    return case.ticket_id in tx.session.exec(select(TurnRow.ticket_id).where(ours)).all()
 
 
 def _named(tx: Tx, ticket_id: str, message: Message) -> Thread:

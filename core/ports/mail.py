@@ -16,6 +16,7 @@ class Position(Value):
     validity: int
     last_uid: int
     day: date
+    left_unread: int = 0  # mail up to this UID was taken in shadow mode, and is people's to mark as read
 
 
 class Folder(Protocol):

@@ -11,7 +11,10 @@ from sqlmodel import select
 
 from core.desk.mailbox import fetch_mail, mailbox_fault
 from core.desk.policies.publishing import publish
-from core.desk.refunds.approving import approve
+from core.desk.queue.deciding import approve_case
+from core.desk.queue.view import view_case
+from core.desk.queue.writing import write_to_customer
+from core.desk.refunds.approving import Change, approve
 from core.desk.shadow import set_shadow
 from core.desk.worker import work_once
 from core.model.access import OPERATOR
@@ -227,15 +230,47 @@ def test_machines_get_no_answer_and_a_bounce_flags_its_ticket(shop):
 
 
 def test_without_dmarc_a_reply_with_the_code_proves_the_order(shop):
-    shop.receives(a_mail(REQUEST.format("R1001")))
+    first = shop.receives(a_mail(REQUEST.format("R1001")))
     work_once(shop.desk)
-    [offer] = [mail for mail in shop.outbox.to(CUSTOMER) if "code" in mail["Subject"]]
+    _, offer = shop.outbox.to(CUSTOMER)
+    assert offer["In-Reply-To"] == first["Message-ID"]
     [code] = re.findall(r"RD-\w{4}-\w{4}", offer.get_content())
     shop.receives(a_mail(f"It is {code}", answers=offer))
     work_once(shop.desk)
 
     [case] = shop.rows(CaseRow)
     assert (case.authenticated, case.reason, case.amount) == (True, "ownership_proven", 4000)
+
+    write_to_customer(shop.desk, SAM, view_case(shop.desk, SAM, case.ticket_id).seen, "ask_photo")
+    work_once(shop.desk)
+    shop.receives(a_mail("Here it is.", answers=shop.outbox.mails[-1]))
+    work_once(shop.desk)
+    view = view_case(shop.desk, SAM, case.ticket_id)
+    assert (view.state, view.turns[0].text, view.stake.ownership.name) == ("queued", "Here it is.", "VERIFIED")
+    approve_case(shop.desk, SAM, view.seen, Change(picks=view.stake.proposal.picks), reason="The photo shows it.")
+    shop.clock.advance(minutes=1)
+    work_once(shop.desk)
+    assert [row.state for row in shop.rows(RefundRow) + shop.rows(CaseRow)] == ["succeeded", "resolved"]
+    assert "refunded" in shop.outbox.mails[-1].get_content()
+    assert {mail["Subject"] for mail in shop.outbox.mails} == {"Re: A question"}
+
+
+def test_an_unproven_mail_that_answers_none_of_ours_stays_out_of_a_proven_case(shop):
+    first = shop.receives(a_mail("I will call my lawyer about order R1001.", dmarc=True))
+    shop.receives(a_mail("Never mind.", answers=first))
+    work_once(shop.desk)
+    assert [(case.held, case.authenticated) for case in shop.rows(CaseRow)] == [(True, True), (True, False)]
+
+
+def test_shadow_mode_leaves_mail_unread_and_takes_it_once(shop, monkeypatch):
+    monkeypatch.setattr("core.desk.mailbox.MOST_AT_ONCE", 2)
+    set_shadow(shop.desk, SUE, True)
+    for number in range(3):
+        shop.receives(a_mail(f"mail {number}"))
+    assert (fetch_mail(shop.desk), fetch_mail(shop.desk), shop.unread()) == (3, 0, 3)
+    set_shadow(shop.desk, SUE, False)
+    shop.receives(a_mail("live"))
+    assert (fetch_mail(shop.desk), fetch_mail(shop.desk), shop.unread()) == (1, 0, 3)
 
 
 @pytest.mark.parametrize("security", ["tls", "starttls"])

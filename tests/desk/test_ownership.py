@@ -7,9 +7,10 @@ from core.desk.versions import change_shop
 from core.desk.worker import do_jobs
 from core.model.access import OPERATOR
 from core.model.message import MessageKind
+from core.model.reading import Intent
 from db.tables.cases import CaseRow
 from tests.support.pipeline import Counter
-from tests.support.shop import CUSTOMER, an_order, store_orders
+from tests.support.shop import CUSTOMER, a_line, an_order, store_orders
 
 REQUEST = "The lamp in order R1001 arrived broken. Please refund it."
 
@@ -75,10 +76,40 @@ def test_a_stranger_sets_off_no_code_and_cannot_use_one(customer, code):
     assert (customer.codes(), result["packet"]["authenticated"], customer.is_proven()) == ([code], False, False)
 
 
-def test_a_code_expires(customer, code, clock):
+def test_a_code_expires_and_a_late_answer_gets_a_new_one(customer, code, clock):
     clock.advance(hours=24)
     customer.writes(code)
     assert not customer.is_proven()
+    _, fresh = customer.codes()
+    assert customer.writes(fresh)["packet"]["refund_amount"] == "40.00"
+
+
+@pytest.mark.parametrize(
+    "between", ["Hello? Any news?", "Any news on my refund for order R1001, then?", "RD-AAAA-BBBB"]
+)
+def test_a_request_still_waits_for_its_proof_after_another_mail(customer, code, between):
+    customer.writes(between, reads=Intent.REFUND_STATUS)
+    packet = customer.writes(code, reads=Intent.OTHER)["packet"]
+    assert (packet["authenticated"], packet["refund_amount"], packet["issue"]) == (True, "40.00", "damaged_item")
+
+
+@pytest.mark.parametrize("intent", [Intent.ORDER_STATUS, Intent.REFUND_REQUEST])
+def test_a_proof_shows_on_the_case_where_there_is_no_verdict_yet(customer, intent):
+    store_orders(customer.desk, an_order("R1002", a_line("Vase"), a_line("Rug")))
+    customer.writes("It is about order R1002.", reads=intent)
+    customer.writes(customer.codes()[0], reads=Intent.OTHER)
+    with customer.desk.read() as tx:
+        case = tx.session.get_one(CaseRow, "T1")
+    assert (case.reason, case.intent) == ("ownership_proven", intent)
+
+
+@pytest.mark.parametrize(
+    ("words", "proven"),
+    [("That wasn’t me!", False), ("No.", False), ("I never wrote to you", False), ("Yes, it did not arrive", True)],
+)
+def test_a_reply_that_only_quotes_the_code_proves_nothing_if_it_disowns_the_request(customer, code, words, proven):
+    customer.writes(f"{words}\n\n> If that was you, reply with this code: {code}")
+    assert customer.is_proven() is proven
 
 
 @pytest.mark.parametrize(("guesses", "proven"), [(4, True), (5, False)])

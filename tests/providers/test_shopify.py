@@ -5,6 +5,7 @@ import pytest
 from core.adapters.shopify import provider as adapter
 from core.adapters.shopify import queries
 from core.desk.live_orders import refresh_orders
+from core.desk.operations.erasure import erase
 from core.desk.worker import do_jobs
 from core.model.errors import NotFound
 from core.model.order import Pick
@@ -12,7 +13,7 @@ from core.ports.payments import Payout, ProviderBusy, ProviderRefused, ProviderS
 from tests.support.pipeline import Counter
 from tests.support.refunding import approved, order, refund, refundable
 from tests.support.services.shopify_shop import a_shop_order, a_transaction, an_item, bag, published_schema
-from tests.support.shop import a_line, an_order, store_orders, usd
+from tests.support.shop import ADA, CUSTOMER, a_line, an_order, store_orders, usd
 
 THROTTLED = {"errors": [{"message": "Throttled", "extensions": {"code": "THROTTLED"}}]}
 
@@ -40,6 +41,15 @@ def test_in_an_outage_the_stored_order_serves(desk, shopify, monkeypatch):
     shopify.sell(desk)
     shopify.fail("OrdersNamed", 503)
     assert Counter(desk, monkeypatch).say("Please refund order #1001.")["outcome"] == "request_confirmation"
+
+
+def test_an_erased_order_stays_erased_when_it_changes_at_shopify(desk, shopify):
+    shopify.sell(desk)
+    erase(desk, ADA, CUSTOMER, compact=False)
+    shopify.orders[:] = [a_shop_order("#1001", "55.00")]
+    refresh_orders(desk, ["1001"])
+    assert (order(desk).paid, order(desk).customer_email.partition("@")[2]) == (usd("55.00"), "erased.invalid")
+    assert order(desk).customer_name == desk.customer_ref(CUSTOMER)
 
 
 def test_a_customers_words_stay_a_name_in_the_search(desk, shopify):

@@ -31,9 +31,10 @@ class ImapFolder:
         return list(self._client.search(["UNSEEN", "UNDELETED"]))
 
     def waiting(self, position: Position | None) -> Iterator[tuple[int, Incoming]]:
+        taken = position.left_unread if position and position.validity == self.validity else 0
         for uid in sorted({*self.unread(), *self._since(position)}):
             # Mail that came after the folder was opened waits, so that the position passes over none.
-            if uid <= self.newest_uid and (incoming := self._fetch(uid)):
+            if taken < uid <= self.newest_uid and (incoming := self._fetch(uid)):
                 yield uid, incoming
 
     def mark_read(self, uid: int) -> None:

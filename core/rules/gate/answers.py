@@ -36,6 +36,10 @@ _RESERVATION = re.compile(
     r"\?|n['’]t\b|\b(?:but|if|unless|only|instead|however|though|wait|hold|except|actually|before|rather|also|maybe|"
     r"provided|more|plus|no|not|dont|never|cancel|keep|another|different|other)\b"
 )
+_DISOWNING = re.compile(
+    r"(?:\bnot|n['’]?t) (?:from )?(?:me|us|mine|my (?:order|request|message|e?-?mail))\b"
+    r"|\b(?:i|we) (?:did|have|had)? ?(?:not|n['’]?t|never) (?:writ|wrote|send|sent|ask|request|contact|e?-?mail)"
+)
 
 
 def words(text: str, order_ids: Iterable[str] = ()) -> list[str]:
@@ -65,6 +69,11 @@ def is_bare_no(text: str, order_ids: Iterable[str] = ()) -> bool:
 
 def opens_with_no(text: str) -> bool:
     return bool(_NO.intersection(words(text)[:1])) and not _NOT_A_NO.match(text.lower())
+
+
+def disowns(text: str) -> bool:
+    """Answers “if that was you” with “it was not”."""
+    return opens_with_no(text) or bool(_DISOWNING.search(text.lower()))
 
 
 def is_thanks(text: str) -> bool:

@@ -11,6 +11,7 @@ from core.rules.gate.assess import assess, people_checks
 from core.rules.gate.checks import Assessment, Check
 from core.rules.gate.request import (
     MONEY_INTENTS,
+    STATUS_INTENTS,
     NamedOrder,
     Request,
     declines,
@@ -119,6 +120,8 @@ def _remember(
     question: Question | None,
 ) -> Trusted:
     before = snapshot.memory.trusted
+    if _changes_nothing(snapshot, request, order):
+        return before
     order_id = order.id if order.facts else None if order.id or order.several else before.order_id
     trusted = before.but(order_id=order_id, region=snapshot.message.region or before.region)
     if request is None:
@@ -126,7 +129,8 @@ def _remember(
     if question is None and _leaves_question_open(snapshot, request, outcome) and order_id == before.order_id:
         return trusted
     # Once proof of ownership comes, the request that waited for it is assessed for the person who has it.
-    unproven = order.id is not None and not snapshot.message.authenticated and request.intent in MONEY_INTENTS
+    about_order = order.id is not None and request.intent in (*MONEY_INTENTS, *STATUS_INTENTS)
+    unproven = about_order and not snapshot.message.authenticated
     question = question or ("order" if unproven else None)
     if question is None:
         return trusted.but(claims=Claims(), pending=None)
@@ -141,6 +145,15 @@ def _remember(
         proposal=found.proposal if question == "confirmation" else None,
     )
     return trusted.but(claims=request.claims, pending=pending)
+
+
+def _changes_nothing(snapshot: Snapshot, request: Request | None, order: NamedOrder) -> bool:
+    """On a held case, an unproven message neither undoes a proof nor ends the request that waits for one."""
+    memory = snapshot.memory
+    if snapshot.message.authenticated or not memory.held:
+        return False
+    asks_anew = request is not None and order.id is not None and request.intent in MONEY_INTENTS
+    return bool(memory.trusted.order_id or (memory.trusted.pending and not asks_anew))
 
 
 def _leaves_question_open(snapshot: Snapshot, request: Request, outcome: Outcome) -> bool:
