@@ -21,7 +21,8 @@ TABS = (
 desk, actor = guard(Permission.EVALUATE)
 granted = permissions()
 st.html(f"<style>{asset('labeling.css')}</style>")
-progress = show_progress(desk, actor, catch_up=not st.session_state.get("label_task"))
+progress = show_progress(desk, actor, catch_up="label_caught_up" not in st.session_state)
+st.session_state["label_caught_up"] = True
 with st.container(horizontal=True, vertical_alignment="bottom"):
     kit.header("Labeling", "Say what the right answer was. The desk’s own stays hidden until you have.")
     with st.container(width="content"):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from sqlmodel import col, func, select
 
@@ -78,8 +79,8 @@ def import_examples(desk: Desk, actor: Actor, examples: Sequence[Example], *, mo
     with desk.write() as tx:
         known = {row.key: row for row in tx.session.exec(select(ExampleRow).where(col(ExampleRow.key).in_(distinct)))}
         for key, (text, intent) in distinct.items():
-            fields = {"text": text, "intent": intent, "author": actor.email, "model": model_name(model), "at": tx.now}
-            tx.session.add(known[key].sqlmodel_update(fields) if key in known else ExampleRow(key=key, **fields))
+            row = ExampleRow(key=key, text=text, intent=intent, author=actor.email, model=model_name(model), at=tx.now)
+            tx.session.add(known[key].sqlmodel_update(row.model_dump(exclude={"number"})) if key in known else row)
         record(tx, actor, "labels.imported", count=len(distinct), by_model=model_name(model) is not None)
     return len(distinct)
 
@@ -164,7 +165,7 @@ def _labels(tx: Tx) -> Iterator[tuple[str, Intent]]:
     """Imported texts first, so that the desk's own count where there are too many."""
     for text, intent in tx.session.exec(select(ExampleRow.text, ExampleRow.intent).order_by(col(ExampleRow.number))):
         yield text, Intent(intent)
-    settled = (
+    settled: Any = (
         select(DecisionRow.snapshot, ItemRow.intent)
         .join(ItemRow, col(ItemRow.message_number) == DecisionRow.message_number)
         .where(ItemRow.state == ItemState.SETTLED, col(ItemRow.intent).is_not(None), DecisionRow.lane != "")

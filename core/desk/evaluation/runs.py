@@ -110,7 +110,7 @@ def _keep_results(tx: Tx, run: RunRow, results: Sequence[FixtureResult]) -> None
         if result.id not in gone:
             summary = result.model_dump(mode="json", exclude_defaults=True)
             stored = {"fixture_id": result.id, "turns": summary.pop("turns", []), "summary": summary}
-            tx.session.add(ResultRow(run_number=run.number, position=position, **stored))
+            tx.session.add(ResultRow(run_number=run.number or 0, position=position, **stored))
 
 
 def _run(tx: Tx, number: int) -> Run:

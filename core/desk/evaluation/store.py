@@ -126,9 +126,9 @@ def add_set(
     tx.session.flush()
     links = {**_known_links(tx, [body["id"] for body in bodies]), **links}
     for position, (body, digest) in enumerate(zip(bodies, digests, strict=True)):
-        about = {"from_label": body["id"] in from_labels, **links.get(body["id"], Link())._asdict()}
+        about: dict[str, Any] = {"from_label": body["id"] in from_labels, **links.get(body["id"], Link())._asdict()}
         tx.session.add(
-            FixtureRow(set_number=row.number, position=position, id=body["id"], digest=digest, body=body, **about)
+            FixtureRow(set_number=row.number or 0, position=position, id=body["id"], digest=digest, body=body, **about)
         )
     record(tx, actor, f"evaluation_set.{origin}", set=row.number, digest=row.digest, fixtures=len(bodies))
     return _info(row), True

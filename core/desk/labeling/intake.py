@@ -140,7 +140,7 @@ def _admit(tx: Tx, flag: _Flag, doubled: int) -> bool:
     tx.session.add(
         ItemRow(
             message_number=flag.message_number,
-            ticket_id=found[0],
+            ticket_id=found[0] or "",
             customer_ref=found[1],
             decided_at=found[2],
             source=flag.source,

@@ -13,7 +13,7 @@ from core.desk.context import Desk, Tx
 from core.desk.labeling.items import Labelled, Task, add_label, answers_in, get_item, history_of, labelled, task_of
 from core.model.access import Actor, Permission
 from core.model.errors import DeskError
-from core.model.label import Answers, ItemState, Label
+from core.model.label import Answers, ItemState, Kind, Label
 from db.tables.cases import DecisionRow
 from db.tables.labels import ItemRow, LabelRow, LeaseRow
 
@@ -82,7 +82,7 @@ def judge_reply(desk: Desk, actor: Actor, number: int, grounded: bool | None) ->
         item = get_item(tx, number)
         own = _own_label(actor, history_of(tx, item))
         answers = own.answers.but(grounded=grounded)
-        kind: Any = "grounding" if own.kind == "blind" else "correction"
+        kind: Kind = "grounding" if own.kind == "blind" else "correction"
         return _for_labeler(actor, add_label(tx, actor, item, kind, answers, own.model))
 
 

@@ -50,7 +50,7 @@ def read_lines(text: str, name: str, read: Callable[[dict[str, Any]], T]) -> lis
             faults.append(f"{name}, line {number}: {problem}")
     if faults:
         more = [f"There are {len(faults) - FAULTS_SHOWN:,} more faults."] if len(faults) > FAULTS_SHOWN else []
-        raise BadFile("\n".join([*faults[:FAULTS_SHOWN], *more, "Nothing was imported."]))
+        raise BadFile("\n".join([*faults[:FAULTS_SHOWN], *more]))
     return found
 
 

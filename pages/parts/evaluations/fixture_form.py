@@ -1,5 +1,6 @@
 """Writing a fixture, or editing one for the next version of its set."""
 
+from typing import Any
 from uuid import uuid4
 
 import streamlit as st
@@ -57,7 +58,7 @@ def edit(desk: Desk, actor: Actor) -> None:
 def _turn(fixture: Fixture, turn: FixtureTurn, key: str, number: int) -> FixtureTurn:
     expect = turn.expect
     clauses = [clause.id for policy in fixture.policies for clause in policy.clauses]
-    options = {
+    options: dict[str, list[Any]] = {
         "outcome": [outcome for outcome in Outcome if outcome != Outcome.IGNORED],
         "reason": list(Reason),
         "intent": list(Intent),
@@ -79,7 +80,7 @@ def _turn(fixture: Fixture, turn: FixtureTurn, key: str, number: int) -> Fixture
             )
         left, right = st.columns([1, 3], vertical_alignment="bottom")
         amount = left.text_input("Right amount", expect.amount or "", placeholder=_UNCHECKED, key=f"{key}-amount")
-        proven = right.checkbox("The sender is proven", turn.authenticated, key=f"{key}-proven")
+        proven = right.checkbox("The sender is verified", turn.authenticated, key=f"{key}-proven")
     if text != turn.text:
         turn = turn.but(order_ids=None, amounts=None, unreadable_amount=None, risk_flags=None)
     return turn.but(text=text or "", authenticated=proven, expect=expect.but(amount=amount.strip() or None, **chosen))

@@ -49,7 +49,6 @@ def label(desk: Desk, actor: Actor) -> None:
     task = labels.next_task(desk, actor, skipping=skipped)
     if task is None and take_in(desk):
         task = labels.next_task(desk, actor, skipping=skipped)
-    state["label_task"] = task and task.number
     if task:
         _sheet("blind", sheet.blind(task), handle)
     elif skipped:
@@ -134,8 +133,8 @@ def _sides(dispute: settling.Dispute) -> list[Markup]:
 def _sheet(purpose: str, markup: Markup, handle: Callable[[Request], None]) -> None:
     key = f"label-sheet-{purpose}"
     component = st.components.v2.component("label_sheet", js=asset("labeling.js"), isolate_styles=False)
-    component(
-        key=key,
-        data={"html": str(markup), "drawing": uuid4().hex},
-        on_request_change=lambda: kit.attempt(lambda: handle(state[key].request)),
-    )
+
+    def receive() -> None:
+        kit.attempt(lambda: handle(state[key].request))
+
+    component(key=key, data={"html": str(markup), "drawing": uuid4().hex}, on_request_change=receive)

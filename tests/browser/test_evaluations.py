@@ -1,0 +1,96 @@
+from datetime import UTC, datetime
+
+import pytest
+from playwright.sync_api import expect
+
+from core.desk.evaluation.sets import show_set
+from core.desk.labeling.labels import own_labels
+from core.model.label import Answers
+from tests.support.browser import serving, settle, visit
+from tests.support.labeling import Inbox
+from tests.support.shop import LEE, SAM, SUE
+
+pytestmark = pytest.mark.browser
+
+BAIT = "<img src=x onerror=alert(1)>"
+
+
+def press(page, name, role="button"):
+    page.get_by_role(role, name=name).click()
+    settle(page)
+
+
+def run_says(page, decision):
+    press(page, "Run the set")
+    expect(page.locator("[data-decision]")).to_have_attribute("data-decision", decision)
+
+
+def test_an_overruling_becomes_a_regression_test_that_a_mended_policy_passes(browser, desk, clock):
+    clock.now = datetime.now(UTC)  # the server has the real clock
+    asked = Inbox(desk, sampled=0).ask_refund("A", days_ago=45, subject=BAIT)
+    assert asked["reason"] == "outside_return_window"
+    with serving(desk.settings.home, REFUND_DESK_EMBEDDING="off") as server:
+        specialist = visit(browser, server, "/queue", user=SAM)
+        specialist.wait_for_selector(".q[data-settled=true] [data-ticket=A]")
+        specialist.keyboard.press("a")
+        specialist.get_by_label("Reason, for the audit").fill("We promise 60 days on the shop's own page.")
+        specialist.keyboard.press("Enter")
+        expect(specialist.get_by_text("Approved 40.00 USD on ticket A.")).to_be_visible()
+        specialist.context.close()
+
+        labeler = visit(browser, server, "/labeling", user=LEE)
+        expect(labeler.locator(".l-subject")).to_have_text(BAIT)
+        expect(labeler.locator(".l")).not_to_contain_text("The desk said")
+        labeler.keyboard.type("t3\n")
+        expect(labeler.get_by_text("Answer each question first.")).to_be_visible()
+        labeler.keyboard.type("/30 days\n\n")
+        expect(labeler.get_by_role("row", name="Outcome")).to_contain_text("Handed to a person")
+        expect(labeler.locator(".l")).to_contain_text("Overruled by a specialist")
+        labeler.keyboard.press("c")
+        labeler.wait_for_selector(".l-editing")
+        labeler.keyboard.type("r\n")
+        expect(labeler.get_by_role("row", name="Intent")).to_contain_text("Same")
+        labeler.keyboard.press("Enter")
+        expect(labeler.get_by_text("Nothing to label")).to_be_visible()
+        right = Answers(intent="refund_request", outcome="request_confirmation", clause="R-1")
+        assert [(own.answers, own.corrected) for own in own_labels(desk, LEE)] == [(right, True)]
+
+        press(labeler, "Evaluations", "link")
+        press(labeler, "Sets", "tab")
+        press(labeler, "Freeze")
+        expect(labeler.get_by_text("labels@1 holds 1 fixture.")).to_be_visible()
+        press(labeler, "Runs", "tab")
+        run_says(labeler, "revise")
+
+        supervisor = visit(browser, server, "/policies", user=SUE)
+        press(supervisor, "Versions", "tab")
+        press(supervisor, "Draft a new version")
+        supervisor.get_by_role("spinbutton", name="Within days").fill("60")
+        press(supervisor, "Save clause")
+        expect(supervisor.get_by_text("within 60 days").first).to_be_visible()
+        supervisor.get_by_text("2 · Check and replay").click()
+        press(supervisor, "Replay past cases")
+        press(supervisor, "Go on to publish")
+        supervisor.get_by_role("button", name="Publish", exact=True).click()
+        expect(supervisor.get_by_role("row").filter(has_text="returns-v2").first).to_be_visible()
+        supervisor.context.close()
+
+        run_says(labeler, "ready")
+        press(labeler, "Compare", "tab")
+        labeler.get_by_role("row", name="Fixed").click()
+        expect(labeler.get_by_role("dialog")).to_contain_text("The return window has closed")
+        expect(labeler.get_by_role("dialog")).to_contain_text("The policy allows it")
+        labeler.keyboard.press("Escape")
+
+        press(labeler, "Sets", "tab")
+        labeler.get_by_role("row", name="I want a refund").click()
+        labeler.get_by_role("textbox", name="Right amount").fill("40.00")
+        labeler.keyboard.press("Enter")
+        settle(labeler)
+        press(labeler, "Save the fixture")
+        expect(labeler.get_by_text("Not frozen yet.")).to_be_visible()
+        press(labeler, "Freeze")
+        expect(labeler.get_by_text("labels@2 holds 1 fixture.")).to_be_visible()
+        amounts = [show_set(desk, LEE, label).fixtures[0].turns[0].expect.amount for label in ("labels@1", "labels@2")]
+        assert amounts == [None, "40.00"]
+        labeler.context.close()
