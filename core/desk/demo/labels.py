@@ -52,7 +52,7 @@ def label_demo(desk: Desk) -> None:
     freeze_set(desk, labelers[0], "overruled", [Source.OVERRULED])
     freeze_set(desk, labelers[0], "sample", [Source.SAMPLE])
     gateway = usual_gateway(desk, labelers[0], "sample")
-    stricter = gateway.limits | {"USD": gateway.limits["USD"].but(review_from=Money.of(150, "USD"))}
+    stricter = gateway.limits | {"USD": gateway.limits["USD"].but(review_from=Money.of(80, "USD"))}
     run_set(desk, labelers[0], "sample", Trial(gateway=gateway.but(limits=stricter)))
     run_set(desk, labelers[0], "sample")
 

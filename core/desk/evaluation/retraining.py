@@ -170,7 +170,7 @@ def _labels(tx: Tx) -> Iterator[tuple[str, Intent]]:
         .join(ItemRow, col(ItemRow.message_number) == DecisionRow.message_number)
         .where(ItemRow.state == ItemState.SETTLED, col(ItemRow.intent).is_not(None), DecisionRow.lane != "")
     )
-    for snapshot, intent in stream(tx, settled.order_by(col(ItemRow.number))):
+    for row in stream(tx, settled.order_by(col(ItemRow.number))):
         # An answer to the desk's question takes its intent from that question, and teaches nothing by itself.
-        if snapshot and not snapshot["memory"]["trusted"]["pending"]:
-            yield snapshot["message"]["text"], Intent(intent)
+        if row.snapshot and not row.snapshot["memory"]["trusted"]["pending"]:
+            yield row.snapshot["message"]["text"], Intent(row.intent)

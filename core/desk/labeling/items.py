@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from sqlmodel import col, select
 
@@ -98,7 +99,10 @@ def add_label(tx: Tx, actor: Actor, item: ItemRow, kind: Kind, answers: Answers,
     if answers.clause not in (None, NO_CLAUSE, *(clause.id for clause in view.task.clauses)):
         raise BadInput(f"“{one_line(answers.clause or '')[:60]}” is no clause that was in force for this case.")
     answers, model = answers if view.has_statement else answers.but(grounded=None), model_name(model)
-    fields = answers.model_dump(mode="json") | {"item_number": item.number, "customer_ref": item.customer_ref}
+    fields: dict[str, Any] = answers.model_dump(mode="json") | {
+        "item_number": item.number,
+        "customer_ref": item.customer_ref,
+    }
     tx.session.add(LabelRow(kind=kind, author=actor.email, model=model, at=tx.now, **fields))
     history = history_of(tx, item)
     standing = standing_of(history, item.quota)

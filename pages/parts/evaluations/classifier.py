@@ -22,6 +22,7 @@ def draw(desk: Desk, actor: Actor) -> None:
     with training:
         with st.container(border=True, key="e-card-train"):
             kit.text("A candidate learns from your labels. It goes live only if it does no worse on every set.")
+            st.caption("A third of each set is kept back to judge it, and a bare answer such as “yes” teaches nothing.")
             if st.button("Train a candidate", type="primary", width="stretch"):
                 with kit.refusals(), st.spinner("Training, then comparing…"):
                     state["gate"] = retraining.judge_candidate(desk, actor, retraining.retrain(desk, actor).number)

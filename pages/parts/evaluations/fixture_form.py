@@ -38,13 +38,14 @@ def edit(desk: Desk, actor: Actor) -> None:
         count = state.setdefault(f"{key}-turns", len(fixture.turns))
         known = [*fixture.turns, *[FixtureTurn(text="")] * count][:count]
         turns = [_turn(fixture, turn, f"{key}-{number}", number) for number, turn in enumerate(known, 1)]
+        problem = st.container()
         with st.container(horizontal=True):
             save = st.button("Save the fixture", type="primary")
             for label, to in (("Add a message", count + 1), ("Drop the last", count - 1)):
                 st.button(label, disabled=not 0 < to <= MOST_TURNS, on_click=state.update, args=({f"{key}-turns": to},))
             leave = bool(fixture.title) and st.button("Leave out of the set")
             st.button("Cancel", type="tertiary", on_click=state.pop, args=("fixture_editing",))
-        with kit.refusals():
+        with problem, kit.refusals():
             if save:
                 save_fixture(desk, actor, set_name, _edited(fixture, title, turns, sketch))
             if leave:
