@@ -97,7 +97,7 @@ def changes(before: GatewayPolicy, after: GatewayPolicy) -> list[str]:
 
 
 def _flat(policy: GatewayPolicy) -> dict[str, str]:
-    plain = as_plain(policy) | {"lanes": ", ".join(policy.lanes)}
+    plain: dict[str, Any] = as_plain(policy) | {"lanes": ", ".join(policy.lanes)}
     limits = {
         f"{LIMIT_LABELS[name]}, {code}": value
         for code, each in plain.pop("limits").items()

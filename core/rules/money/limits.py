@@ -38,7 +38,9 @@ def may_auto_pay(amount: Money, ledger: Ledger, customer_refunds: Money, gateway
 def daily_allowance(approved_today: Money, gateway: GatewayPolicy) -> Money | None:
     """What one person may still approve. None in a currency with no limits, where nobody acts alone."""
     limits = gateway.limits.get(approved_today.currency)
-    return limits and max(limits.daily_per_approver - approved_today, Money.zero(approved_today.currency))
+    if limits is None:
+        return None
+    return max(limits.daily_per_approver - approved_today, Money.zero(approved_today.currency))
 
 
 def _with_the_others(amount: Money, ledger: Ledger) -> Money:
