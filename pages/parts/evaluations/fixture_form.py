@@ -126,6 +126,8 @@ def _kept_order(one: FixtureOrder) -> None:
 
 
 def _edited(fixture: Fixture, title: str, turns: list[FixtureTurn], sketch: OrderSketch | None) -> Fixture:
+    if sketch and not (sketch.id and sketch.item and sketch.unit_price.strip()):
+        raise BadInput("The order needs an id, an item and a price.")
     orders = (sketch.on(fixture.now.date()),) if sketch else fixture.orders
     # A model's label becomes a person's only once they have changed it.
     relabelled = [turn.expect for turn in turns] != [turn.expect for turn in fixture.turns]
