@@ -1,9 +1,11 @@
-"""How an import's time grows with the file: python -m benchmarks.order_import"""
+"""How an import's time grows with the file."""
 
 import tempfile
 import time
 from pathlib import Path
+from statistics import mean
 
+from benchmarks.figures import Figure
 from core.desk.orders.importing import import_orders
 from core.model.access import OPERATOR
 from core.model.order_file import FileOptions
@@ -35,12 +37,10 @@ def seconds(rows: int) -> list[float]:
     return times
 
 
-def main() -> None:
+def imports(bench):
+    rows = bench.cases // 100
     seconds(10)
-    small, large = seconds(10_000), seconds(100_000)
-    for name, few, many in zip(("first import", "same file again"), small, large, strict=True):
-        print(f"{name}: 10,000 rows {few:.1f} s, 100,000 rows {many:.1f} s, ratio {many / few:.1f}")
-
-
-if __name__ == "__main__":
-    main()
+    before, large, after = seconds(rows), seconds(10 * rows), seconds(rows)
+    for name, many, *few in zip(("order import", "the same file again"), large, before, after, strict=True):
+        sizes = f"{10 * rows:,} rows beside {rows:,}"
+        yield Figure(f"{name}, {sizes}", 1000 * many, 1000 * mean(few), "CPU ms", "at most 11")

@@ -1,16 +1,22 @@
 """A shop and its messages for the benchmarks: the demo's mix, as often as needed, from new customers each time."""
 
 from operator import itemgetter
+from uuid import uuid4
+
+from sqlmodel import func, select
 
 from core.desk.demo.script import Script
+from core.desk.ingest import ingest_many
 from core.desk.orders.importing import save_orders
 from core.desk.policies.publishing import publish
+from core.desk.policies.questions import ask
 from core.desk.users import add_users
 from core.desk.versions import change_shop
-from core.model.access import OPERATOR
+from core.model.access import OPERATOR, Actor, Role
 from core.rules.policy.parsing import parse_policy
 from core.settings import load_settings
 from core.wiring import open_desk
+from db.tables.orders import OrderRow
 from seed import SEED
 from tests.support.shop import STAFF
 
@@ -35,13 +41,32 @@ def open_shop(home, **options):
     return desk
 
 
-def traffic_for(desk, size, first=10_000):
-    """At least `size` messages, whose orders are numbered from `first` and stored. Conversations are whole."""
-    now, orders, turns = desk.clock(), [], []
+def warm_up(desk):
+    """Load the models and the index."""
+    ask(desk, OPERATOR, "How long do I have to return something?")
+    list(ingest_many(desk, traffic_for(desk, 60)))
+
+
+def specialist(desk):
+    """A new one, who has all of the daily limit left."""
+    actor = Actor.user(f"{uuid4().hex[:12]}@shop.example")
+    add_users(desk, OPERATOR, [actor.email], Role.SPECIALIST)
+    return actor
+
+
+def unused_number(desk):
+    """From here on, no order of an earlier run has the number."""
+    with desk.read() as tx:
+        return 10_000 + tx.session.exec(select(func.count()).select_from(OrderRow)).one()
+
+
+def traffic_for(desk, size):
+    """At least `size` messages, in whole conversations. Their orders are stored."""
+    now, first, orders, turns = desk.clock(), unused_number(desk), [], []
     tickets = Script(now).tickets
     while len(turns) < size:
         number = first + len(orders)
-        order, messages = _again(tickets[number % len(tickets)], number, now)
+        order, messages = _again(tickets[len(orders) % len(tickets)], number, now)
         orders.append(order)
         turns += [(number + turn * OTHERS_BETWEEN_TURNS, incoming) for turn, incoming in enumerate(messages)]
     with desk.write() as tx:

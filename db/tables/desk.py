@@ -1,10 +1,13 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Index
+from sqlalchemy import Index, text
 from sqlmodel import Field, SQLModel
 
 from db.columns import APPEND_ONLY, document, moment, serial
+
+# A query can use a partial index only if it repeats the condition word for word.
+JOB_IS_FINISHED = text("state IN ('done', 'withheld')")
 
 
 class IdentityRow(SQLModel, table=True):
@@ -34,7 +37,17 @@ class JobRow(SQLModel, table=True):
     """The outbox: written with the decision, and leased by any worker."""
 
     __tablename__ = "outbox"
-    __table_args__ = (Index("ix_outbox_due", "state", "due_at"),)
+    __table_args__ = (
+        Index("ix_outbox_due", "state", "due_at"),
+        Index(
+            "ix_outbox_finished",
+            "state",
+            "kind",
+            "due_at",
+            sqlite_where=JOB_IS_FINISHED,
+            postgresql_where=JOB_IS_FINISHED,
+        ),
+    )
 
     id: int | None = serial()
     kind: str

@@ -12,6 +12,8 @@ from core.model.access import Actor
 from core.rules.chain import GENESIS, entry_hash
 from db.tables.audit import AuditRow
 
+_LAST = select(AuditRow.number, AuditRow.hash).order_by(col(AuditRow.number).desc()).limit(1)
+
 
 def record(
     tx: Tx,
@@ -24,8 +26,8 @@ def record(
     **details: Any,
 ) -> AuditRow:
     """`details` are JSON values. Nothing can erase them, so they hold no customer's data and no free text."""
-    last = tx.session.exec(select(AuditRow.number, AuditRow.hash).order_by(col(AuditRow.number).desc()).limit(1))
-    number, previous = last.first() or (0, GENESIS)
+    last = tx.rows(_LAST)
+    number, previous = last[0] if last else (0, GENESIS)
     row = AuditRow(
         number=number + 1,
         at=tx.now,

@@ -9,7 +9,7 @@ from sqlmodel import col, select
 from core.desk.context import Desk
 from core.model.case import CaseState
 from db.tables.cases import CaseRow, DecisionRow, MessageRow
-from db.tables.desk import JobRow
+from db.tables.desk import JOB_IS_FINISHED, JobRow
 from db.tables.mail import OwnershipCodeRow
 
 AT_ONCE = 2_000
@@ -34,7 +34,7 @@ def expire(desk: Desk) -> None:
         ~with_people.exists(),
     )
     jobs = select(JobRow.id).where(
-        col(JobRow.state).in_(("done", "withheld")),
+        JOB_IS_FINISHED,
         JobRow.due_at < now - KEEP_FINISHED_JOBS,
         col(JobRow.kind).in_(_FORGETTABLE_JOBS),
     )

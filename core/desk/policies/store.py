@@ -13,14 +13,13 @@ from db.tables.policies import PolicyRow
 
 # By number and digest, so an entry is right for any desk and is never stale.
 _parsed: dict[tuple[int | None, str], Policy] = {}
+_STORED = select(PolicyRow.id, PolicyRow.number, PolicyRow.digest).order_by(col(PolicyRow.number))
 
 
 def load_policies(tx: Tx, *, as_of: datetime | None = None) -> tuple[Policy, ...]:
     """Every document, whatever its source: now, or as they stood at an earlier time."""
-    query = select(PolicyRow.id, PolicyRow.number, PolicyRow.digest).order_by(col(PolicyRow.number))
-    if as_of:
-        query = query.where(PolicyRow.at <= as_of)
-    newest = {document_id: (number, digest) for document_id, number, digest in tx.session.exec(query)}
+    rows = tx.rows(_STORED.where(PolicyRow.at <= as_of) if as_of else _STORED)
+    newest = {document_id: (number, digest) for document_id, number, digest in rows}
     for number, digest in newest.values():
         if (number, digest) not in _parsed:
             _parsed[number, digest] = Policy.model_validate(tx.session.get_one(PolicyRow, number).body)
@@ -35,7 +34,7 @@ def get_policy(tx: Tx, document_id: str) -> Policy:
 
 
 def stored_digests(tx: Tx) -> set[str]:
-    return set(tx.session.exec(select(PolicyRow.digest)))
+    return {row.digest for row in tx.rows(_STORED)}
 
 
 @use_case(Permission.VIEW_POLICY)

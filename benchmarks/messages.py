@@ -1,0 +1,80 @@
+"""From message to stored decision, one at a time and from a file, beside the same model calls alone."""
+
+import sqlite3
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+from unittest.mock import patch
+
+from benchmarks.figures import Figure, compared, milliseconds
+from benchmarks.traffic import desk_at, traffic_for, warm_up
+from core.adapters.embedded.classifier import EmbeddedClassifier
+from core.adapters.search.vectors import VectorSearch
+from core.desk.ingest import BATCH, ingest, ingest_many
+
+MODEL_CALLS = ((EmbeddedClassifier, "read"), (VectorSearch, "nearest"), (VectorSearch, "relevance"))
+
+
+@contextmanager
+def recording(desk):
+    """A list that gathers the model calls, ready to be made again.
+
+    The embedder remembers texts, so it is made to forget before each message, in a replay too.
+    """
+    calls, embedder = [], desk.adapters.embedder
+
+    def afresh(method, *arguments):
+        if embedder and method.__name__ == "read":
+            embedder._vector.cache_clear()
+        return method(*arguments)
+
+    def recorded(method):
+        def call(*arguments):
+            calls.append(partial(afresh, method, *arguments))
+            return calls[-1]()
+
+        return call
+
+    with ExitStack() as stack:
+        for owner, name in MODEL_CALLS:
+            stack.enter_context(patch.object(owner, name, recorded(getattr(owner, name))))
+        yield calls
+
+
+def replay(calls):
+    for call in calls:
+        call()
+    calls.clear()
+
+
+def one_at_a_time(bench):
+    desk = desk_at(bench.large)
+    times, floors = [], []
+    with closing(desk.database), closing(durable_file(bench.scratch / "floor.db")) as floor, recording(desk) as calls:
+        warm_up(desk)
+        calls.clear()
+        floor.execute("CREATE TABLE messages (body)")
+        for incoming in traffic_for(desk, bench.messages):
+            times.append(milliseconds(ingest, desk, incoming))
+            commit = milliseconds(floor.execute, "INSERT INTO messages VALUES (?)", [incoming.text])
+            floors.append(milliseconds(replay, calls) + commit)
+    yield from compared("message to stored decision", times, floors, "at most 2")
+
+
+def from_a_file(bench):
+    desk = desk_at(bench.large)
+    spent = floor = 0
+    with closing(desk.database), recording(desk) as calls:
+        warm_up(desk)
+        calls.clear()
+        messages = traffic_for(desk, bench.messages)
+        for start in range(0, len(messages), BATCH):
+            spent += milliseconds(list, ingest_many(desk, messages[start : start + BATCH]))
+            floor += milliseconds(replay, calls)
+    yield Figure("batch ingest", *(1000 * len(messages) / took for took in (spent, floor)), "a sec", "at least 0.7")
+
+
+def durable_file(path, isolation_level=None):
+    """With the desk's own journal and syncing."""
+    connection = sqlite3.connect(path, isolation_level=isolation_level, check_same_thread=False)
+    connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")
+    return connection
