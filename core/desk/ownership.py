@@ -18,13 +18,14 @@ from core.ports.channels import Outgoing
 from core.ports.mail import MAIL_CHANNEL
 from core.rules.gate.answers import disowns
 from core.rules.text.order_ids import OWNERSHIP_CODE
-from db.tables.cases import CaseRow
+from db.tables.cases import CaseRow, TurnRow
 from db.tables.mail import OwnershipCodeRow
 
 VALID_FOR = timedelta(hours=24)
 MOST_WRONG_TRIES = 5
 MOST_CODES_A_DAY = 3  # to one address, so that nobody can make the desk pester it
 _SIGNS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # none that looks like another
+_OFFERED = "A code goes to the order’s address. An answer with it verifies this case."
 _WHILE_STOPPED = timedelta(seconds=30)
 
 
@@ -48,6 +49,7 @@ def offer_code(tx: Tx, ticket_id: str, order: Order) -> None:
     tx.session.add(row)
     tx.session.flush()
     enqueue(tx, "code", str(row.id), {"offer": row.id}, ticket_id=ticket_id)
+    tx.session.add(TurnRow(ticket_id=ticket_id, speaker="note", text=_OFFERED, at=tx.now))
     record(tx, PIPELINE, "code.offered", ticket_id=ticket_id, order_id=order.id)
 
 

@@ -1,13 +1,28 @@
 """Shadow mode: everything is decided and shown, and nothing is sent or paid."""
 
-from sqlmodel import select
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlmodel import col, select
 
 from core.desk.access import use_case
 from core.desk.audit.log import record
 from core.desk.context import Desk, Tx
 from core.desk.versions import change_shop, current_shop
 from core.model.access import WORKER, Actor, Permission
+from core.model.snapshot import Decision
+from db.tables.cases import DecisionRow
 from db.tables.connections import ChannelRow
+
+LATEST = 100
+
+
+@dataclass(frozen=True)
+class Shadowed:
+    at: datetime
+    ticket_id: str
+    text: str  # redacted
+    decision: Decision
 
 
 def notice_channels(desk: Desk) -> None:
@@ -37,6 +52,18 @@ def set_shadow(desk: Desk, actor: Actor, on: bool) -> None:
     notice_channels(desk)
     with desk.write() as tx:
         _switch(tx, actor, on=on)
+
+
+@use_case(Permission.AUDIT)
+def shadowed(desk: Desk, actor: Actor) -> list[Shadowed]:
+    """What the desk would have done with its latest messages, newest first. Most of it never reaches the queue."""
+    with desk.read() as tx:
+        rows = tx.session.exec(select(DecisionRow).order_by(col(DecisionRow.message_number).desc()).limit(LATEST))
+        return [
+            Shadowed(row.at, row.ticket_id, row.snapshot["message"]["text"], Decision.model_validate(row.decision))
+            for row in rows
+            if row.silenced and row.ticket_id and row.snapshot
+        ]
 
 
 def _switch(tx: Tx, actor: Actor, *, on: bool) -> None:

@@ -15,7 +15,7 @@ from core.desk.queue.deciding import approve_case
 from core.desk.queue.view import view_case
 from core.desk.queue.writing import write_to_customer
 from core.desk.refunds.approving import Change, approve
-from core.desk.shadow import set_shadow
+from core.desk.shadow import set_shadow, shadowed
 from core.desk.worker import work_once
 from core.model.access import OPERATOR
 from core.model.errors import DeskError
@@ -243,10 +243,13 @@ def test_without_dmarc_a_reply_with_the_code_proves_the_order(shop):
 
     write_to_customer(shop.desk, SAM, view_case(shop.desk, SAM, case.ticket_id).seen, "ask_photo")
     work_once(shop.desk)
-    shop.receives(a_mail("Here it is.", answers=shop.outbox.mails[-1]))
+    answer = a_mail("Here it is.", answers=shop.outbox.mails[-1])
+    answer.add_attachment(b"", "image", "heic", filename="lamp.heic")
+    shop.receives(answer)
     work_once(shop.desk)
     view = view_case(shop.desk, SAM, case.ticket_id)
     assert (view.state, view.turns[0].text, view.stake.ownership.name) == ("queued", "Here it is.", "VERIFIED")
+    assert (view.attachments, [turn.unsent for turn in view.turns]) == (1, [False] * 6)
     approve_case(shop.desk, SAM, view.seen, Change(picks=view.stake.proposal.picks), reason="The photo shows it.")
     shop.clock.advance(minutes=1)
     work_once(shop.desk)
@@ -268,6 +271,11 @@ def test_shadow_mode_leaves_mail_unread_and_takes_it_once(shop, monkeypatch):
     for number in range(3):
         shop.receives(a_mail(f"mail {number}"))
     assert (fetch_mail(shop.desk), fetch_mail(shop.desk), shop.unread()) == (3, 0, 3)
+    work_once(shop.desk)
+    *_, first = held_back = shadowed(shop.desk, SUE)
+    assert ([one.text for one in held_back], shop.outbox.mails) == (["mail 2", "mail 1", "mail 0"], [])
+    reply, question = view_case(shop.desk, SUE, first.ticket_id).turns[-2:]
+    assert (reply.text, reply.unsent, question.unsent) == (first.decision.reply.text, True, False)
     set_shadow(shop.desk, SUE, False)
     shop.receives(a_mail("live"))
     assert (fetch_mail(shop.desk), fetch_mail(shop.desk), shop.unread()) == (1, 0, 3)

@@ -1,6 +1,6 @@
 from streamlit.testing.v1 import AppTest
 
-from tests.support.order_files import stored
+from tests.support.order_files import sample, stored
 from tests.support.shop import ADA, SUE
 
 
@@ -38,7 +38,8 @@ def test_an_admin_maps_previews_and_imports_a_file(desk):
     assert "No file chosen" in words(page)
 
 
-def test_a_supervisor_is_told_who_can_import(desk):
+def test_a_supervisor_who_reaches_the_section_cannot_import(desk):
     page = opened(desk, SUE)
-    assert "Only an admin" in words(page)
-    assert not page.file_uploader
+    page.file_uploader[0].set_value(("orders.csv", sample("orders.csv").encode(), "text/csv")).run()
+    assert "may not" in words(page)
+    assert not page.button

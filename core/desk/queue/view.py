@@ -12,6 +12,7 @@ from core.desk.context import Desk, Tx
 from core.desk.packets import packet_of
 from core.desk.queue.claims import Seen, is_open, left_to_others
 from core.desk.queue.listing import Listed, listed
+from core.desk.queue.reveal import MESSAGES_REVEALED
 from core.desk.queue.stake import Ownership, Stake, refunds_on, stake_of
 from core.desk.templates import template_texts
 from core.desk.versions import current_gateway, current_shop
@@ -24,6 +25,7 @@ from core.model.refund import RefundState
 from core.model.snapshot import Decision
 from core.rules.wording import fill
 from db.tables.cases import CaseRow, DecisionRow, TurnRow
+from db.tables.desk import JobRow
 
 TURNS_SHOWN = 50
 EARLIER_CASES_SHOWN = 3
@@ -35,6 +37,7 @@ class Said:
     author: str | None
     text: str
     at: datetime
+    unsent: bool = False  # held back, or given up
 
 
 @dataclass(frozen=True)
@@ -99,7 +102,6 @@ def view_in(tx: Tx, actor: Actor, case: CaseRow) -> CaseView:
     refunds = refunds_on(tx, case.ticket_id)
     asked = decision.proposal if decision else None
     stake = stake_of(tx, actor, case, refunds, asked, decided.at if decided else case.opened_at)
-    signals = ((decided and decided.snapshot) or {}).get("message", {}).get("signals", {})
     return CaseView(
         seen=Seen(case.ticket_id, case.packet_version, stake.fingerprint if stake else ""),
         now=tx.now,
@@ -118,7 +120,7 @@ def view_in(tx: Tx, actor: Actor, case: CaseRow) -> CaseView:
         may_reassign=Permission.REASSIGN in permissions_of(tx, actor),
         turns=_turns(tx, case),
         earlier=_earlier(tx, case),
-        attachments=len(signals.get("attachment_types", ())),
+        attachments=_attachments(tx, case),
         decision=decision,
         packet=packet_of(tx, case.ticket_id, case.packet_version),
         budget_usd=current_gateway(tx).max_cost_usd,
@@ -140,8 +142,18 @@ def _locked(tx: Tx, actor: Actor, case: CaseRow) -> str | None:
 
 
 def _turns(tx: Tx, case: CaseRow) -> list[Said]:
-    query = select(TurnRow.speaker, TurnRow.author, TurnRow.text, TurnRow.at).where(TurnRow.ticket_id == case.ticket_id)
-    return [Said(*row) for row in tx.session.exec(query.order_by(col(TurnRow.number).desc()).limit(TURNS_SHOWN))]
+    jobs = tx.session.exec(select(JobRow.key, JobRow.state).where(JobRow.ticket_id == case.ticket_id))
+    unsent = {key for key, state in jobs if state in ("withheld", "dead")}
+    query = select(TurnRow).where(TurnRow.ticket_id == case.ticket_id).order_by(col(TurnRow.number).desc())
+    turns = tx.session.exec(query.limit(TURNS_SHOWN))
+    return [Said(t.speaker, t.author, t.text, t.at, f"reply:{t.outgoing_id}" in unsent) for t in turns]
+
+
+def _attachments(tx: Tx, case: CaseRow) -> int:
+    """The photo seldom comes with the message that the case is headed by."""
+    query = select(DecisionRow.snapshot).where(DecisionRow.ticket_id == case.ticket_id)
+    snapshots = tx.session.exec(query.order_by(col(DecisionRow.message_number).desc()).limit(MESSAGES_REVEALED))
+    return sum(len(one["message"]["signals"]["attachment_types"]) for one in snapshots if one)
 
 
 def _earlier(tx: Tx, case: CaseRow) -> list[Listed]:

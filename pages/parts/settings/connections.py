@@ -5,10 +5,11 @@ from functools import partial
 from urllib.parse import urlsplit
 
 import streamlit as st
+from markupsafe import Markup
 
 from core.desk.connections import Connection, check_connection, list_connections
 from core.desk.context import Desk
-from core.desk.shadow import in_shadow, set_shadow
+from core.desk.shadow import Shadowed, in_shadow, set_shadow, shadowed
 from core.desk.subscriptions import EVENTS, list_subscriptions, ping, subscribe, unsubscribe
 from core.desk.tokens import Scope, create_token, list_tokens, revoke_token
 from core.model.access import Actor, Permission
@@ -24,6 +25,7 @@ _SERVICES = {
     "chatwoot": ("Chatwoot", "Set REFUND_DESK_CHATWOOT_URL and its keys."),
     "richpanel": ("Richpanel", "Set REFUND_DESK_RICHPANEL_API_KEY and its webhook secret."),
 }
+_SHOWN_OF_A_TEXT = 300
 
 
 def draw(desk: Desk, actor: Actor) -> None:
@@ -62,6 +64,20 @@ def _shadow(desk: Desk, actor: Actor) -> None:
             st.button(
                 "Turn it on", on_click=_attempt, args=(lambda: set_shadow(desk, actor, True), "Shadow mode is on.")
             )
+    if on and Permission.AUDIT in permissions() and (held_back := shadowed(desk, actor)):
+        with st.expander(f"What the desk would have done ({len(held_back)})"):
+            kit.table(["Case", "The customer wrote", "Outcome", "Reply, not sent"], map(_shadow_row, held_back))
+
+
+def _shadow_row(one: Shadowed) -> list[object]:
+    decision, two_lines = one.decision, Markup("{}<br>{}")
+    outcome = kit.badge(decision.outcome.label, "warn" if decision.outcome.needs_person else "info")
+    return [
+        two_lines.format(kit.case_link(one.ticket_id), kit.muted(kit.when(one.at))),
+        one.text[:_SHOWN_OF_A_TEXT] + "…" * (len(one.text) > _SHOWN_OF_A_TEXT),
+        two_lines.format(outcome, kit.muted(decision.reason.sentence)),
+        decision.reply.text if decision.reply else "—",
+    ]
 
 
 def _service(desk: Desk, actor: Actor, connection: Connection, administers: bool) -> None:

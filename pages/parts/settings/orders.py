@@ -137,7 +137,7 @@ def _preview(report: ImportReport) -> None:
     if not report.orders:
         kit.empty("The file has no orders", "It has column names, and no rows under them.")
         return
-    headings = ["Order", "Customer", "Items", "Ordered", "Delivered", "Paid", "Refunded"]
+    headings = ["Order", "Customer", "Items", "Ordered", "Sent", "Delivered", "Paid", "Refunded"]
     kit.table(headings, map(_order_row, report.sample[:_SHOWN]), right=headings[-2:])
     first = f"The first {_SHOWN} of {report.orders:,} orders. " if report.orders > _SHOWN else ""
     kit.show(kit.muted(f"{first}Paid in all: {' and '.join(map(str, report.paid))}. Nothing is stored yet."))
@@ -146,7 +146,8 @@ def _preview(report: ImportReport) -> None:
 def _order_row(order: Order) -> list[object]:
     items = layouts.listed([f"{line.quantity} × {line.item}" for line in order.lines], 2)
     days = [
-        f"{day.day} {day:%b %Y}".replace(" ", "\xa0") if day else "—" for day in (order.ordered_at, order.delivered_at)
+        f"{day.day} {day:%b %Y}".replace(" ", "\xa0") if day else "—"
+        for day in (order.ordered_at, order.fulfilled_at, order.delivered_at)
     ]
     money = [kit.money(order.paid), kit.money(order.refunded_outside or None)]
     return [kit.code(order.id), order.customer_email or "—", items, *days, *money]
