@@ -65,6 +65,7 @@ def storage(bench):
 
 def start(bench):
     own = {name: value for name, value in os.environ.items() if not name.startswith("REFUND_DESK_")}
+    own.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed desk has its bytecode
     options = {"cwd": bench.scratch, "stdout": subprocess.PIPE, "text": True}
     options["env"] = own | {"REFUND_DESK_HOME": str(bench.large), "PYTHONPATH": str(ROOT)}
     commands = ((*_COMMAND, "case", "show", "T1", "--json"), _LIBRARIES)

@@ -18,9 +18,9 @@ def permissions_of(tx: Tx, actor: Actor) -> frozenset[Permission]:
     if actor.is_operator:
         return OPERATOR_GRANTS
     # A page's callbacks run before its guard, so the session is checked here too.
-    if actor.session and not ((session := tx.session.get(SessionRow, actor.session)) and session.is_live(tx.now)):
+    if actor.session and not ((session := tx.get(SessionRow, actor.session)) and session.is_live(tx.now)):
         return frozenset()
-    user = tx.session.get(UserRow, actor.email)
+    user = tx.get(UserRow, actor.email)
     if user is None or user.disabled:
         return frozenset()
     return frozenset().union(*(GRANTS[Role(role)] for role in user.roles))

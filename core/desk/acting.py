@@ -52,7 +52,7 @@ def act(tx: Tx, decided: Decided, case: CaseRow | None) -> Result:
         case = _join(tx, decided, case)
         key, write, packet = _apply(tx, decided, case)
     row = _decision_row(tx, decided, case, key, packet)
-    tx.session.add(row)
+    tx.insert(row)
     tx.session.connection().execute(_DECIDED, {"message": decided.number})
     _audit(tx, decided, row)
     return Result(
@@ -92,7 +92,7 @@ def _join(tx: Tx, decided: Decided, case: CaseRow | None) -> CaseRow:
     case.reply_to = incoming.reply_to or (case.reply_to if case.channel == incoming.channel else None)
     case.channel = incoming.channel
     text = message.text or message.subject
-    tx.session.add(
+    tx.insert(
         TurnRow(ticket_id=case.ticket_id, speaker="customer", text=text, message_number=decided.number, at=tx.now)
     )
     return case

@@ -51,15 +51,15 @@ class CaseDetail:
 
 
 def get_case(tx: Tx, ticket_id: str) -> CaseRow:
-    case = tx.session.get(CaseRow, ticket_id)
+    case = tx.get(CaseRow, ticket_id)
     if case is None:
         raise NotFound("ticket", ticket_id)
     return case
 
 
 def keep_address(tx: Tx, customer_ref: str, address: str | None) -> None:
-    if address and not address.endswith(f"@{ERASED_DOMAIN}") and tx.session.get(SenderRow, customer_ref) is None:
-        tx.session.add(SenderRow(customer_ref=customer_ref, address=address.strip().lower()))
+    if address and not address.endswith(f"@{ERASED_DOMAIN}") and tx.get(SenderRow, customer_ref) is None:
+        tx.insert(SenderRow(customer_ref=customer_ref, address=address.strip().lower()))
 
 
 def open_case(tx: Tx, ticket_id: str, customer_ref: str, reason: Reason, *, address: str | None) -> CaseRow:
@@ -81,7 +81,7 @@ def open_case(tx: Tx, ticket_id: str, customer_ref: str, reason: Reason, *, addr
 
 
 def open_for_staff(tx: Tx, ticket_id: str, order: Order) -> CaseRow:
-    if case := tx.session.get(CaseRow, ticket_id):
+    if case := tx.get(CaseRow, ticket_id):
         return case
     if not ticket_id.strip() or len(ticket_id) > LONGEST_TICKET_ID or not ticket_id.isprintable():
         raise BadInput(f"A ticket id is printable text, up to a limit of {LONGEST_TICKET_ID} characters.")
@@ -143,7 +143,7 @@ def state_of(case: CaseRow, now: datetime) -> CaseState:
 
 
 def require_unclaimed(tx: Tx, actor: Actor, ticket_id: str) -> None:
-    case = tx.session.get(CaseRow, ticket_id)
+    case = tx.get(CaseRow, ticket_id)
     if case and (who := holder(case, tx.now)) and who != actor.email:
         raise CaseClaimed(ticket_id, who)
 
@@ -186,7 +186,7 @@ def resolve(tx: Tx, actor: Actor, ticket_id: str) -> CaseRow:
 
 
 def _detail(tx: Tx, case: CaseRow) -> CaseDetail:
-    decided = tx.session.get(DecisionRow, case.message_number) if case.message_number else None
+    decided = tx.get(DecisionRow, case.message_number) if case.message_number else None
     trace = Decision.model_validate(decided.decision).trace if decided else ()
     return CaseDetail(case, state_of(case, tx.now), packet_of(tx, case.ticket_id, case.packet_version), trace)
 

@@ -6,17 +6,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
-from typing import Any
+from functools import cache, cached_property
+from typing import Any, TypeVar
 
-from sqlalchemy import Executable, Row
-from sqlmodel import Session
+from sqlalchemy import Executable, Row, bindparam, insert
+from sqlalchemy.orm import class_mapper
+from sqlmodel import Session, SQLModel, select
 
 from core.ports.adapters import Adapters
 from core.ports.clock import Clock
 from core.settings import Settings
 from db.engine import Database
 from db.tables.desk import IdentityRow
+
+T = TypeVar("T", bound=SQLModel)
 
 
 @dataclass
@@ -62,8 +65,33 @@ class Tx:
         """Plain rows of a statement that was built once, with `bindparam`s.
 
         Building a statement costs several times as much as running it, so paths that every message takes use this.
-        Without `flush`, pending changes stay pending: for tables that the transaction does not write.
+        Without `flush`, pending changes stay pending: for tables that have none.
         """
         if flush:
             self.session.flush()
         return self.session.connection().execute(statement, values).all()
+
+    def get(self, table: type[T], key: str | int) -> T | None:
+        """Like `session.get`, with a statement that was built once. The session keeps the row, so it is read once."""
+        row: T | None = self.session.identity_map.get(self.session.identity_key(table, key))
+        if row is None:
+            row = self.memo[f"{table.__name__} {key}"] = self.session.scalar(_by_key(table), {"key": key})
+        return row
+
+    def insert(self, row: SQLModel) -> None:
+        """Write a finished row at once, which spares a flush. Later changes to the object are not stored."""
+        if self.session.new:
+            self.session.flush()  # it may refer to one of them
+        values = {name: value for name, value in vars(row).items() if value is not None and not name.startswith("_")}
+        self.session.connection().execute(_into(type(row)), values)
+
+
+@cache
+def _into(table: type[SQLModel]) -> Executable:
+    return insert(table)
+
+
+@cache
+def _by_key(table: type[SQLModel]) -> Executable:
+    (column,) = class_mapper(table).primary_key
+    return select(table).where(column == bindparam("key"))

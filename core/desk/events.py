@@ -8,7 +8,7 @@ from sqlmodel import col, select
 
 from core.desk.context import Desk, Tx
 from core.desk.helpdesks import case_link
-from core.desk.outbox import Job, enqueue_new
+from core.desk.outbox import Job, new_job
 from core.desk.versions import current_shop
 from core.model.case import CaseState
 from core.ports.events import EventNotTaken
@@ -29,9 +29,8 @@ def emit(tx: Tx, event: str, ticket_id: str, **data: Any) -> None:
     body = json.dumps({"type": event, "timestamp": tx.now.isoformat(), "data": data}, default=str)
     for subscription in subscribers:
         event_id = f"msg_{uuid4().hex}"
-        enqueue_new(
-            tx, "event", event_id, {"subscription": subscription, "id": event_id, "body": body}, ticket_id=ticket_id
-        )
+        payload = {"subscription": subscription, "id": event_id, "body": body}
+        tx.insert(new_job(tx, "event", event_id, payload, ticket_id=ticket_id))
 
 
 def deliver(desk: Desk, job: Job) -> None:

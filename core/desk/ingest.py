@@ -1,7 +1,9 @@
 """A message's way through the desk: stored first, then read outside any transaction, then decided."""
 
 import logging
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import islice
@@ -33,8 +35,6 @@ log = logging.getLogger(__name__)
 TAKE_OVER_AFTER = timedelta(minutes=2)
 MOST_TAKEOVERS = 5
 BATCH = 32
-# Messages that have been read share a commit, but a slow lane must not keep their results waiting for it.
-_LONGEST_WAIT_MILLISECONDS = 1_000
 _UNPROCESSED = "(The desk could not process this message. Reveal the original to read it.)"
 _BY_KEY = select(MessageRow).where(MessageRow.key == bindparam("key"))
 _PENDING = select(MessageRow.process_by).where(MessageRow.number == bindparam("number"))
@@ -84,17 +84,22 @@ def store(tx: Tx, incoming: Incoming, *, lease: timedelta = timedelta(0)) -> Mes
 
 
 def ingest(desk: Desk, incoming: Incoming) -> Result:
-    return next(ingest_many(desk, [incoming]))
+    with desk.write() as tx:
+        row = store(tx, incoming, lease=TAKE_OVER_AFTER)
+    return _commit(desk, [_read(desk, row)])[0]
 
 
 def ingest_many(desk: Desk, messages: Iterable[Incoming]) -> Iterator[Result]:
     """In order. Each result is on disk before it is yielded."""
-    waiting = iter(messages)
-    while batch := list(islice(waiting, BATCH)):
-        with desk.write() as tx:
-            rows = [store(tx, incoming, lease=TAKE_OVER_AFTER) for incoming in batch]
-        for group in _read_in_groups(desk, rows):
-            yield from _commit(desk, group)
+    waiting, reader = iter(messages), ThreadPoolExecutor(1)
+    try:
+        while batch := list(islice(waiting, BATCH)):
+            with desk.write() as tx:
+                rows = [store(tx, incoming, lease=TAKE_OVER_AFTER) for incoming in batch]
+            for group in _read_ahead(desk, deque(rows), reader):
+                yield from _commit(desk, group)
+    finally:
+        reader.shutdown(cancel_futures=True)
 
 
 def decide_next_stored(desk: Desk) -> Result | None:
@@ -110,16 +115,18 @@ def decide_next_stored(desk: Desk) -> Result | None:
     return _commit(desk, [_read(desk, row)])[0]
 
 
-def _read_in_groups(desk: Desk, rows: Sequence[MessageRow]) -> Iterator[list[_Work]]:
-    """A message is read in the light of its sender's last, so a group holds one from each sender at most."""
-    group: list[_Work] = []
-    for row in rows:
-        same_sender = any(work.message.customer_ref == row.customer_ref for work in group)
-        if same_sender or sum(work.milliseconds for work in group) > _LONGEST_WAIT_MILLISECONDS:
-            yield group
-            group = []
-        group.append(_read(desk, row))
-    yield group
+def _read_ahead(desk: Desk, rows: deque[MessageRow], reader: ThreadPoolExecutor) -> Iterator[list[_Work]]:
+    """The models go on reading while the caller commits what they have read so far."""
+    ahead: deque[tuple[str, Future[_Work]]] = deque()
+    while rows or ahead:
+        # A message is read in the light of its sender's last, so it waits until that one is decided.
+        while rows and all(sender != rows[0].customer_ref for sender, _ in ahead):
+            row = rows.popleft()
+            ahead.append((row.customer_ref, reader.submit(_read, desk, row)))
+        group = [ahead.popleft()[1].result()]
+        while ahead and ahead[0][1].done():
+            group.append(ahead.popleft()[1].result())
+        yield group
 
 
 def _read(desk: Desk, row: MessageRow) -> _Work:

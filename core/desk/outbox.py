@@ -48,18 +48,18 @@ def enqueue(
 ) -> JobRow:
     """The same key again changes nothing."""
     row: JobRow | None = tx.session.scalar(_BY_KEY, {"key": f"{kind}:{key}"})
-    return row or enqueue_new(tx, kind, key, payload, ticket_id=ticket_id, at=at)
+    if row is None:
+        tx.session.add(row := new_job(tx, kind, key, payload, ticket_id=ticket_id, at=at))
+    return row
 
 
-def enqueue_new(
+def new_job(
     tx: Tx, kind: str, key: str, payload: dict[str, Any], *, ticket_id: str | None = None, at: datetime | None = None
 ) -> JobRow:
-    """For a key that was just drawn at random, and so needs no looking up."""
-    row = JobRow(
+    """Not yet stored. With a key that was just drawn at random, it can be inserted with no looking up."""
+    return JobRow(
         kind=kind, key=f"{kind}:{key}", ticket_id=ticket_id, payload=payload, due_at=at or tx.now, created_at=tx.now
     )
-    tx.session.add(row)
-    return row
 
 
 def lease(desk: Desk, kinds: Collection[str]) -> Job | None:

@@ -35,7 +35,7 @@ def last_turns(tx: Tx, ticket_id: str, count: int) -> tuple[Turn, ...]:
 def freeze(tx: Tx, case: CaseRow, packet: Packet) -> Packet:
     case.packet_version += 1
     packet = packet.but(version=case.packet_version, turns=last_turns(tx, case.ticket_id, TURNS_IN_A_PACKET))
-    tx.session.add(
+    tx.insert(
         PacketRow(
             ticket_id=case.ticket_id,
             version=packet.version,

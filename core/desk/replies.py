@@ -7,7 +7,7 @@ from sqlmodel import col, select
 
 from core.desk.context import Desk, Tx
 from core.desk.events import emit
-from core.desk.outbox import Job, enqueue_new
+from core.desk.outbox import Job, new_job
 from core.desk.templates import template_texts
 from core.desk.versions import current_shop
 from core.model.errors import NotFound
@@ -30,14 +30,14 @@ def preview(tx: Tx, template_id: str, **fields: object) -> str:
     return fill(texts[template_id], {"shop": current_shop(tx).name, **fields})
 
 
-def tell_customer(tx: Tx, ticket_id: str, template_id: str, *, author: str | None = None, **fields: object) -> TurnRow:
+def tell_customer(tx: Tx, ticket_id: str, template_id: str, *, author: str | None = None, **fields: object) -> None:
     """`author` is the person who chose the reply; without one it is automatic."""
     reply = Reply(template_id=template_id, text=preview(tx, template_id, **fields))
     case = tx.session.get_one(CaseRow, ticket_id)
-    return add_reply(tx, case, reply, author=author, shadow=bool(current_shop(tx).shadow))
+    add_reply(tx, case, reply, author=author, shadow=bool(current_shop(tx).shadow))
 
 
-def add_reply(tx: Tx, case: CaseRow, reply: Reply, *, shadow: bool, author: str | None = None) -> TurnRow:
+def add_reply(tx: Tx, case: CaseRow, reply: Reply, *, shadow: bool, author: str | None = None) -> None:
     outgoing_id = uuid4().hex
     turn = TurnRow(
         ticket_id=case.ticket_id,
@@ -48,14 +48,14 @@ def add_reply(tx: Tx, case: CaseRow, reply: Reply, *, shadow: bool, author: str 
         outgoing_id=outgoing_id,
         at=tx.now,
     )
-    tx.session.add(turn)
+    tx.insert(turn)
     if case.channel != CALLER_DELIVERS and not tx.desk.settings.demo:
-        job = enqueue_new(tx, "reply", outgoing_id, {"outgoing_id": outgoing_id}, ticket_id=case.ticket_id)
+        job = new_job(tx, "reply", outgoing_id, {"outgoing_id": outgoing_id}, ticket_id=case.ticket_id)
         if shadow:
             job.state, job.last_error = "withheld", _SHADOW
+        tx.insert(job)
     if not shadow:
         emit(tx, "reply.created", case.ticket_id, template_id=reply.template_id, automatic=author is None)
-    return turn
 
 
 def send_reply(desk: Desk, job: Job) -> datetime | None:

@@ -59,7 +59,7 @@ def find_thread(tx: Tx, incoming: Incoming, message: Message, number: int, last:
         return Thread(answered.ticket_id, answered)
     if named and named.case:
         return named
-    latest = tx.session.get(CaseRow, last.ticket_id) if last else None
+    latest = tx.get(CaseRow, last.ticket_id) if last else None
     if latest and last and _may_join(latest, message):
         repeats = last.digest == message.digest and latest.state != CaseState.RESOLVED
         if repeats or (named is None and _carries_on(tx, latest, incoming, message)):
@@ -67,7 +67,7 @@ def find_thread(tx: Tx, incoming: Incoming, message: Message, number: int, last:
     if named:
         return named
     ids = (f"RD-{1000 + number}" + (f"-{n}" if n > 1 else "") for n in count(1))
-    return Thread(next(ticket_id for ticket_id in ids if tx.session.get(CaseRow, ticket_id) is None))
+    return Thread(next(ticket_id for ticket_id in ids if tx.get(CaseRow, ticket_id) is None))
 
 
 def _may_join(case: CaseRow, message: Message) -> bool:
@@ -88,7 +88,7 @@ def _named(tx: Tx, ticket_id: str, message: Message) -> Thread:
     for attempt in count():
         suffix = tx.desk.keyed_hash("ticket", f"{message.customer_ref} {attempt}")[:6]
         candidate = f"{ticket_id}-{suffix}" if attempt else ticket_id
-        case = tx.session.get(CaseRow, candidate)
+        case = tx.get(CaseRow, candidate)
         if case is None or _may_join(case, message):
             break
     return Thread(candidate, case)

@@ -40,7 +40,7 @@ class Version:
 
 def newest(tx: Tx, name: str) -> Version | None:
     if (key := f"version {name}") not in tx.memo:
-        rows = tx.rows(_NEWEST, name=name)
+        rows = tx.rows(_NEWEST, flush=False, name=name)
         tx.memo[key] = Version(*rows[0]) if rows else None
     found: Version | None = tx.memo[key]
     return found
@@ -50,6 +50,7 @@ def add_version(tx: Tx, actor: Actor, name: str, body: dict[str, Any], /, **deta
     last = newest(tx, name)
     version = last.version + 1 if last else 1
     tx.session.add(VersionRow(name=name, version=version, body=body, author=actor.email, at=tx.now))
+    tx.session.flush()
     del tx.memo[f"version {name}"]
     record(tx, actor, f"{name}.changed", version=version, **details)
     return version

@@ -7,6 +7,7 @@ from sqlmodel import Field, SQLModel
 from db.columns import document, minor_units, moment, serial
 
 _HAS_RAW = text("raw IS NOT NULL")
+_UNDECIDED = text("process_by IS NOT NULL")
 
 
 class SenderRow(SQLModel, table=True):
@@ -59,7 +60,10 @@ class MessageRow(SQLModel, table=True):
     """The raw message, stored before anything else happens."""
 
     __tablename__ = "messages"
-    __table_args__ = (Index("ix_messages_raw", "received_at", sqlite_where=_HAS_RAW, postgresql_where=_HAS_RAW),)
+    __table_args__ = (
+        Index("ix_messages_raw", "received_at", sqlite_where=_HAS_RAW, postgresql_where=_HAS_RAW),
+        Index("ix_messages_undecided", "process_by", sqlite_where=_UNDECIDED, postgresql_where=_UNDECIDED),
+    )
 
     number: int | None = serial()
     key: str = Field(unique=True)  # of its sender and id, so that one sender's id cannot fetch another's result
@@ -67,7 +71,7 @@ class MessageRow(SQLModel, table=True):
     customer_ref: str = Field(index=True)
     raw: dict[str, Any] | None = document(default=None)  # the Incoming, until it is erased or expires
     received_at: datetime = moment()
-    process_by: datetime | None = moment(default=None, index=True)  # set until decided; then a worker takes over
+    process_by: datetime | None = moment(default=None)  # set until decided; then a worker takes over
     takeovers: int = 0
 
 

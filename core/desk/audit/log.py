@@ -26,7 +26,7 @@ def record(
     **details: Any,
 ) -> AuditRow:
     """`details` are JSON values. Nothing can erase them, so they hold no customer's data and no free text."""
-    last = tx.rows(_LAST)
+    last = tx.rows(_LAST, flush=False)
     number, previous = last[0] if last else (0, GENESIS)
     row = AuditRow(
         number=number + 1,
@@ -42,7 +42,7 @@ def record(
         hash="",
     )
     row.hash = entry_hash(as_entry(row))
-    tx.session.add(row)
+    tx.insert(row)
     return row
 
 

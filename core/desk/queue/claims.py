@@ -70,7 +70,7 @@ def claim_next(
         _let_go(tx, actor, leaving)
         if (case := _next(tx, actor, filters, skipped)) is None:
             return None
-        wanted = tx.session.get(CaseRow, expected) if expected and not holder(case, tx.now) else None
+        wanted = tx.get(CaseRow, expected) if expected and not holder(case, tx.now) else None
         if wanted and wanted.urgency <= case.urgency and _is_free(tx, actor, wanted):
             case = wanted
         _lease(tx, actor, case)
@@ -154,6 +154,6 @@ def _lease(tx: Tx, actor: Actor, case: CaseRow) -> None:
 
 
 def _let_go(tx: Tx, actor: Actor, ticket_id: str | None) -> None:
-    case = tx.session.get(CaseRow, ticket_id) if ticket_id else None
+    case = tx.get(CaseRow, ticket_id) if ticket_id else None
     if case and case.claimed_by == actor.email:
         case.claimed_by = case.claimed_until = None

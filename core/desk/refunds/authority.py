@@ -22,11 +22,11 @@ MANUAL = "manual"
 def authorise(
     tx: Tx, actor: Actor, row: RefundRow, order: Order, disposition: DispositionRow, wait: timedelta = timedelta()
 ) -> None:
+    pin(tx, row, order)
     row.authority, cause = ("approval", Cause.APPROVED) if row.approvers else ("auto_pay", Cause.AUTO_PAY)
     row.pay_after, row.shadow = tx.now + wait, bool(current_shop(tx).shadow)
     # Once on the payout list it may be paid by hand, so a provider that is connected later must leave it alone.
     row.provider = MANUAL if tx.desk.settings.payments == MANUAL else None
-    pin(tx, row, order)
     move(tx, actor, row, RefundState.APPROVED, cause, approvers=row.approvers, shadow=row.shadow, **sealed(disposition))
     if not row.shadow:
         payout_job(tx, row)

@@ -29,7 +29,7 @@ _LATEST_DECISIONS = (
 
 
 def evidence_for(tx: Tx, ticket_id: str, order: Order, row: RefundRow | None) -> Evidence:
-    case = tx.session.get(CaseRow, ticket_id)
+    case = tx.get(CaseRow, ticket_id)
     return Evidence(
         proposal=row and as_proposal(row),
         revision=row.revision if row else 0,

@@ -75,7 +75,7 @@ def rows_of(tx: Tx, order: Order) -> Sequence[RefundRow]:
 
 
 def get_refund(tx: Tx, key: str) -> RefundRow:
-    row = tx.session.get(RefundRow, key) if key.isprintable() else None
+    row = tx.get(RefundRow, key) if key.isprintable() else None
     if row is None:
         raise NotFound("refund", key)
     return row

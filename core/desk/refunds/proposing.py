@@ -188,7 +188,7 @@ def _same_requests(tx: Tx, ticket_id: str, order: Order, request: str) -> list[R
 
 def _next_key(tx: Tx, ticket_id: str, order: Order) -> str:
     keys = (f"{ticket_id}:refund:{order.id}" + (f":{n}" if n > 1 else "") for n in count(1))
-    return next(key for key in keys if tx.session.get(RefundRow, key) is None)
+    return next(key for key in keys if tx.get(RefundRow, key) is None)
 
 
 def _auto_pay(tx: Tx, actor: Actor, row: RefundRow, order: Order) -> None:

@@ -53,7 +53,7 @@ def move(
 def note(tx: Tx, actor: Actor, row: RefundRow, cause: Cause, verb: str, **details: Any) -> None:
     row.changed_at = tx.now
     step: dict[str, Any] = {"actor": actor.email, "state": row.state, "amount": row.amount, "cause": cause}
-    tx.session.add(RefundStepRow(refund_key=row.key, at=tx.now, **step))
+    tx.insert(RefundStepRow(refund_key=row.key, at=tx.now, **step))
     facts: dict[str, Any] = {"amount": amount_of(row).plain, "currency": row.currency, "cause": cause.value}
     # A reference that a person typed is free text, which the audit chain must not hold.
     if row.provider_refund_id and Cause.PAID_BY_HAND is not cause and row.provider != "manual":
@@ -67,8 +67,7 @@ def spend(tx: Tx, order: Order, minor: int) -> None:
     """Add to the order's reserved sum. If the rules above were ever wrong, the database refuses here."""
     ceiling = (order.paid - refunded_outside(tx, order)).minor
     if not tx.rows(_SPEND, order=order.key, minor=minor, most=ceiling):
-        tx.session.add(BalanceRow(order_key=order.key, spent=minor, ceiling=ceiling))
-        tx.session.flush()
+        tx.insert(BalanceRow(order_key=order.key, spent=minor, ceiling=ceiling))
 
 
 def withdraw_approvals(tx: Tx, row: RefundRow) -> None:
