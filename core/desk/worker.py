@@ -11,6 +11,7 @@ from core.desk.events import announce_overdue, deliver
 from core.desk.helpdesks import annotate
 from core.desk.ingest import decide_next_stored
 from core.desk.insights.days import roll_up
+from core.desk.labeling.intake import take_in_latest
 from core.desk.mailbox import fetch_mail
 from core.desk.operations.retention import expire
 from core.desk.ownership import send_code
@@ -31,7 +32,14 @@ HANDLERS: dict[str, outbox.Handler] = {
     "notice": follow_up,
     "event": deliver,
 }
-CHORES: tuple[Callable[[Desk], object], ...] = (fetch_mail, wake_unanswered, announce_overdue, roll_up, expire)
+CHORES: tuple[Callable[[Desk], object], ...] = (
+    fetch_mail,
+    wake_unanswered,
+    announce_overdue,
+    take_in_latest,
+    roll_up,
+    expire,
+)
 IDLE_SECONDS = 1
 CHORES_EVERY_SECONDS = 20
 

@@ -9,10 +9,12 @@ from random import Random
 from core.desk.audit.samples import draw_sample, review
 from core.desk.cases import get_case, resolve_case
 from core.desk.context import Desk
+from core.desk.demo.labels import label_demo
 from core.desk.demo.script import Script, Ticket
 from core.desk.ingest import ingest
 from core.desk.orders.importing import save_orders
 from core.desk.policies.publishing import publish
+from core.desk.policies.samples import sample_policies
 from core.desk.refunds.approving import Change, approve
 from core.desk.refunds.declining import reject
 from core.desk.refunds.ledger import refunds_of
@@ -28,8 +30,6 @@ from core.model.money import Money
 from core.model.order import Pick
 from core.model.period import Period
 from core.model.refund import Refund, RefundState, Rejection
-from core.rules.policy.parsing import parse_policy
-from seed import SEED
 
 Scene = tuple[datetime, Callable[[], object]]
 _SURVEY = Caller("survey", frozenset({Scope.RATINGS}))
@@ -60,13 +60,13 @@ def build_demo(desk: Desk, progress: Callable[[Sequence[Scene]], Iterable[Scene]
     for clock.now, scene in progress(sorted(scenes, key=lambda scene: scene[0])):
         scene()
     do_jobs(desk)
+    label_demo(desk)
 
 
 def _open_shop(desk: Desk, script: Script) -> None:
     for email, roles in script.shop.staff.items():
         add_users(desk, OPERATOR, [email], *map(Role, roles))
-    files = [SEED / "policies" / name for name in script.shop.policies]
-    publish(desk, OPERATOR, [parse_policy(file.read_text("utf-8"), file.name) for file in files])
+    publish(desk, OPERATOR, sample_policies())
     with desk.write() as tx:
         change_shop(tx, OPERATOR, name=script.shop.name, default_region="US")
         save_orders(tx, script.orders)
@@ -99,7 +99,7 @@ class _Staff:
             rate_ticket(self.desk, _SURVEY, ticket_id, self.random.choice(scores))
 
     def _decide(self, ticket: Ticket, actor: Actor, refund: Refund) -> None:
-        seconds = round(self.random.triangular(1, 90, 4), 1)
+        seconds = round(self.random.lognormvariate(2.6, 1.1), 1)
         if ticket.handling == "reject":
             reject(self.desk, actor, refund.key, Rejection.INSUFFICIENT_EVIDENCE, reason="The photo shows no damage.")
             return

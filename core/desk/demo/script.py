@@ -6,6 +6,8 @@ from datetime import datetime, timedelta
 from random import Random
 from typing import Any, Literal
 
+from core.desk.policies.samples import SampleTicket, sample_tickets
+from core.model.gateway import GatewayPolicy
 from core.model.message import Incoming
 from core.model.money import Money
 from core.model.order import Line, Order
@@ -25,7 +27,6 @@ class Product(Value):
 
 class DemoShop(Value):
     name: str
-    policies: tuple[str, ...]
     first_names: tuple[str, ...]
     last_names: tuple[str, ...]
     staff: dict[str, tuple[str, ...]]
@@ -55,6 +56,22 @@ def _read(*path: str) -> dict[str, Any]:
     return tomllib.loads(SEED.joinpath(*path).read_text("utf-8"))
 
 
+def _as_story(sample: SampleTicket) -> Story:
+    order, days = sample.order, sample.order.delivered_days_ago or 0
+    # The customer confirms where the desk will ask them to.
+    small = Money.of(order.unit_price, "USD") < GatewayPolicy().limits["USD"].review_from
+    says = [(sample.text,), ("Yes, please.",)][: 2 if small and sample.verdict == "approved" else 1]
+    return Story(
+        past=0,
+        open=1,
+        subject=order.item,
+        says=tuple(says),
+        skus=(order.sku,),
+        days=(days, days),
+        order={"id": order.id},
+    )
+
+
 class Script:
     def __init__(self, now: datetime) -> None:
         self.now, self.random = now, Random(1)
@@ -68,28 +85,13 @@ class Script:
 
     def _tickets(self) -> list[Ticket]:
         stories = [Story.model_validate(story) for story in _read("demo", "stories.toml")["story"]]
+        stories += map(_as_story, sample_tickets())
         plans: list[tuple[datetime, Story, int, Handling | None]] = []
         for story in stories:
-            plans += [(self._days_ago(1.2, 30), story, n, story.staff[n % len(story.staff)]) for n in range(story.past)]
-            plans += [(self._days_ago(0.05, 0.9), story, n, None) for n in range(story.open)]
-        plans += [(self._days_ago(0.05, 0.9), story, 0, None) for story in self._policy_samples()]
+            plans += [(self._days_ago(0.4, 30), story, n, story.staff[n % len(story.staff)]) for n in range(story.past)]
+            plans += [(self._days_ago(0.05, 1.3), story, n, None) for n in range(story.open)]
         plans.sort(key=lambda plan: plan[0])
         return [self._ticket(str(20400 + number), *plan) for number, plan in enumerate(plans)]
-
-    def _policy_samples(self) -> list[Story]:
-        return [
-            Story(
-                past=0,
-                open=1,
-                subject=sample["order"]["item"],
-                says=((sample["text"],), *([("Yes, please.",)] if sample["verdict"] == "approved" and small else [])),
-                skus=(sample["order"]["sku"],),
-                days=(sample["order"]["delivered_days_ago"],) * 2,
-                order={"id": sample["order"]["id"]},
-            )
-            for sample in _read("policies", "apex-gear-tickets.toml")["ticket"]
-            for small in [Money.of(sample["order"]["unit_price"], "USD") < Money.of(500, "USD")]
-        ]
 
     def _ticket(self, ticket_id: str, at: datetime, story: Story, variant: int, handling: Handling | None) -> Ticket:
         sku = story.skus[variant % len(story.skus)] if story.skus else None

@@ -1,0 +1,45 @@
+from datetime import timedelta
+
+from sqlmodel import select
+
+from core.desk.audit.verifying import verify_log
+from core.desk.demo.build import build_demo
+from core.desk.reconcile import reconcile
+from core.model.access import OPERATOR
+from core.settings import Settings
+from core.wiring import open_desk
+from db.tables.cases import CaseRow
+from db.tables.evaluations import RunRow, SetRow
+from db.tables.labels import LabelRow
+from db.tables.orders import OrderRow
+
+
+def test_the_demo_is_a_month_of_a_working_shop_with_each_kind_of_handoff_waiting(tmp_path):
+    desk = open_desk(Settings.model_construct(home=tmp_path, payments="sandbox", demo=True, debug=True), create=True)
+    build_demo(desk)
+    with desk.read() as tx:
+        cases, orders, sets, runs, labels = (
+            tx.session.exec(select(table)).all() for table in (CaseRow, OrderRow, SetRow, RunRow, LabelRow)
+        )
+    ages = [desk.clock() - case.opened_at for case in cases]
+    assert len(cases) > 200 and len(orders) > 300
+    assert timedelta(0) < min(ages) < timedelta(1) and timedelta(28) < max(ages) < timedelta(31)
+    assert {case.reason for case in cases if case.state == "queued"} >= {
+        "risk_flag",
+        "customer_asked_for_human",
+        "low_confidence",
+        "routed_to_team",
+        "ownership_or_auth_not_verified",
+        "missing_policy_citation",
+        "outside_return_window",
+        "policy_denied",
+        "policy_conflict",
+        "policy_requires_review",
+        "refund_amount_exceeds_order_total",
+        "payment_disputed",
+        "high_value_specialist_review",
+        "confirmed_low_value_refund",
+    }
+    assert (len(sets), len(runs), all(label.model for label in labels)) == (2, 2, True)
+    assert verify_log(desk, OPERATOR).dispositions > 50
+    assert reconcile(desk, OPERATOR).breaks == ()
