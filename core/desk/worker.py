@@ -17,8 +17,8 @@ from core.desk.operations.retention import expire
 from core.desk.ownership import send_code
 from core.desk.queue.waiting import wake_unanswered
 from core.desk.refunds.payouts import pay_out
-from core.desk.replies import send_reply
 from core.desk.shadow import notice_channels
+from core.desk.undelivered import send_or_hand_over
 from core.desk.webhooks import follow_up
 from core.model.errors import DatabaseUnavailable, DeskError
 
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 HANDLERS: dict[str, outbox.Handler] = {
     "payout": pay_out,
-    "reply": send_reply,
+    "reply": send_or_hand_over,
     "code": send_code,
     "note": annotate,
     "notice": follow_up,

@@ -229,6 +229,14 @@ def test_machines_get_no_answer_and_a_bounce_flags_its_ticket(shop):
     assert (shop.outbox.mails, shop.rows(RefundRow)) == ([question], [])
 
 
+@pytest.mark.parametrize(("answer", "state"), [("550 No", "queued"), ("451 Later", "awaiting_customer")])
+def test_a_reply_that_the_server_refuses_for_good_brings_its_case_to_a_person(shop, answer, state):
+    shop.outbox.answer = answer
+    shop.receives(a_mail(REQUEST.format("R1001"), dmarc=True))
+    work_once(shop.desk)
+    assert [(case.state, case.bounced) for case in shop.rows(CaseRow)] == [(state, state == "queued")]
+
+
 def test_without_dmarc_a_reply_with_the_code_proves_the_order(shop):
     first = shop.receives(a_mail(REQUEST.format("R1001")))
     work_once(shop.desk)
