@@ -54,7 +54,7 @@ def open_shop(settings: Settings, refunds: int) -> Desk:
     add_users(desk, OPERATOR, [approver(number).email for number in range(APPROVERS)], Role.SPECIALIST)
     gateway = GatewayPolicy()
     limits = gateway.limits["USD"].but(daily_per_approver=Money.of(1_000_000, "USD"))
-    publish_gateway(desk, OPERATOR, gateway.but(id="soak", limits={"USD": limits}))
+    publish_gateway(desk, OPERATOR, gateway.but(limits={"USD": limits}))
     line = a_line("Lamp", "100.00")
     with desk.write() as tx:
         save_orders(tx, [an_order(f"S{n}", line, customer_email=f"c{n}@example.com") for n in range(refunds)])
@@ -150,7 +150,7 @@ def main() -> int:
     parser.add_argument("--refunds", type=int, default=10_000)
     parser.add_argument("--seed", type=int, default=1)
     asked = parser.parse_args()
-    multiprocessing.set_forkserver_preload(["benchmarks.soak"])
+    multiprocessing.set_forkserver_preload(["core.desk.worker", "core.wiring", "psycopg"])
     report = soak(asked.refunds, asked.seed)
     print(json.dumps(report, indent=2))
     return int(any(report[fault] for fault in ("doubled", "lost", "reconciliation_breaks", "approver_faults")))
