@@ -39,6 +39,7 @@ def exports(bench):
     desk = desk_at(bench.large)
     with closing(desk.database):
         day, ten = (Period.ending(desk.clock().date() - timedelta(1), days) for days in (1, 10))
+        export(desk, SUE, bench.scratch / "warm-up", day)
         peaks = [_peak(desk, bench.scratch / f"traced-{n}", period) for n, period in enumerate((ten, day))]
         spent, rows = defaultdict(float), {}
         for n, period in enumerate([day] * 5 + [ten] + [day] * 5):

@@ -10,14 +10,13 @@ from core.desk.ingest import ingest_many
 from core.desk.orders.importing import save_orders
 from core.desk.policies.publishing import publish
 from core.desk.policies.questions import ask
+from core.desk.policies.samples import sample_policies
 from core.desk.users import add_users
 from core.desk.versions import change_shop
 from core.model.access import OPERATOR, Actor, Role
-from core.rules.policy.parsing import parse_policy
 from core.settings import load_settings
 from core.wiring import open_desk
 from db.tables.orders import OrderRow
-from seed import SEED
 from tests.support.shop import STAFF
 
 OTHERS_BETWEEN_TURNS = 10  # customers who write while one makes up their mind
@@ -33,11 +32,9 @@ def open_shop(home, **options):
     desk = desk_at(home, create=True, **options)
     for actor, role in STAFF.items():
         add_users(desk, OPERATOR, [actor.email], role)
-    shop = Script(desk.clock()).shop
-    files = [SEED / "policies" / name for name in shop.policies]
-    publish(desk, OPERATOR, [parse_policy(file.read_text("utf-8"), file.name) for file in files])
+    publish(desk, OPERATOR, sample_policies())
     with desk.write() as tx:
-        change_shop(tx, OPERATOR, name=shop.name, default_region="US")
+        change_shop(tx, OPERATOR, name="Apex Gear", default_region="US")
     return desk
 
 

@@ -4,7 +4,7 @@ import logging
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from itertools import islice
 from time import perf_counter
@@ -58,7 +58,8 @@ class _Work:
     number: int
     incoming: Incoming
     message: Message
-    perception: Perception | None = None  # None where it goes to a person unread
+    snapshot: Snapshot | None = None  # for the models; None where it goes to a person unread
+    perception: Perception = field(default_factory=Perception)
     fault: str = ""
     milliseconds: float = 0
 
@@ -86,7 +87,7 @@ def store(tx: Tx, incoming: Incoming, *, lease: timedelta = timedelta(0)) -> Mes
 def ingest(desk: Desk, incoming: Incoming) -> Result:
     with desk.write() as tx:
         row = store(tx, incoming, lease=TAKE_OVER_AFTER)
-    return _commit(desk, [_read(desk, row)])[0]
+    return _commit(desk, [_read(desk, _prepare(desk, row))])[0]
 
 
 def ingest_many(desk: Desk, messages: Iterable[Incoming]) -> Iterator[Result]:
@@ -112,7 +113,7 @@ def decide_next_stored(desk: Desk) -> Result | None:
             return None
         row = tx.session.get_one(MessageRow, due[0].number)
         row.process_by, row.takeovers = tx.now + TAKE_OVER_AFTER, row.takeovers + 1
-    return _commit(desk, [_read(desk, row)])[0]
+    return _commit(desk, [_read(desk, _prepare(desk, row))])[0]
 
 
 def _read_ahead(desk: Desk, rows: deque[MessageRow], reader: ThreadPoolExecutor) -> Iterator[list[_Work]]:
@@ -122,14 +123,14 @@ def _read_ahead(desk: Desk, rows: deque[MessageRow], reader: ThreadPoolExecutor)
         # A message is read in the light of its sender's last, so it waits until that one is decided.
         while rows and all(sender != rows[0].customer_ref for sender, _ in ahead):
             row = rows.popleft()
-            ahead.append((row.customer_ref, reader.submit(_read, desk, row)))
+            ahead.append((row.customer_ref, reader.submit(_read, desk, _prepare(desk, row))))
         group = [ahead.popleft()[1].result()]
         while ahead and ahead[0][1].done():
             group.append(ahead.popleft()[1].result())
         yield group
 
 
-def _read(desk: Desk, row: MessageRow) -> _Work:
+def _prepare(desk: Desk, row: MessageRow) -> _Work:
     assert row.number is not None
     if row.process_by is None:
         return _unread(desk, row.number, Incoming(id=row.id, text=""), "It has been decided before.")
@@ -145,11 +146,22 @@ def _read(desk: Desk, row: MessageRow) -> _Work:
         refresh_orders(desk, message.order_ids)
         with desk.read() as tx:
             snapshot, _ = _load(tx, row.number, incoming, message)
-        perception = perceive(desk, snapshot)
     except Exception as error:
         return _contained(desk, row.number, incoming, error)
-    perception = perception.but(steps=(cleaning, *perception.steps))
-    return _Work(row.number, incoming, message, perception, milliseconds=milliseconds_since(started))
+    so_far = Perception(steps=(cleaning,))
+    return _Work(row.number, incoming, message, snapshot, so_far, milliseconds=milliseconds_since(started))
+
+
+def _read(desk: Desk, work: _Work) -> _Work:
+    if work.snapshot is None:
+        return work
+    started = perf_counter()
+    try:
+        perception = perceive(desk, work.snapshot)
+    except Exception as error:
+        return _contained(desk, work.number, work.incoming, error)
+    perception = perception.but(steps=(*work.perception.steps, *perception.steps))
+    return replace(work, perception=perception, milliseconds=work.milliseconds + milliseconds_since(started))
 
 
 def _commit(desk: Desk, group: Sequence[_Work]) -> list[Result]:
@@ -173,7 +185,7 @@ def _decide(tx: Tx, work: _Work) -> Result:
         raise MessageErased
     if stored[0].process_by is None:
         return first_result(tx, work.message.id, tx.session.get_one(DecisionRow, work.number))
-    if work.perception is None:
+    if work.snapshot is None:
         return _park(tx, work)
     # The models took time, so the facts are loaded again under the lock.
     snapshot, case = _load(tx, work.number, work.incoming, work.message)
