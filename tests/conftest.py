@@ -16,6 +16,8 @@ from db.engine import Database
 from tests.support.postgres import programs, running_postgres
 from tests.support.shop import STAFF, ManualClock
 
+BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+
 
 @pytest.fixture(autouse=True)
 def own_settings(monkeypatch, tmp_path):
@@ -46,7 +48,7 @@ def clock():
 @pytest.fixture(scope="session")
 def postgres():
     if not programs():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed.")
+        lacking("PostgreSQL")
     with running_postgres() as server:
         yield server
 
@@ -58,6 +60,15 @@ def staffed_postgres(postgres, staffed_home):
     with closing(source), closing(target), source.read() as session:
         copy_desk(session.connection(), target)
     return url
+
+
+def lacking(program):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed.")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("browser") and not any(map(shutil.which, BROWSERS)):
+        lacking("Chromium")
 
 
 def pytest_addoption(parser):
