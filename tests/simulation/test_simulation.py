@@ -20,31 +20,37 @@ from tests.support.shop import KIM, SAM, a_line, an_order, store_orders
 ONLY_PAYING = {"propose": 1, "approve": 1, "work": 4}
 
 
-def simulate(seed, operations, weights=None):
-    with fresh_world(seed) as world:
-        world.WEIGHTS = weights or world.WEIGHTS
-        world.run(operations)
-    return world
+@pytest.fixture
+def simulate(request):
+    url = request.getfixturevalue("postgres").url() if request.config.getoption("--postgres") else None
+
+    def run(seed, operations, weights=None):
+        with fresh_world(seed, url) as world:
+            world.WEIGHTS = weights or world.WEIGHTS
+            world.run(operations)
+        return world
+
+    return run
 
 
-def test_no_refund_is_paid_twice_too_high_or_lost():
+def test_no_refund_is_paid_twice_too_high_or_lost(simulate):
     world = simulate(1, 300)
     assert world.bank.seen["payments"] > 5 and world.scheduler.crashes > 5
 
 
-def test_a_seed_replays_exactly():
+def test_a_seed_replays_exactly(simulate):
     one, again = simulate(2, 60), simulate(2, 60)
     assert one.bank.ledger and (one.trace, one.bank.ledger) == (again.trace, again.bank.ledger)
 
 
-def test_without_the_providers_key_a_refund_is_paid_twice(monkeypatch):
+def test_without_the_providers_key_a_refund_is_paid_twice(simulate, monkeypatch):
     monkeypatch.setattr(Bank, "remembered", lambda bank, provider_key: None)
     with pytest.raises(Violation, match="double payment"):
         for seed in range(20):
             simulate(seed, 200, ONLY_PAYING)
 
 
-def test_without_the_reservation_an_order_is_overpaid(monkeypatch):
+def test_without_the_reservation_an_order_is_overpaid(simulate, monkeypatch):
     monkeypatch.setattr(ledger, "RESERVING", ())
     for module in (proposing, approving):
         monkeypatch.setattr(module, "spend", lambda tx, order, minor: None)
