@@ -6,7 +6,7 @@ from sqlalchemy import bindparam, update
 from sqlmodel import col
 
 from core.desk.audit.log import record
-from core.desk.cases import hand_to_people, hold, keep_address, open_case, settle
+from core.desk.cases import hold, keep_address, open_case, settle
 from core.desk.context import Tx
 from core.desk.helpdesks import queue_note
 from core.desk.orders.store import find_order
@@ -15,6 +15,7 @@ from core.desk.packets import freeze, packet_of, revise_packet
 from core.desk.refunds.proposing import reserve
 from core.desk.replies import add_reply
 from core.desk.snapshots import storable
+from core.desk.undelivered import flag_bounce
 from core.model.access import PIPELINE
 from core.model.case import CaseState, Packet
 from core.model.message import Incoming
@@ -47,7 +48,7 @@ def act(tx: Tx, decided: Decided, case: CaseRow | None) -> Result:
     packet: Packet | None = None
     if decision.outcome == Outcome.IGNORED:
         if case and decision.reason == Reason.BOUNCE:
-            _flag_bounce(tx, case)
+            flag_bounce(tx, case)
     else:
         case = _join(tx, decided, case)
         key, write, packet = _apply(tx, decided, case)
@@ -112,7 +113,8 @@ def _apply(tx: Tx, decided: Decided, case: CaseRow) -> tuple[str | None, Write |
         case.escalated = case.escalated or escalates(decision)
         _offer_proof(tx, decided, case)
 
-    key, write, packet = None, None, None
+    key, packet = None, None
+    write: Write | None = None
     if decision.reserve and decision.proposal:
         confirmed = decision.outcome == Outcome.REFUND_QUEUED
         refund, is_new = reserve(tx, PIPELINE, case.ticket_id, decision.proposal, confirmed=confirmed)
@@ -166,13 +168,6 @@ def _offer_proof(tx: Tx, decided: Decided, case: CaseRow) -> None:
     unproven = decision.reason == Reason.OWNERSHIP_OR_AUTH_NOT_VERIFIED and not decided.incoming.authenticated
     if unproven and decision.order_id and (order := find_order(tx, decision.order_id)):
         offer_code(tx, case.ticket_id, order)
-
-
-def _flag_bounce(tx: Tx, case: CaseRow) -> None:
-    case.bounced = True
-    # Nobody would otherwise learn that the customer is still waiting.
-    if case.state != CaseState.QUEUED:
-        hand_to_people(tx, case.ticket_id, Reason.BOUNCE)
 
 
 def _decision_row(

@@ -61,7 +61,7 @@ class Tx:
     now: datetime
     memo: dict[str, Any] = field(default_factory=dict, repr=False)  # of reads that cannot change under it
 
-    def rows(self, statement: Executable, *, flush: bool = True, **values: Any) -> Sequence[Row[Any]]:
+    def rows(self, statement: Executable, *, flush: bool = True, **values: Any) -> Sequence[Row[*tuple[Any, ...]]]:
         """Plain rows of a statement that was built once, with `bindparam`s.
 
         Building a statement costs several times as much as running it, so paths that every message takes use this.

@@ -44,7 +44,7 @@ def sender_ref(desk: Desk, incoming: Incoming) -> str:
 
 def last_message(tx: Tx, message: Message) -> LastMessage | None:
     rows = tx.rows(_LAST_MESSAGE, sender=message.customer_ref, authenticated=message.authenticated)
-    return LastMessage(*rows[0]) if rows else None
+    return LastMessage(rows[0].ticket_id, rows[0].digest) if rows else None
 
 
 def find_thread(tx: Tx, incoming: Incoming, message: Message, number: int, last: LastMessage | None) -> Thread:

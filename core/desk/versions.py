@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any, TypeVar, cast
 
-from sqlalchemy import Text, bindparam
+from sqlalchemy import Cast, Text, bindparam
 from sqlmodel import col, select
 
 from core.desk.audit.log import record
@@ -19,7 +19,7 @@ from db.tables.desk import VersionRow
 
 V = TypeVar("V", bound=Value)
 _NEWEST = (
-    select(VersionRow.version, VersionRow.author, VersionRow.at, col(VersionRow.body).cast(Text))
+    select(VersionRow.version, VersionRow.author, VersionRow.at, Cast(col(VersionRow.body), Text).label("text"))
     .where(VersionRow.name == bindparam("name"))
     .order_by(col(VersionRow.version).desc())
     .limit(1)
@@ -41,7 +41,7 @@ class Version:
 def newest(tx: Tx, name: str) -> Version | None:
     if (key := f"version {name}") not in tx.memo:
         rows = tx.rows(_NEWEST, flush=False, name=name)
-        tx.memo[key] = Version(*rows[0]) if rows else None
+        tx.memo[key] = Version(**rows[0]._asdict()) if rows else None
     found: Version | None = tx.memo[key]
     return found
 
