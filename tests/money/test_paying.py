@@ -38,6 +38,8 @@ def elsewhere(amount, refund_id="re_outside", state="succeeded"):
 @pytest.fixture
 def backup(till):
     """Takes a copy of the desk's database, and returns the function that restores it."""
+    if not till.desk.database.file:
+        pytest.skip("It copies SQLite's file.")
 
     def take():
         copy = sqlite3.connect(":memory:")
