@@ -52,6 +52,7 @@ class Cause(StrEnum):
     )
     NO_LONGER_FITS = "no_longer_fits", "Cancelled: the order no longer has this much left to refund."
     KEY_TAKEN = "key_taken", "The provider already holds another refund under this key, so the approval is void."
+    RESTORED = "restored", "The desk was restored, and the approval may have been withdrawn since the backup."
     SENT = "sent", "Sent to the provider."
     NOT_TAKEN = "not_taken", "The provider did not take the request. It will be sent again."
     NO_ANSWER = "no_answer", "No answer came. The desk will ask the provider."

@@ -122,4 +122,9 @@ class Reason(StrEnum):
     REOPENED_BY_STAFF = "reopened_by_staff", "Reopened", "A colleague reopened this case."
     RETURNED_BY_SUPERVISOR = "returned_by_supervisor", "Handed back", "A supervisor has looked and handed it back."
     APPROVAL_VOIDED = "approval_voided", "Order changed", "The order changed before payment, so nothing was paid."
+    APPROVED_BEFORE_RESTORE = (
+        "approved_before_restore",
+        "Approve again",
+        "The desk was restored from a backup. This refund was approved then, and may have been withdrawn since.",
+    )
     REFUND_FAILED = "refund_failed", "Payment failed", "The refund failed, and the customer has not been paid."

@@ -1,6 +1,7 @@
 import shutil
 import threading
 import zipfile
+from dataclasses import replace
 
 import pytest
 
@@ -9,6 +10,8 @@ from core.desk.operations.archive import BadBackup
 from core.desk.operations.backups import DeskInTheWay, back_up, copy_to, restore
 from core.desk.reconcile import reconcile
 from core.desk.refunds.approving import approve
+from core.desk.refunds.by_hand import mark_paid
+from core.desk.refunds.declining import cancel
 from core.desk.refunds.proposing import propose
 from core.desk.versions import current_shop
 from core.desk.worker import work_once
@@ -16,9 +19,9 @@ from core.model.access import OPERATOR
 from core.model.errors import BadInput, DeskError
 from core.settings import load_settings
 from core.wiring import open_desk, unopened_desk
-from db.copying import TargetNotEmpty
-from tests.support.refunding import approved, refund, refundable
-from tests.support.shop import ADA, SAM, a_line, an_order, store_orders
+from db.copying import TargetNotEmpty, copy_sqlite_file
+from tests.support.refunding import approved, case, refund, refundable
+from tests.support.shop import ADA, SAM, SUE, a_line, an_order, store_orders
 
 
 @pytest.fixture
@@ -84,11 +87,30 @@ def test_a_restore_from_before_a_payment_does_not_pay_it_again(desk, tmp_path, b
     assert payments(other) == ["70.00"]
 
 
-def test_with_manual_payouts_a_restored_desk_stays_stopped(desk, tmp_path):
+def test_an_approval_that_the_provider_never_heard_of_must_be_given_again(desk, tmp_path):
+    paid, withdrawn = approved(desk), approved(desk, "20.00", ticket="T2", order="1002")
     back_up(desk, ADA, tmp_path / "b")
-    other = elsewhere(desk, tmp_path, payments="manual")
-    assert "by hand" in restore(other, tmp_path / "b").why_stopped
-    assert stopped(other)
+    cancel(desk, SUE, withdrawn)
+    work_once(desk)
+    other = elsewhere(desk, tmp_path)
+    other.settings.home.mkdir()
+    copy_sqlite_file(desk.settings.home / "sandbox.db", other.settings.home / "sandbox.db")
+    assert restore(other, tmp_path / "b").to_approve == [withdrawn]
+    work_once(other)
+    assert (payments(other), refund(other, paid).state) == (["70.00"], "succeeded")
+    assert (case(other, "T2").state, case(other, "T2").reason) == ("queued", "approved_before_restore")
+    approve(other, SAM, withdrawn)
+    work_once(other)
+    assert (sorted(payments(other)), verify_log(other, OPERATOR).dispositions) == (["20.00", "70.00"], 3)
+
+
+@pytest.mark.parametrize("paying_now", ["manual", "sandbox"])
+def test_with_a_payout_list_a_restored_desk_stays_stopped_and_can_record_a_payment(desk, tmp_path, paying_now):
+    key = approved(replace(desk, settings=desk.settings.model_copy(update={"payments": "manual"})))
+    back_up(desk, ADA, tmp_path / "b")
+    other = elsewhere(desk, tmp_path, payments=paying_now)
+    assert "refund mark-paid" in restore(other, tmp_path / "b").why_stopped
+    assert (mark_paid(other, SAM, key, "bank 17").state, stopped(other)) == ("succeeded", True)
 
 
 def test_a_torn_or_changed_backup_restores_nothing(desk, tmp_path):

@@ -29,9 +29,10 @@ def restore(file: Path, replace: bool, out: Output) -> None:
     """Verify a backup, restore it, and catch up with the payment provider."""
     done = backups.restore(unopened_desk(), file, replace_desk=replace)
     set_aside = done.set_aside and str(done.set_aside)
-    out.record(
-        {"taken_at": done.manifest.taken_at.isoformat(), "set_aside": set_aside, "stopped": bool(done.why_stopped)}
-    )
+    found = {"set_aside": set_aside, "stopped": bool(done.why_stopped), "to_approve": done.to_approve}
+    out.record({"taken_at": done.manifest.taken_at.isoformat(), **found})
+    if done.to_approve:
+        out.note("Unpaid approvals may have been withdrawn since the backup, so those refunds are back in the queue.")
     if done.why_stopped:
         out.note(f"The stop switch is on. {done.why_stopped} A supervisor then runs `refund-desk gateway resume`.")
 
@@ -54,10 +55,13 @@ def copy_to(url: str, actor: Actor, out: Output) -> None:
 @json_option
 def erase(address: str, compact: bool, actor: Actor, out: Output) -> None:
     """Erase a customer’s words, name and address, for good."""
-    erased = erasure.erase(open_desk(), actor, address, compact=compact)
+    desk = open_desk()
+    erased = erasure.erase(desk, actor, address, compact=compact)
     out.record(asdict(erased))
     if not (erased.tickets or erased.messages or erased.orders):
         out.note("The desk held nothing under this address.")
+    for file in backups.set_aside_files(desk.database):
+        out.note(f"A restore set {file} aside, and erasure does not reach it. Delete it once you no longer need it.")
 
 
 @click.command()

@@ -1,6 +1,8 @@
 """Backing a desk up, restoring it, and moving it to another database."""
 
+import glob
 import zipfile
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -8,22 +10,37 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from sqlalchemy import delete, update
+from sqlmodel import col, select
 
 from core.desk.access import use_case
 from core.desk.audit.log import record
 from core.desk.audit.verifying import verify_log
-from core.desk.context import Desk
+from core.desk.context import Desk, Tx
 from core.desk.operations.archive import DESK, MANIFEST, SANDBOX, BadBackup, Manifest, pack, unpack
 from core.desk.reconcile import reconcile
+from core.desk.refunds.authority import MANUAL
+from core.desk.refunds.outside import void
 from core.desk.versions import change_shop, current_shop
 from core.model.access import OPERATOR, Actor, Permission
+from core.model.approval import Cause
 from core.model.errors import BadInput, DatabaseUnavailable, DeskError
+from core.model.outcome import Reason
+from core.model.refund import RefundState
 from core.rules.chain import AuditBroken
 from db.copying import Progress, TargetNotEmpty, copy_desk, copy_sqlite_file
 from db.engine import Database
 from db.schema import REVISIONS, migrate, stored_revision
 from db.tables.people import InvitationRow, SessionRow
+from db.tables.refunds import RefundRow
 from db.upkeep import damage, is_in_use
+
+_BY_HAND = (
+    "The desk cannot know what was paid by hand, or withdrawn, since the backup. "
+    "Check `refund list --state approved --state proposed` against your bank. "
+    "Record each payment with `refund mark-paid`, after `refund approve` if it is only proposed, "
+    "and use `refund send-back` on an approval that was withdrawn."
+)
+_SET_ASIDE = ".replaced-"
 
 
 class DeskInTheWay(DeskError):
@@ -35,6 +52,7 @@ class Restored:
     manifest: Manifest
     set_aside: Path | None  # the database that was there
     why_stopped: str | None  # why the stop switch is on
+    to_approve: list[str]  # refunds whose approval is void
 
 
 @use_case(Permission.ADMINISTER)
@@ -79,11 +97,20 @@ def restore(desk: Desk, file: Path, *, replace_desk: bool = False) -> Restored:
         # A ledger that is here already knows of later payments, as a real provider would.
         if (folder / SANDBOX).exists() and not (home / SANDBOX).exists():
             copy_sqlite_file(folder / SANDBOX, home / SANDBOX)
-    why_stopped = _catch_up(desk, manifest) or ("It was on when the backup was taken." if was_stopped else None)
-    if why_stopped is None:
-        with desk.write() as tx:
+    doubt = _catch_up(desk, manifest)
+    with desk.write() as tx:
+        to_approve = _ask_again(tx)
+        by_hand = desk.settings.payments == MANUAL or _approved(tx)
+        causes = [doubt, _BY_HAND if by_hand else None, "It was on when the backup was taken." if was_stopped else None]
+        if not any(causes):
             change_shop(tx, OPERATOR, stopped=False)
-    return Restored(manifest, set_aside, why_stopped)
+    return Restored(manifest, set_aside, " ".join(filter(None, causes)) or None, to_approve)
+
+
+def set_aside_files(database: Database) -> list[Path]:
+    """What `restore --replace` has left beside the database."""
+    file = database.file
+    return sorted(file.parent.glob(f"{glob.escape(file.name)}{_SET_ASIDE}*")) if file else []
 
 
 @use_case(Permission.ADMINISTER)
@@ -136,7 +163,7 @@ def _verify_and_stop(staged: Desk, file: Path, manifest: Manifest) -> bool:
 
 
 def _swap(new: Path, target: Path, stamp: str) -> Path | None:
-    aside = target.with_name(f"{target.name}.replaced-{stamp}") if target.exists() else None
+    aside = target.with_name(f"{target.name}{_SET_ASIDE}{stamp}") if target.exists() else None
     # A log that stayed behind would be played into the new file.
     for suffix in ("", "-wal", "-shm"):
         old = Path(f"{target}{suffix}")
@@ -148,9 +175,9 @@ def _swap(new: Path, target: Path, stamp: str) -> Path | None:
 
 
 def _catch_up(desk: Desk, manifest: Manifest) -> str | None:
-    """Record what was paid since the backup. Returns why payouts must stay stopped, if they must."""
-    if desk.settings.payments == "manual":
-        return "The desk cannot know what was paid by hand since the backup. Check the payout list against your bank."
+    """Record what the provider has paid since the backup. Returns why payouts must stay stopped, if they must."""
+    if desk.settings.payments == MANUAL:
+        return None
     try:
         report = reconcile(desk, OPERATOR, since=(manifest.taken_at - timedelta(days=1)).date(), adopt=True)
     except DeskError as error:
@@ -158,3 +185,18 @@ def _catch_up(desk: Desk, manifest: Manifest) -> str | None:
     return (
         f"The desk and the provider differ on {report.break_count} refunds. Run `reconcile`." if report.breaks else None
     )
+
+
+def _ask_again(tx: Tx) -> list[str]:
+    """A worker pays within seconds, so an approval that the provider never heard of may well have been withdrawn."""
+    # One on the payout list stays approved: it may have been paid, and only then can that be recorded.
+    rows = [row for row in _approved(tx) if row.provider != MANUAL]
+    for row in rows:
+        void(tx, OPERATOR, row, Cause.RESTORED, Reason.APPROVED_BEFORE_RESTORE)
+    return [row.key for row in rows]
+
+
+def _approved(tx: Tx) -> Sequence[RefundRow]:
+    return tx.session.exec(
+        select(RefundRow).where(RefundRow.state == RefundState.APPROVED, ~col(RefundRow.shadow))
+    ).all()

@@ -11,7 +11,8 @@ from db.upkeep import damage
 
 @use_case(Permission.ADMINISTER)
 def examine(desk: Desk, actor: Actor, *, thorough: bool = True) -> list[Check]:
-    return [*health(desk, actor), *([_file(desk), _whole_log(desk)] if thorough else [])]
+    checks, fuller = health(desk, actor), [_file(desk), _whole_log(desk)] if thorough else []
+    return list({check.name: check for check in (*checks, *fuller)}.values())
 
 
 def _file(desk: Desk) -> Check:
@@ -25,5 +26,5 @@ def _whole_log(desk: Desk) -> Check:
         # An admin may not audit, and learns here only whether the chain holds.
         verified = verify_log(desk, OPERATOR)
     except AuditBroken as error:
-        return Check("Audit chain", "bad", str(error))
-    return Check("Audit chain", "good", f"All {verified.entries:,} entries hold together.")
+        return Check("Audit log", "bad", str(error))
+    return Check("Audit log", "good", f"All {verified.entries:,} entries hold together.")
