@@ -1,22 +1,32 @@
+from dataclasses import replace
+
 import pytest
 from sqlmodel import SQLModel, select
 
 from core.desk.audit.verifying import verify_log
 from core.desk.cases import resolve_case
+from core.desk.evaluation.sets import freeze_set, show_set
+from core.desk.labeling.intake import set_shares, take_in
+from core.desk.labeling.labels import give_label, next_task
 from core.desk.operations.erasure import PaymentUnderWay, erase
 from core.desk.operations.retention import expire
 from core.desk.orders.importing import save_orders
+from core.desk.queue.colleagues import add_note
 from core.desk.refunds.approving import approve
+from core.desk.refunds.by_hand import mark_paid
 from core.desk.worker import work_once
 from core.model.access import OPERATOR
+from core.model.errors import BadInput
+from core.model.label import Answers
 from core.model.message import Attachment
 from core.model.reading import Intent
 from db.tables.cases import MessageRow, SenderRow
 from tests.support.pipeline import Counter
 from tests.support.refunding import order, refund
-from tests.support.shop import ADA, CUSTOMER, SAM, a_line, an_order, store_orders
+from tests.support.shop import ADA, CUSTOMER, LEE, SAM, a_line, an_order, store_orders
 
 KEY = "T1:refund:R1002"
+MAIL_ID = f"<1.{CUSTOMER}>"
 SOFA = an_order("R1002", a_line("Sofa", "800.00"))
 PHOTO = Attachment(name="sofa.png", media_type="image/png", content_base64="UGhvdG9PZlRoZVNvZmE=")
 TRACES = (CUSTOMER, "Okada", "Juniper", "marmalade", PHOTO.content_base64)
@@ -27,7 +37,7 @@ def shop(desk, monkeypatch):
     store_orders(desk, SOFA)
     shop = Counter(desk, monkeypatch)
     text = "The sofa in order R1002 came with marmalade on it. Refund it. Robin Okada, 7 Juniper Street"
-    shop.say(text, id=f"<1.{CUSTOMER}>", subject="marmalade", channel="email", attachments=(PHOTO,))
+    shop.say(text, id=MAIL_ID, subject="marmalade", channel="email", attachments=(PHOTO,))
     return shop
 
 
@@ -53,10 +63,38 @@ def test_erasure_leaves_the_money_trail_and_no_byte_of_the_person(shop, desk):
     assert (refund(desk, KEY).state, verify_log(desk, OPERATOR).dispositions) == ("succeeded", 1)
 
 
+def test_erasure_reaches_notes_references_and_the_tickets_of_others(shop, desk):
+    shop.say("Hello", Intent.OTHER, sender_name="Bobbie Quill")
+    shop.say("About order R1002, of robin okada", Intent.OTHER, sender="friend@example.com", ticket_id="T2")
+    shop.say("Good day", Intent.OTHER, sender="stranger@example.com", ticket_id="T3")
+    shop.say("bobbie quill says so", Intent.OTHER, sender="x@example.com", ticket_id="T4", references=(MAIL_ID,))
+    set_shares(desk, OPERATOR, sampled=100, doubled=0)
+    take_in(desk)
+    while task := next_task(desk, LEE):
+        give_label(desk, LEE, task.number, Answers(outcome="human_handoff"))
+    freeze_set(desk, LEE, "weekly")
+    add_note(desk, SAM, "T2", "A friend of Robin\nOkada.")
+    add_note(desk, SAM, "T3", f"Ask Bobbie Quill <{CUSTOMER.upper()}> first.")
+    approve(replace(desk, settings=desk.settings.model_copy(update={"payments": "manual"})), SAM, KEY)
+    mark_paid(desk, SAM, KEY, f"PayPal 7731 to {CUSTOMER}")
+    erase(desk, ADA, CUSTOMER)
+    assert [trace for trace in (CUSTOMER, "okada", "quill") if trace in everything(desk).lower()] == []
+    assert refund(desk, KEY).provider_refund_id == "PayPal 7731 to (erased)"
+    assert sorted(one.title for one in show_set(desk, LEE, "weekly").fixtures)[-1] == "Good day"
+    assert "Ask (erased) <(erased)> first." in everything(desk)
+    assert verify_log(desk, OPERATOR).dispositions == 1
+
+
 def test_a_longer_address_is_someone_else(shop, desk):
     shop.say(f"This is mc{CUSTOMER}", Intent.OTHER, sender=f"mc{CUSTOMER}", ticket_id="T2")
     erase(desk, ADA, CUSTOMER)
     assert raw_messages(desk) == [f"This is mc{CUSTOMER}"]
+
+
+@pytest.mark.parametrize("pasted", ["<{}>", "mailto:{}", "{},", "{}."])
+def test_a_badly_pasted_address_is_refused_and_not_reported_as_unknown(desk, pasted):
+    with pytest.raises(BadInput, match="plain e-mail address"):
+        erase(desk, ADA, pasted.format(CUSTOMER))
 
 
 def test_erasure_waits_for_a_payment_under_way(shop, desk):

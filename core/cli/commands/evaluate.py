@@ -46,6 +46,9 @@ def run(label: str, policies: tuple[Path, ...], gateway: Path | None, actor: Act
     if failed := [_result_row(result) for result in results if not result.passed]:
         out.rows(failed, ["fixture", "outcome", "faults"])
     out.record(done.as_json() if out.as_json else _brief(done))
+    frozen = next(info.fixture_count for info in list_sets(desk, actor) if info.label == done.set)
+    if erased := frozen - done.report.fixture_count:
+        out.note(f"Erasure has taken {erased:,} of this set’s {frozen:,} fixtures, so the run says nothing of those.")
     if done.report.candidate_decision != "ready":
         raise click.exceptions.Exit(1)
 

@@ -1,17 +1,17 @@
 """Erasing a customer. Their words and name go; the money trail and the audit chain stay whole."""
 
-import json
 import re
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Text, cast, delete, update
-from sqlmodel import col, func, select
+from sqlalchemy import delete, update
+from sqlmodel import col, select
 
 from core.desk.access import use_case
 from core.desk.audit.log import record
 from core.desk.context import Desk, Tx
 from core.desk.labeling.erasure import erase_labels
+from core.desk.operations.mentions import ERASED, erase_mentions, find_mentions
 from core.desk.orders.store import write_orders
 from core.model.access import Actor, Permission
 from core.model.errors import BadInput, DeskError
@@ -25,7 +25,6 @@ from db.tables.orders import OrderRow
 from db.tables.refunds import DispositionRow, RefundRow
 from db.upkeep import drop_old_bytes
 
-ERASED = "(erased)"
 _JOBS_THAT_WRITE_TO_THEM = ("reply", "code", "note")
 
 
@@ -46,23 +45,22 @@ class Erased:
 def erase(desk: Desk, actor: Actor, address: str, *, compact: bool = True) -> Erased:
     """Safe to repeat. `compact` rewrites SQLite's files, so that no old bytes stay in them."""
     address = address.strip().lower()
-    if not re.fullmatch(r"[^@\s]+@[^@\s]+", address):
-        raise BadInput(f"“{address}” is not an e-mail address.")
+    if not re.fullmatch(r"[^@\s<>,;:]+@[^@\s<>,;:]*[^@\s<>,;:.]", address):
+        raise BadInput(f"“{address}” is not a plain e-mail address, such as robin@example.com.")
     ref = desk.customer_ref(address)
-    # This reads every stored message, and so is done before the lock is taken.
     with desk.read() as tx:
-        quoted = func.lower(cast(MessageRow.raw, Text)).contains(address, autoescape=True)
-        mentions = list(tx.session.exec(select(MessageRow.number).where(quoted, MessageRow.customer_ref != ref)))
+        mentions = find_mentions(tx, address, ref)
     with desk.write() as tx:
         paying = select(RefundRow.key).where(RefundRow.customer_ref == ref, col(RefundRow.state).in_(IN_FLIGHT))
         if key := tx.session.exec(paying.where(~col(RefundRow.shadow))).first():
             raise PaymentUnderWay(key)
         tickets = list(tx.session.exec(select(CaseRow.ticket_id).where(CaseRow.customer_ref == ref)))
+        signed = _names_on_messages(tx, ref)
         erase_labels(tx, ref)
         _erase_tickets(tx, tickets)
         _erase_staff_words(tx, ref, tickets)
         messages, names = _erase_messages(tx, ref, tickets), _rename_orders(tx, ref)
-        _erase_mentions(tx, mentions, address, names)
+        erase_mentions(tx, mentions, {address, *names, *signed})
         for table in (SenderRow, OwnershipCodeRow):
             tx.session.exec(delete(table).where(col(table.customer_ref) == ref))
         erased = Erased(ref, len(tickets), messages, len(names))
@@ -70,6 +68,13 @@ def erase(desk: Desk, actor: Actor, address: str, *, compact: bool = True) -> Er
     if compact:
         drop_old_bytes(desk.database)
     return erased
+
+
+def _names_on_messages(tx: Tx, ref: str) -> list[str]:
+    """The names that they signed with, and the ids of their mails, which others' answers quote."""
+    name = col(MessageRow.raw)["sender_name"].as_string()
+    rows = tx.session.exec(select(name, MessageRow.id).where(MessageRow.customer_ref == ref)).all()
+    return [name for name, _ in rows if name and "@" not in name] + [mail for _, mail in rows if "@" in mail]
 
 
 def _erase_tickets(tx: Tx, tickets: list[str]) -> None:
@@ -89,7 +94,8 @@ def _erase_staff_words(tx: Tx, ref: str, tickets: list[str]) -> None:
     theirs = (col(RefundRow.customer_ref) == ref) | col(RefundRow.ticket_id).in_(tickets)
     tickets = [*tickets, *tx.session.exec(select(RefundRow.ticket_id).where(theirs))]
     columns: list[tuple[Any, str]] = [(RefundRow, "reason"), (RefundRow, "problem"), (DispositionRow, "reason")]
-    for table, name in [*columns, (ReviewRow, "note")]:
+    columns.append((ReviewRow, "note"))
+    for table, name in columns:
         written = update(table).where(table.ticket_id.in_(tickets), getattr(table, name) != "")
         tx.session.exec(written.values({name: ERASED}))
 
@@ -114,13 +120,3 @@ def _rename_orders(tx: Tx, ref: str) -> list[str]:
     orders = list(map(Order.model_validate, tx.session.exec(select(OrderRow.body).where(OrderRow.customer_ref == ref))))
     write_orders(tx, [], [order.but(customer_email=f"{ref}@{ERASED_DOMAIN}", customer_name=ref) for order in orders])
     return [order.customer_name for order in orders]
-
-
-def _erase_mentions(tx: Tx, numbers: list[int | None], address: str, names: list[str]) -> None:
-    """In others' messages that quote the address, it goes, and the name with it."""
-    terms = [json.dumps(term, ensure_ascii=False)[1:-1] for term in (address, *names) if "@" in term or " " in term]
-    # Not inside a longer address, though right after an escaped line break.
-    pattern = re.compile(rf"(?:(?<=\\[nrt])|(?<![\w.+\\-]))(?:{'|'.join(map(re.escape, terms))})(?!\.?[\w-])", re.I)
-    for message in tx.session.exec(select(MessageRow).where(col(MessageRow.number).in_(numbers))):
-        if message.raw is not None:
-            message.raw = json.loads(pattern.sub(ERASED, json.dumps(message.raw, ensure_ascii=False)))
