@@ -45,8 +45,11 @@ class Pending(Value):
     times_asked: int = 1  # clarifying questions in a row
     request_text: str = ""  # redacted; its items are matched once the order is known
     amounts: tuple[MentionedAmount, ...] = ()
+    unreadable_amount: bool = False
     picks: tuple[Pick, ...] = ()
+    whole_order: bool = False
     proposal: Proposal | None = None  # what a "yes" is bound to
+    interrupted: bool = False  # the desk has since answered something else
 
 
 class Trusted(Value):

@@ -17,7 +17,8 @@ _NOT_A_NEGATION = _words(r"not (?:only|happy|pleased|impressed|acceptable|believ
 _DAMAGE = _words(
     r"dam+aged?|damged|dmaged|broken?|borken|brocken|crack(?:s|ed)?|smashed|shattered|dent(?:s|ed)?|scratch(?:es|ed)?"
     r"|chipped|a chip (?:in|on|out)|torn|ripped|crushed|bent|scuff(?:s|ed)?|stain(?:s|ed)|a (?:stain|tear|rip|hole)"
-    r"|holes in|snapped|in (?:pieces|bits)|leaked|spilled|spilt|soaked|mou?ldy|rotten|spoil(?:ed|t)|melted|squashed"
+    r"|holes in|snapped|in (?:\w+ )?(?:pieces|bits)"
+    r"|leaked|spilled|spilt|soaked|mou?ldy|rotten|spoil(?:ed|t)|melted|squashed"
     r"|destroyed|busted|warped|punctured|mangled|ruined|wrecked|rusty|rusted"
 )
 _ONLY_THE_BOX = _words(
@@ -122,10 +123,24 @@ _USED = _words(
 _NOT_SEALED = _words(r"(?:not|no longer) (?:\w+ )?sealed")
 _SEAL_BROKEN = _words(r"(?:broke|broken) the seal|seal (?:is |was |has been )?broken")
 
+_QUESTION = re.compile(
+    r"(?:^|(?<=[.!?,\n]))\s?(?:what|how|when|which|do|does|is|are|can|could|may|will|would)\b[^.!?,\n]{0,300}[?,]"
+)
+_PARTICULAR = _words(r"my|our|the|this|these|that|it|they|them|order")
+_SUPPOSING = re.compile(
+    r"(?<!wondering )(?<!wonder )\b(?:if|whether|in case|unless|suppose|supposing) (?!possible|you\b|u\b)"
+    r"(?:(?!\b(?:because|since|as|but)\b)[^.!?,;\n]){0,200}"
+)
+
 
 def claims_in(text: str) -> Claims:
-    plain = _plain(text)
+    plain = _QUESTION.sub(_unless_general, _SUPPOSING.sub(" ", _plain(text)))
     return Claims(issue=_issue(_ONLY_THE_BOX.sub(" ", _SEAL_BROKEN.sub(" ", plain))), opened=_opened(plain))
+
+
+def _unless_general(question: re.Match[str]) -> str:
+    """“Can damaged goods be refunded?” claims nothing. “Can you refund my damaged lamp?” does."""
+    return question[0] if _PARTICULAR.search(question[0]) and "polic" not in question[0] else ". "
 
 
 def _plain(text: str) -> str:

@@ -135,6 +135,30 @@ def test_a_yes_that_names_another_item_is_a_new_request(shop):
     assert (result["outcome"], result["amount"]) == ("request_confirmation", "69.00")
 
 
+def test_a_yes_on_other_terms_goes_to_a_person(shop, desk):
+    shop.say(LAMP)
+    assert verdict(shop.say("Yes, as store credit")) == ("human_handoff", "low_confidence")
+    assert reserved(desk, "R1001") == "0.00"
+
+
+def test_an_ok_to_another_answer_confirms_nothing(shop):
+    shop.say(LAMP)
+    shop.say("Was it delivered?", Intent.ORDER_STATUS)
+    assert shop.say("Ok, thanks")["outcome"] == "request_confirmation"
+    assert shop.say("Yes, refund the $40 for the lamp")["outcome"] == "refund_queued"
+
+
+def test_the_same_no_may_answer_two_questions(shop):
+    shop.say("Please refund the tea in order R1003.")
+    assert shop.say("No")["outcome"] == "request_confirmation"
+    assert shop.say("No")["reason"] == "customer_declined"
+
+
+def test_an_unclear_amount_is_still_unclear_once_the_order_is_named(shop):
+    shop.say("It is dented. Please refund half.")
+    assert shop.say("R1001")["reason"] == "invalid_amount"
+
+
 def test_a_confirmation_lapses_after_72_hours(shop, clock):
     shop.say(LAMP)
     clock.advance(hours=73)
@@ -162,7 +186,7 @@ def test_order_item_and_opened_are_asked_for_in_turn(shop):
 
 
 def test_the_answer_about_opening_settles_the_verdict(shop):
-    shop.say("I changed my mind about order R1003 and want some money back.")
+    shop.say("I changed my mind about something in order R1003 and want my money back.")
     assert shop.say("The tea", Intent.OTHER)["reason"] == "missing_fact"
     assert shop.say("No")["amount"] == "9.00"
     assert shop.say("Yes")["outcome"] == "refund_queued"

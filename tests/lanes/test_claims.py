@@ -65,3 +65,16 @@ def test_the_issue_is_what_the_customer_affirms(issue):
 @pytest.mark.parametrize("opened", OPENED)
 def test_opened_follows_negation_and_is_unknown_unless_said(opened):
     assert {text: claims_in(text).opened for text in OPENED[opened]} == dict.fromkeys(OPENED[opened], opened)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Can damaged goods be refunded?",
+        "What is your policy on the broken ones?",
+        "Does it matter whether I opened it?",
+    ],
+)
+def test_a_general_question_claims_nothing(text):
+    claims = claims_in(text)
+    assert (claims.issue, claims.opened) == (None, None)

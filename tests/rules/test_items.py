@@ -45,6 +45,20 @@ def named(text, order=ORDER, among=(), **taken):
         ("These knives are blunt", {7: 1}),
         ("Refund SKU BLUE-MUG", {6: 1}),
         ("Refund everything except the desk and the candles.", {1: 1, 4: 1, 5: 1, 6: 1, 7: 1}),
+        ("Please refund two large scented candles", {3: 2}),
+        ("Refund: candle x2", {3: 2}),
+        ("2 out of 4 candles are cracked", {3: 2}),
+        ("I bought four candles and one was broken. Please refund it.", {3: 1}),
+        ("Two candles snapped. Please refund the candles.", {3: 2}),
+        ("Refund the Acme 55 desk", {2: 1}),
+        ("The lamp does not fit on my desk", {1: 1}),
+        ("I'd love a refund for the lamp", {1: 1}),
+        ("Refund the red and blue mugs", {5: 1, 6: 1}),
+        ("The candles are cracked. Please refund them all.", {3: 4}),
+        ("Please refund the lamp. Also the bottle.", {1: 1, 4: 1}),
+        ("Please refund the lamp and\nthe bottle", {1: 1, 4: 1}),
+        ("Refund everything but the desk", {1: 1, 3: 4, 4: 1, 5: 1, 6: 1, 7: 1}),
+        ("Refund the lamp, everything else stays here", {1: 1}),
         ("The lamp broke, so please refund the whole order.", {1: 1, 2: 1, 3: 4, 4: 1, 5: 1, 6: 1, 7: 1}),
     ],
 )
@@ -57,14 +71,30 @@ def test_a_name_that_fits_two_lines_is_asked_about():
     assert named("the blue one", among=(5, 6)) == {6: 1}
 
 
-def test_no_name_on_an_order_of_several_lines_is_asked_about():
-    assert named("It arrived broken, please refund it.") == [1, 2, 3, 4, 5, 6, 7]
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It arrived broken, please refund it.",
+        "I want a full refund for the torch.",
+        "Please refund my order. The torch is broken.",
+        "I tried everything. Refund the torch.",
+        "The lamp is dead. The desk suits my study.",
+    ],
+)
+def test_no_clear_name_on_an_order_of_several_lines_is_asked_about(text):
+    assert named(text) == [1, 2, 3, 4, 5, 6, 7]
+
+
+def test_a_vague_count_is_asked_about():
+    assert named("Some of the candles are cracked") == [3]
+    assert named("Two", among=(3,)) == {3: 2}
 
 
 def test_twins_at_two_prices_need_both_named():
     order = an_order("R8", a_line("Kite", "20.00", sku="K1"), a_line("Kite", "25.00", sku="K2"), a_line("Reel"))
     assert named("Refund the kite", order) == [1, 2]
     assert named("Refund the kite and the kite", order) == {1: 1, 2: 1}
+    assert named("I want to return the kite and the kite and the reel for a refund", order) == {1: 1, 2: 1, 3: 1}
 
 
 def test_units_already_refunded_are_not_asked_for_again():

@@ -1,7 +1,7 @@
 import pytest
 
 from core.desk.templates import shipped_templates
-from core.rules.gate.answers import is_bare_no, is_bare_yes, is_thanks, says_yes
+from core.rules.gate.answers import is_bare_no, is_bare_yes, is_thanks
 from core.rules.wording import BadTemplate, check_template, fill
 
 
@@ -48,11 +48,20 @@ def test_plain_agreement_is_a_yes(text):
         "Don't go ahead",
         "I do not confirm",
         "Yesterday",
+        "OK let me think about it",
+        "Yes, as store credit",
+        "Yes, to [CARD]",
+        "Yes, send the same item",
+        "Ok it works again",
+        "I refuse to go ahead",
+        "Please confirm the amount",
+        "Would you do it",
+        "yes 5",
         "Thanks",
     ],
 )
 def test_agreement_with_a_reservation_is_no_yes(text):
-    assert not says_yes(text)
+    assert not is_bare_yes(text)
 
 
 def test_thanks_with_a_request_is_not_only_thanks():

@@ -41,6 +41,7 @@ class Assessment:
     fields: dict[str, object] = field(default_factory=dict)
     checks: list[Check] = field(default_factory=list)
     picks: tuple[Pick, ...] = ()  # the lines in question
+    whole_order: bool = False
     proposal: Proposal | None = None
     verdict: Verdict | None = None
     citations: tuple[Citation, ...] = ()

@@ -127,7 +127,7 @@ def _remember(
     if request is None:
         return trusted
     if question is None and _leaves_question_open(snapshot, request, outcome) and order_id == before.order_id:
-        return trusted
+        return trusted.but(pending=trusted.pending and trusted.pending.but(interrupted=True))
     # Once proof of ownership comes, the request that waited for it is assessed for the person who has it.
     about_order = order.id is not None and request.intent in (*MONEY_INTENTS, *STATUS_INTENTS)
     unproven = about_order and not snapshot.message.authenticated
@@ -141,7 +141,9 @@ def _remember(
         times_asked=_questions_so_far(request) + 1,
         request_text=request.text,
         amounts=request.amounts,
+        unreadable_amount=request.unreadable_amount,
         picks=found.picks,
+        whole_order=found.whole_order,
         proposal=found.proposal if question == "confirmation" else None,
     )
     return trusted.but(claims=request.claims, pending=pending)
@@ -159,7 +161,8 @@ def _changes_nothing(snapshot: Snapshot, request: Request | None, order: NamedOr
 def _leaves_question_open(snapshot: Snapshot, request: Request, outcome: Outcome) -> bool:
     """A customer may ask about the policy before they say yes."""
     aside = outcome == Outcome.GROUNDED_REPLY and request.continues is None
-    return aside and not answers.opens_with_no(snapshot.message.text)
+    text = snapshot.message.text
+    return aside and not answers.opens_with_no(text) and not answers.withdraws(text)
 
 
 def _acknowledge(snapshot: Snapshot, reason: Reason, template_id: str) -> Decision:

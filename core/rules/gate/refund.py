@@ -9,7 +9,7 @@ from core.model.refund import Proposal
 from core.model.snapshot import OrderFacts, Snapshot
 from core.model.verdict import Verdict
 from core.rules.gate.checks import Assessment, Check, check
-from core.rules.gate.items import Named, named_items, whole_order
+from core.rules.gate.items import Named, named_items
 from core.rules.gate.request import Request, region_of
 from core.rules.money.limits import needs_specialist, reaches_customer_limit
 from core.rules.money.shares import left_on, price_of
@@ -26,10 +26,10 @@ def assess_refund(snapshot: Snapshot, request: Request, facts: OrderFacts) -> As
         found.checks.append(Check("Items", Reason.MISSING_ITEM.sentence, Reason.MISSING_ITEM, "item"))
         return found
 
-    found.picks = named.picks or tuple(Pick(line=line.number, quantity=line.quantity) for line in order.lines)
-    found.verdict = verdict = _verdict(snapshot, request, order, found.picks)
+    found.picks, found.whole_order = named.picks, named.whole_order
+    found.verdict = verdict = _verdict(snapshot, request, order, named.picks)
     found.citations, found.rejected = verdict.citations, verdict.rejected
-    found.proposal = request.confirmed or _proposal(snapshot, request, facts, named)
+    found.proposal = request.confirmed or _proposal(request, facts, named)
     found.checks += [_policy_check(verdict), *_money_checks(snapshot, facts, found.proposal)]
     found.fields |= {
         "amount": found.proposal and found.proposal.amount,
@@ -43,16 +43,8 @@ def assess_refund(snapshot: Snapshot, request: Request, facts: OrderFacts) -> As
 
 
 def _items(request: Request, facts: OrderFacts) -> Named:
-    asked = request.continues
-    among = tuple(pick.line for pick in asked.picks) if asked and asked.question == "item" else ()
-    named = named_items(request.text, facts.order, facts.ledger, among)
-    if named.candidates and asked and asked.question != "item" and asked.picks and not asked.amounts:
-        # The items were settled by an earlier answer.
-        known = {line.number for line in facts.order.lines}
-        return Named(asked.picks) if all(pick.line in known for pick in asked.picks) else named
-    if named.candidates == facts.order.lines and request.claims.issue == Issue.NOT_RECEIVED and not among:
-        return whole_order(facts.order, facts.ledger)
-    return named
+    lost = request.claims.issue == Issue.NOT_RECEIVED
+    return request.items or named_items(request.text, facts.order, facts.ledger, lost=lost)
 
 
 def _verdict(snapshot: Snapshot, request: Request, order: Order, picks: tuple[Pick, ...]) -> Verdict:
@@ -77,10 +69,10 @@ def _policy_check(verdict: Verdict) -> Check:
     return Check("Policy", f"{verdict.reason.sentence[:-1]}{clause}.", verdict.reason, askable)
 
 
-def _proposal(snapshot: Snapshot, request: Request, facts: OrderFacts, named: Named) -> Proposal | None:
+def _proposal(request: Request, facts: OrderFacts, named: Named) -> Proposal | None:
     """None where no amount can be made of the message."""
     order, ledger = facts.order, facts.ledger
-    if snapshot.message.unreadable_amount:
+    if request.unreadable_amount:
         return None
     shipping = named.whole_order and bool(order.shipping) and not ledger.shipping_taken
     full = Proposal(
@@ -89,8 +81,10 @@ def _proposal(snapshot: Snapshot, request: Request, facts: OrderFacts, named: Na
     if not request.amounts:
         return full if full.amount else None
     amount = _asked_amount(request, order.currency)
-    if amount is None or amount == full.amount:
-        return amount and full
+    if amount is None:
+        return None
+    if amount == full.amount:
+        return full
     if amount == _price(facts, named.picks, shipping=False):
         return full.but(amount=amount, shipping=False)
     # Money for the named lines, with no units given back. An order of one line needs no such note.
@@ -172,4 +166,5 @@ def _describe(order: Order, picks: tuple[Pick, ...]) -> str:
 def _offer(order: Order, number: int) -> str:
     line = order.line(number)
     has_twin = sum(other.item == line.item for other in order.lines) > 1
-    return f"- {line.item} ({f'{line.sku}, ' if has_twin and line.sku else ''}{line.paid})"
+    name = _describe(order, (Pick(line=number, quantity=line.quantity),))
+    return f"- {name} ({f'{line.sku}, ' if has_twin and line.sku else ''}{line.paid})"

@@ -1,17 +1,18 @@
 """What a message asks for, read first as the answer to any open question."""
 
+import re
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from core.model.case import Pending
 from core.model.message import MentionedAmount, MessageKind
-from core.model.order import order_key
+from core.model.order import Line, order_key
 from core.model.reading import Claims, Intent, Reading
 from core.model.refund import Proposal
 from core.model.snapshot import OrderFacts, Snapshot
 from core.rules.claims import claims_in
-from core.rules.gate import answers
-from core.rules.gate.items import named_items
+from core.rules.gate import answers, offers
+from core.rules.gate.items import Named, named_items, names_a_line
 
 MONEY_INTENTS = (Intent.REFUND_REQUEST, Intent.RETURN_REQUEST)
 STATUS_INTENTS = (Intent.ORDER_STATUS, Intent.REFUND_STATUS)
@@ -27,6 +28,9 @@ class Request:
     text: str
     claims: Claims
     amounts: tuple[MentionedAmount, ...] = ()
+    unreadable_amount: bool = False
+    items: Named | None = None  # where an earlier turn settled them; otherwise they are in `text`
+    doubt: str = ""  # why the rules will not act on it, however sure the model is
     continues: Pending | None = None  # the question that this answers, or fails to
     confirmed: Proposal | None = None
     status_verified: bool = False
@@ -59,13 +63,22 @@ def region_of(snapshot: Snapshot) -> str | None:
 
 
 def is_duplicate(snapshot: Snapshot) -> bool:
-    return bool(snapshot.message.digest) and snapshot.message.digest == snapshot.memory.last_digest
+    message = snapshot.message
+    if not message.digest or message.digest != snapshot.memory.last_digest:
+        return False
+    # The same "yes" or "no" may answer two questions in a row.
+    return not (declines(snapshot) or _agrees(snapshot))
 
 
 def declines(snapshot: Snapshot) -> bool:
-    pending, message = snapshot.memory.trusted.pending, snapshot.message
-    waiting = pending is not None and pending.question == "confirmation"
-    return waiting and not message.amounts and answers.is_bare_no(message.text, message.order_ids)
+    pending, message, facts = snapshot.memory.trusted.pending, snapshot.message, order_meant(snapshot).facts
+    if pending is None or facts is None or message.amounts or not _same_order(snapshot):
+        return False
+    if pending.question != "confirmation":
+        return answers.withdraws(message.text) and answers.is_bare_no(message.text, message.order_ids)
+    # Of several items, "no, the lamp" may choose one.
+    only_item = [line.item for line in _lines_of(pending, facts) if len(pending.picks) == 1]
+    return answers.is_bare_no(message.text, (*message.order_ids, *only_item))
 
 
 def only_thanks(snapshot: Snapshot) -> bool:
@@ -73,7 +86,7 @@ def only_thanks(snapshot: Snapshot) -> bool:
     if snapshot.message.signals.attachment_types:
         return False
     if trusted.pending:
-        return answers.is_thanks(text) and not answers.says_yes(text)
+        return answers.is_thanks(text) and not answers.is_bare_yes(text)
     # A second "yes" for a refund that is already queued asks for nothing new.
     facts = snapshot.order(trusted.order_id) if trusted.order_id else None
     queued = bool(facts and facts.ledger.reserved) and not snapshot.message.amounts and "refund" not in text.lower()
@@ -89,7 +102,7 @@ def needs_reading(snapshot: Snapshot) -> bool:
     if pending is None:
         return True
     if pending.question == "confirmation":
-        return not answers.is_bare_yes(message.text, message.order_ids)
+        return not _agrees(snapshot)
     if pending.question == "order":
         return not answers.is_bare_order_id(message.text, message.order_ids)
     return pending.question != "opened" or not _is_yes_or_no(message.text)
@@ -97,39 +110,66 @@ def needs_reading(snapshot: Snapshot) -> bool:
 
 def request_in(snapshot: Snapshot, reading: Reading | None) -> Request | None:
     """None where nothing was read, and the message is no plain answer."""
-    if reading is None and needs_reading(snapshot):
+    if reading is None and (needs_reading(snapshot) or declines(snapshot) or only_thanks(snapshot)):
         return None
-    pending = snapshot.memory.trusted.pending
+    message, pending = snapshot.message, snapshot.memory.trusted.pending
     sure = reading.intent if reading and reading.confidence >= snapshot.gateway.min_confidence else None
-    if pending and sure not in _CHANGES_COURSE and (answer := _as_answer(snapshot, pending, reading, sure)):
-        return answer
-    if reading is None:
-        return None
-    message = snapshot.message
-    claims = _merged(_earlier_claims(snapshot), _claims_now(snapshot, reading))
-    text = f"{message.subject}\n{message.text}" if not snapshot.memory.turns else message.text
+    request = _as_answer(snapshot, pending, reading, sure) if pending and not _moves_on(snapshot, sure) else None
+    if request is None and reading:
+        request = _as_new_request(snapshot, reading)
+    if request and request.intent in (*MONEY_INTENTS, Intent.REFUND_STATUS) and answers.withdraws(message.text):
+        return replace(request, doubt="The customer may not want a refund.")
+    return request
+
+
+def _as_new_request(snapshot: Snapshot, reading: Reading) -> Request:
+    message, facts = snapshot.message, order_meant(snapshot).facts
+    # A subject line goes on naming the first request, and the text may take back what it says.
+    subject = "" if snapshot.memory.turns else message.subject
+    text = message.text if facts and names_a_line(message.text, facts.order) else f"{subject}\n\n{message.text}".strip()
+    claims = _merged(_merged(_earlier_claims(snapshot), claims_in(subject)), _claims_now(snapshot, reading))
+    if reading.intent == Intent.POLICY_QUESTION:
+        claims = Claims()
     return Request(
-        reading.intent, reading.confidence, text, claims, message.amounts, status_verified=reading.status_verified
+        reading.intent,
+        reading.confidence,
+        text,
+        claims,
+        message.amounts,
+        message.unreadable_amount,
+        status_verified=reading.status_verified,
     )
 
 
+def _moves_on(snapshot: Snapshot, sure: Intent | None) -> bool:
+    """Whether the message is about something else than the open question."""
+    message = snapshot.message
+    if snapshot.memory.trusted.order_id and message.order_ids and not _same_order(snapshot):
+        return True
+    return sure in _CHANGES_COURSE or (sure == Intent.POLICY_QUESTION and answers.asks(message.text))
+
+
 def _as_answer(snapshot: Snapshot, pending: Pending, reading: Reading | None, sure: Intent | None) -> Request | None:
-    message, trusted = snapshot.message, snapshot.memory.trusted
-    if trusted.order_id and message.order_ids and not _same_order(snapshot):
-        return None
-    claims = _merged(trusted.claims, _claims_now(snapshot, reading))
-    request = Request(pending.intent, 1.0, pending.request_text, claims, message.amounts or pending.amounts, pending)
+    message, facts = snapshot.message, order_meant(snapshot).facts
+    claims = _merged(snapshot.memory.trusted.claims, _claims_now(snapshot, reading))
+    settled = None if pending.question in ("order", "item") else Named(pending.picks, pending.whole_order)
+    amounts = message.amounts or pending.amounts
+    unreadable = message.unreadable_amount or (pending.unreadable_amount and not message.amounts)
+    request = Request(
+        pending.intent, 1.0, pending.request_text, claims, amounts, unreadable, settled, continues=pending
+    )
     if pending.question == "confirmation":
-        return _as_confirmation(snapshot, request, pending, sure)
+        return _as_reply_to_offer(snapshot, request, pending, sure)
     if pending.question == "order" and message.order_ids:
-        asks_anew = sure in (*MONEY_INTENTS, *STATUS_INTENTS) and (sure in MONEY_INTENTS) != (
-            pending.intent in MONEY_INTENTS
-        )
-        if asks_anew and len(answers.words(message.text, message.order_ids)) > _SHORT_ANSWER_WORDS:
-            return None
-        return replace(request, text=f"{pending.request_text}\n{message.text}", status_verified=True)
-    if pending.question == "item" and (message.amounts or _names_items(snapshot, pending)):
-        return replace(request, text=message.text)
+        text = f"{pending.request_text}\n\n{message.text}"
+        return None if _asks_anew(snapshot, pending, sure) else replace(request, text=text, status_verified=True)
+    if pending.question == "item" and facts:
+        chosen = named_items(message.text, facts.order, facts.ledger, tuple(pick.line for pick in pending.picks))
+        # With one line on offer, only its name or a count answers "how many?".
+        says_so = len(pending.picks) > 1 or chosen.counted or _names_or_takes_all(message.text, facts)
+        if message.amounts or (chosen.picks and says_so):
+            return replace(request, items=chosen)
+        request = replace(request, items=Named(candidates=chosen.candidates or _lines_of(pending, facts)))
     if pending.question == "opened" and (opened := _opened(message.text, claims)) is not None:
         return replace(request, claims=claims.but(opened=opened))
     if pending.question == "issue" and claims.issue:
@@ -139,33 +179,53 @@ def _as_answer(snapshot: Snapshot, pending: Pending, reading: Reading | None, su
     return replace(request, status_verified=True) if on_topic else None
 
 
-def _as_confirmation(snapshot: Snapshot, request: Request, pending: Pending, sure: Intent | None) -> Request | None:
-    message, offered = snapshot.message, pending.proposal
-    if offered is None:
-        return None
-    same_amount = all(
-        amount.value == offered.amount.decimal
-        and offered.amount.currency in (amount.currencies or [offered.amount.currency])
-        for amount in message.amounts
-    )
-    if _names_other_items(snapshot, pending):
-        return None if sure not in (None, Intent.OTHER, *MONEY_INTENTS) else _anew(snapshot, request)
-    if not same_amount or message.unreadable_amount:
-        return request
-    if not answers.says_yes(message.text) or sure in (Intent.POLICY_QUESTION, *STATUS_INTENTS):
-        return request if sure in MONEY_INTENTS and not answers.opens_with_no(message.text) else None
-    lapsed = snapshot.now - pending.asked_at > timedelta(hours=snapshot.gateway.confirmation_hours)
-    # A yes adds no facts: it agrees to what was offered.
-    agreed = replace(request, claims=snapshot.memory.trusted.claims, amounts=pending.amounts)
-    return agreed if lapsed else replace(agreed, confirmed=offered)
-
-
-def _anew(snapshot: Snapshot, request: Request) -> Request:
-    """Another item: what was said about the first does not carry over."""
+def _asks_anew(snapshot: Snapshot, pending: Pending, sure: Intent | None) -> bool:
+    """The order is named, but now for a refund in place of a status, or the other way round."""
+    other_kind = STATUS_INTENTS if pending.intent in MONEY_INTENTS else MONEY_INTENTS
     message = snapshot.message
-    adds = bool({"also", "too", "well", "plus"} & set(answers.words(message.text)))
-    text = f"{request.text}\n{message.text}" if adds else message.text
-    return Request(request.intent, 1.0, text, claims_in(message.text), message.amounts)
+    return sure in other_kind and len(answers.words(message.text, message.order_ids)) > _SHORT_ANSWER_WORDS
+
+
+def _names_or_takes_all(text: str, facts: OrderFacts) -> bool:
+    return names_a_line(text, facts.order) or bool({"all", "both", "everything"} & set(answers.words(text)))
+
+
+def _lines_of(pending: Pending, facts: OrderFacts) -> tuple[Line, ...]:
+    return tuple(facts.order.line(pick.line) for pick in pending.picks)
+
+
+def _agrees(snapshot: Snapshot) -> bool:
+    trusted, facts = snapshot.memory.trusted, order_meant(snapshot).facts
+    if trusted.pending is None or facts is None or not _same_order(snapshot):
+        return False
+    return offers.agrees(snapshot.message, trusted.pending, facts, trusted.claims)
+
+
+def _as_reply_to_offer(snapshot: Snapshot, request: Request, pending: Pending, sure: Intent | None) -> Request | None:
+    """Only a plain yes confirms. Other terms are a new offer, and what is neither goes to a person."""
+    message, offered, facts = snapshot.message, pending.proposal, order_meant(snapshot).facts
+    if offered is None or facts is None:
+        return None
+    if _agrees(snapshot):
+        lapsed = snapshot.now - pending.asked_at > timedelta(hours=snapshot.gateway.confirmation_hours)
+        ambiguous = pending.interrupted and not answers.says_yes_firmly(message.text)
+        # A yes adds no facts: it agrees to what was offered.
+        agreed = replace(request, claims=snapshot.memory.trusted.claims, amounts=pending.amounts)
+        return agreed if lapsed or ambiguous else replace(agreed, confirmed=offered)
+    about_the_refund = sure in (None, Intent.OTHER, *MONEY_INTENTS)
+    if about_the_refund and (items := offers.other_items(message, pending, facts)):
+        # What was said about one item does not carry over to another.
+        fewer = {pick.line for pick in items.picks} <= {pick.line for pick in pending.picks}
+        claims = request.claims if fewer else claims_in(message.text)
+        return Request(request.intent, 1.0, message.text, claims, message.amounts, message.unreadable_amount, items)
+    if offers.asks_another_amount(message, offered):
+        return request
+    if offers.asks_in_full(message, pending):
+        return replace(request, amounts=(), items=request.items if pending.picks else None)
+    takes_a_side = answers.opens_with_yes(message.text) or answers.opens_with_no(message.text)
+    if about_the_refund and (takes_a_side or answers.has_reservation(message.text)):
+        return replace(request, doubt="The reply to the offer is neither a plain yes nor a plain no.")
+    return request if sure in MONEY_INTENTS else None
 
 
 def _same_order(snapshot: Snapshot) -> bool:
@@ -185,21 +245,6 @@ def _merged(earlier: Claims, later: Claims) -> Claims:
     return Claims(issue=later.issue or earlier.issue, opened=earlier.opened if later.opened is None else later.opened)
 
 
-def _lines_named(snapshot: Snapshot, among: tuple[int, ...] = ()) -> set[int]:
-    facts = order_meant(snapshot).facts
-    named = named_items(snapshot.message.text, facts.order, facts.ledger, among) if facts else None
-    return {pick.line for pick in named.picks} if named else set()
-
-
-def _names_items(snapshot: Snapshot, pending: Pending) -> bool:
-    return bool(_lines_named(snapshot, tuple(pick.line for pick in pending.picks)))
-
-
-def _names_other_items(snapshot: Snapshot, pending: Pending) -> bool:
-    named = _lines_named(snapshot)
-    return bool(named) and named != {pick.line for pick in pending.picks}
-
-
 def _is_yes_or_no(text: str) -> bool:
     return answers.is_bare_yes(text) or (answers.opens_with_no(text) and answers.is_bare_no(text))
 
@@ -208,6 +253,8 @@ def _opened(text: str, claims: Claims) -> bool | None:
     said = " ".join(answers.words(text))
     if claims.opened is not None:
         return claims.opened
+    if answers.asks(text) or re.search(r"\b(?:sure|know|idea|remember|mind)\b", said):
+        return None
     if answers.opens_with_no(text) or said.startswith(("i haven't", "i have not", "i didn't", "i did not")):
         return False
     return True if said.startswith(("yes", "yeah", "yep", "i have", "i did")) and "n't" not in said else None

@@ -71,6 +71,8 @@ _SHARE = r"(?:half|(?<![\d.])(?!100)\d{1,3}(?:\.\d\d?)? ?(?:%|percent|per cent)|
 _NO_FIGURE = _words(
     rf"\b(?:{_REFUND}|make it)(?: (?:me|of|just|only|about|at least))* (?:{_SHARE}(?!\w| of (?:the|them|these) \w+s\b)"
     rf"|the difference|(?:some|part) of (?:it|the (?:price|cost|money))|[$€£] ?(?:nan|inf|x+|\?+)(?!\w))"
+    rf"|\b{_REFUND}(?: me| of| for| on| just| only)*(?: the| my)? (?:shipping|postage|tax|delivery (?:fee|charge|cost))"
+    rf"|\b(?:some(?: of (?:my|the))? money back|(?:bigger|larger|higher|smaller|small) {_REFUND})\b"
     rf"|(?:\bpartial(?:ly)?|{_SHARE})(?: of)?(?: (?:my|the) money)? (?:{_REFUND}|back)\b"
 )
 

@@ -25,6 +25,8 @@ _CALLED_OTHERWISE = re.compile(
     re.IGNORECASE,
 )
 _TO_ORDER = re.compile(r"\b(?:to|i|we|you|can|could|will|and|if i|pre)[ -]order $", re.IGNORECASE)
+_OWN_ORDER = re.compile(r"(?:^|\b(?:my|the|this|that|an|our|your|to|whole|last) )order (?:is |was )?$", re.IGNORECASE)
+_STRESSED = ("ASAP", "NEVER", "STILL", "PLEASE", "TODAY", "AGAIN", "IMMEDIATELY", "ARRIVED")
 _LISTED = re.compile(r" ?(?:,|,? ?(?:and|or|&)) ?", re.IGNORECASE)
 _SHAPED = re.compile(r"#\w*\d{3}[\w/-]*|[A-Z]{1,4}-?\d{3,12}(?:-\d{1,12})*|\d{3}-\d{7}-\d{7}", re.IGNORECASE)
 _MONEY_BEFORE = re.compile(r"(?:[$€£¥₹] ?|\b(?:usd|eur|gbp|cad|aud|jpy) ?|\d[.,])$", re.IGNORECASE)
@@ -58,10 +60,10 @@ def order_ids_in(text: str, own: Collection[str] = (), products: Collection[str]
     """
     bought = {word.upper() for product in products for word in _TOKEN.findall(product)}
     named, shaped, last_named = [], [], None
-    for token in _tokens(text):
+    for token in _tokens(text, own):
         key, before = order_key(token[0]), text[max(token.start() - 40, 0) : token.start()]
         listed = last_named is not None and _continues_list(last_named, token)
-        if listed or _is_called_an_order(token, before, key in own):
+        if listed or _is_called_an_order(token, before, own):
             named.append(last_named := token)
         elif _CALLED_OTHERWISE.search(before):
             continue
@@ -79,8 +81,12 @@ def without_ids(text: str, order_ids: Collection[str]) -> str:
     return _TOKEN.sub(lambda t: "it" if order_key(t[0]) in keys and not _is_measure(t) else t[0], text)
 
 
-def _tokens(text: str) -> Iterator[re.Match[str]]:
-    return (token for token in _TOKEN.finditer(text) if _could_be_id(token) and not _is_measure(token))
+def _tokens(text: str, own: Collection[str]) -> Iterator[re.Match[str]]:
+    for token in _TOKEN.finditer(text):
+        # An id with no digit may also be a word, so it must stand out.
+        is_own = token[0].upper() in own and (token[0].isupper() or "-" in token[0] or _stands_alone(token))
+        if (is_own or _could_be_id(token)) and not _is_measure(token):
+            yield token
 
 
 def _could_be_id(token: re.Match[str]) -> bool:
@@ -98,15 +104,24 @@ def _is_measure(token: re.Match[str]) -> bool:
     return bool(_MONEY_BEFORE.search(text[max(start - 5, 0) : start]) or _MEASURE_AFTER.match(text, token.end()))
 
 
-def _is_called_an_order(token: re.Match[str], before: str, exists: bool) -> bool:
+def _is_called_an_order(token: re.Match[str], before: str, own: Collection[str]) -> bool:
     if not _CALLED.search(before):
         return False
     if token[0].isdigit() and len(token[0]) < 4 and _TO_ORDER.search(before):
         return False
-    if exists:
+    if order_key(token[0]) in own:
         return True
     marked = token[0].startswith("#") or before.rstrip().endswith("#")
+    if not any(map(str.isdigit, token[0])):
+        return marked or _is_id_of_letters(token[0], before, own)
     return _is_plausible(token) and (marked or not token[0].isdigit() or len(token[0]) > 2)
+
+
+def _is_id_of_letters(word: str, before: str, own: Collection[str]) -> bool:
+    """“In order QXKTB” names one, and “my order NEVER came” does not."""
+    if len(word) < 4 or not word.isupper() or before.isupper() or word in _STRESSED:
+        return False
+    return "-" in word or not _OWN_ORDER.search(before) or any(not re.search(r"\d", key) for key in own)
 
 
 def _is_plausible(token: re.Match[str]) -> bool:

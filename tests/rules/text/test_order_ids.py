@@ -27,6 +27,8 @@ from core.rules.text.order_ids import order_ids_in, without_ids
         ("The X100 camera, model A2345, tracking AB12345", []),
         ("order 4242424242424242", []),
         ("order 4242 4242 4242 4242", []),
+        ("The lamp in order QXKTB", ["QXKTB"]),
+        ("My order BROKE in transit", []),
         ("MY ORDER NEVER ARRIVED", []),
         ("Write to ab1234@example.com", []),
     ],
@@ -38,6 +40,8 @@ def test_ids_are_known_by_their_shape_or_by_being_called_an_order(text, ids):
 def test_the_senders_own_ids_count_in_any_shape():
     assert order_ids_in("the lamp from 00123 and the mug from k-77", own={"00123", "K-77"}) == ("00123", "K-77")
     assert order_ids_in("order xkbn is late, and so is order qqqq", own={"XKBN"}) == ("XKBN",)
+    assert order_ids_in("it's maple", own={"MAPLE"}) == ("MAPLE",)
+    assert order_ids_in("the maple shelf is bent", own={"MAPLE"}) == ()
 
 
 def test_money_and_counts_are_not_ids_even_where_such_an_order_exists():
