@@ -122,6 +122,8 @@ class Reason(StrEnum):
     REOPENED_BY_STAFF = "reopened_by_staff", "Reopened", "A colleague reopened this case."
     RETURNED_BY_SUPERVISOR = "returned_by_supervisor", "Handed back", "A supervisor has looked and handed it back."
     APPROVAL_VOIDED = "approval_voided", "Order changed", "The order changed before payment, so nothing was paid."
+    CANCELLED_BY_STAFF = "cancelled_by_staff", "Cancelled", "A supervisor cancelled the refund before it was paid."
+    PAID_AFTER_ALL = "paid_after_all", "Paid after all", "The provider paid a refund that the desk had given up."
     APPROVED_BEFORE_RESTORE = (
         "approved_before_restore",
         "Approve again",

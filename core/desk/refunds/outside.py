@@ -15,7 +15,7 @@ from core.desk.versions import current_gateway
 from core.model.access import WORKER, Actor
 from core.model.approval import Cause
 from core.model.errors import DeskError
-from core.model.money import CurrencyMismatch
+from core.model.money import CurrencyMismatch, Money
 from core.model.order import Ledger, Order
 from core.model.outcome import Reason
 from core.model.refund import IN_FLIGHT, SPENDING, UNSENT, RefundState
@@ -23,8 +23,11 @@ from core.ports.payments import ProviderRefund
 from core.rules.money.balance import DoesNotFit, require_fit
 from core.rules.money.limits import needs_second_approver
 from core.rules.money.shares import left_on
+from db.tables.audit import AuditRow
 from db.tables.orders import OrderRow
 from db.tables.refunds import AttemptRow, OutsideRefundRow, RefundRow
+
+OVER_REFUNDED = "order.over_refunded"
 
 
 class CurrencyChanged(DeskError):
@@ -38,9 +41,11 @@ def order_changed(tx: Tx, order: Order) -> None:
     kept = [row for row in rows if row.state not in UNSENT]
     if other := next((row.currency for row in kept if row.currency != order.currency), None):
         raise CurrencyChanged(order, other)
-    if not (unsent := [row for row in rows if row.state in UNSENT]):
+    if not rows:
         return
-    outside = refunded_outside(tx, order)
+    outside, unsent = refunded_outside(tx, order), [row for row in rows if row.state in UNSENT]
+    if kept and (refunded := outside + Money.total(map(amount_of, kept), order.currency)) > order.paid:
+        _log_over_refund(tx, order, refunded)
     # What is left goes to approved refunds first, and then to the oldest.
     for row in sorted(unsent, key=lambda row: row.state != RefundState.APPROVED):
         ledger = summed(order, outside, kept)
@@ -64,7 +69,9 @@ def drop(tx: Tx, actor: Actor, row: RefundRow, cause: Cause) -> None:
     if was_shadow:
         settle(tx, row.ticket_id)
     else:
-        hand_to_people(tx, row.ticket_id, Reason.APPROVAL_VOIDED)
+        hand_to_people(
+            tx, row.ticket_id, Reason.CANCELLED_BY_STAFF if cause is Cause.DROPPED else Reason.APPROVAL_VOIDED
+        )
 
 
 def void(tx: Tx, actor: Actor, row: RefundRow, cause: Cause, reason: Reason = Reason.APPROVAL_VOIDED) -> None:
@@ -91,7 +98,7 @@ def provider_reported(tx: Tx, reported: ProviderRefund, *, provider: str | None 
         _leave_key(tx, row)
     elif row and is_news and row.state not in SPENDING and reported.state != "failed":
         # The desk had given this refund up, and it was paid after all.
-        hand_to_people(tx, row.ticket_id, Reason.APPROVAL_VOIDED)
+        hand_to_people(tx, row.ticket_id, Reason.PAID_AFTER_ALL)
     order_changed(tx, order)
 
 
@@ -104,6 +111,14 @@ def attempt_of(tx: Tx, row: RefundRow, provider: str) -> AttemptRow:
         tx.session.add(attempt)
     attempt.provider = row.provider = row.provider or provider
     return attempt
+
+
+def _log_over_refund(tx: Tx, order: Order, refunded: Money) -> None:
+    """Once for an order. The audit finds such orders by these entries, and need not sum every refund."""
+    logged = select(AuditRow.number).where(AuditRow.action == OVER_REFUNDED, AuditRow.order_id == order.id)
+    if tx.session.exec(logged).first() is None:
+        facts = {"paid": order.paid.plain, "refunded": refunded.plain, "currency": order.currency}
+        record(tx, WORKER, OVER_REFUNDED, ticket_id=None, order_id=order.id, refund_key=None, **facts)
 
 
 def _fits(order: Order, ledger: Ledger, row: RefundRow) -> bool:
