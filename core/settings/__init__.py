@@ -1,7 +1,7 @@
 """Settings come from REFUND_DESK_* variables or a .env file. Business limits live in the gateway policy."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from platformdirs import user_data_path
 from pydantic import Field, ValidationError, field_validator
@@ -38,7 +38,7 @@ class Settings(
     home: Path = Field(default_factory=lambda: user_data_path("refund-desk"))
     database_url: str | None = Field(default=None, repr=False)
     public_url: str = "http://127.0.0.1:8501"
-    demo: bool = False
+    demo: ClassVar[bool] = False  # no setting: no variable or file may switch sign-in off
     debug: bool = False  # unexpected errors are raised with their traceback, and not contained
 
     @field_validator("home")
@@ -59,6 +59,12 @@ class Settings(
     @property
     def database(self) -> str:
         return self.database_url or f"sqlite:///{self.home / 'desk.db'}"
+
+
+class DemoSettings(Settings):
+    """A desk with a user picker in place of sign-in, which sends nothing to customers."""
+
+    demo: ClassVar[bool] = True
 
 
 def load_settings(**overrides: Any) -> Settings:

@@ -20,7 +20,7 @@ def draw(desk: Desk, refusal: SignInRefused) -> None:
     st.space("large")
     with st.container(horizontal_alignment="center"), st.container(width=420):
         if ticket := st.session_state.pop("sign_in_ticket", None):
-            _fetch_cookie(ticket)
+            _fetch_cookie(ticket, st.session_state.pop("first_page", ""))
         elif needs_first_admin(desk):
             _new_desk(desk)
         else:
@@ -89,6 +89,7 @@ def _new_desk(desk: Desk) -> None:
         typed = None if desk.settings.oidc_issuer else _new_password()
         supervise = st.checkbox("I also supervise: publish policy, approve refunds and audit", value=True)
         if st.form_submit_button("Create the admin", type="primary", width="stretch"):
+            st.session_state["first_page"] = "/settings"  # its checklist leads on
             _enter(lambda: become_first_admin(desk, code, email, _same(*typed) if typed else None, supervise=supervise))
 
 
@@ -112,8 +113,9 @@ def _enter(get_ticket: Callable[[], str | None]) -> None:
         st.rerun()
 
 
-def _fetch_cookie(ticket: str) -> None:
+def _fetch_cookie(ticket: str, page: str) -> None:
     kit.empty("Signing you in…", "If nothing happens, allow cookies for this address and reload.")
     request = json.dumps({"method": "POST", "headers": {TICKET_HEADER: ticket}})
-    script = f"fetch({json.dumps(SESSION_PATH)}, {request}).then(() => location.reload())"
+    go_on = f"location.replace({json.dumps(page)})" if page else "location.reload()"
+    script = f"fetch({json.dumps(SESSION_PATH)}, {request}).then(() => {go_on})"
     st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from core.settings import load_settings
+from core.settings import DemoSettings
 from tests.support.shop import ADA, LEE, SAM, SUE
 
 PAGES = sorted((Path(__file__).parents[2] / "pages").glob("[a-z]*.py"))
@@ -43,7 +43,7 @@ def texts(page):
 def test_a_page_by_itself_shows_a_visitor_and_the_wrong_role_nothing(desk, run, file):
     [welcome] = texts(run(file, SUE))
     assert "No admin can sign in yet" in welcome
-    desk.settings = load_settings(demo=True)
+    desk.settings = DemoSettings()
     for actor in {SAM, SUE, LEE, ADA} - OPEN_TO[file.stem]:
         page = run(file, actor)
         assert len(page.main.children) == 1

@@ -24,7 +24,7 @@ from core.desk.users import LastAdmin, add_users, change_roles, demo_users, list
 from core.model.access import OPERATOR, Role
 from core.model.errors import BadInput, NotAllowed
 from core.rules.passwords import WeakPassword, require_strong, wait_after
-from core.settings import BadSetting, load_settings
+from core.settings import BadSetting, DemoSettings, load_settings
 from db.tables.audit import AuditRow
 from tests.support.shop import ADA, KIM, NOW, SAM, SUE
 
@@ -246,8 +246,14 @@ def test_one_bad_address_adds_nobody(desk):
 
 def test_only_the_demo_lists_its_users_to_a_visitor(desk):
     assert demo_users(desk) == {}
-    desk.settings = load_settings(demo=True)
+    desk.settings = DemoSettings()
     assert next(iter(demo_users(desk))) == SUE.email
+
+
+def test_no_variable_or_file_makes_a_desk_a_demo(monkeypatch, tmp_path):
+    monkeypatch.setenv("REFUND_DESK_DEMO", "1")
+    (tmp_path / ".env").write_text("REFUND_DESK_DEMO=1\n")
+    assert load_settings(demo=True).demo is False
 
 
 def test_local_accounts_can_be_switched_off(desk, sam):

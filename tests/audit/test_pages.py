@@ -11,7 +11,7 @@ from core.desk.audit.samples import draw_sample, show_sample
 from core.desk.shop import show_shop
 from core.desk.templates import list_templates
 from core.desk.users import list_users
-from core.settings import load_settings
+from core.settings import DemoSettings
 from tests.support.history import WEEK
 from tests.support.shop import ADA, SUE
 
@@ -25,7 +25,7 @@ def opened(monkeypatch):
 
     def page_on(desk, name, actor=SUE, **state):
         monkeypatch.setattr("pages.parts.session._desk", lambda: desk)
-        desk.settings = load_settings(demo=True)
+        desk.settings = DemoSettings()
         page = AppTest.from_file(str(PAGES / f"{name}.py"), default_timeout=60)
         for key, value in {"viewer": actor, **state}.items():
             page.session_state[key] = value
@@ -51,7 +51,7 @@ def button(page, label):
         ("Backlog", "All teams 1 0 1 2", "No case is waiting"),
         ("Money", "USD Paid 3 1,420.00 USD", "No refund was proposed"),
         ("Speed and cost", "Refund request 5", "No message came"),
-        ("Drift", "78% of the mix differs from the 2 of", "No message was read"),
+        ("Drift", "The mix has moved by 78% against", "No message was read"),
     ],
 )
 def test_each_part_of_insights_gives_its_figures_or_says_that_there_are_none(

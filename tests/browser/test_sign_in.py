@@ -4,17 +4,20 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from core.desk.users import set_disabled
-from core.model.access import OPERATOR
+from core.desk.signin.passwords import set_password
+from core.desk.users import change_roles, set_disabled
+from core.model.access import OPERATOR, Role
 from core.settings import load_settings
 from core.wiring import open_desk
 from tests.support.browser import ROOT, serving, settle, visit
 from tests.support.identity_provider import identity_provider
+from tests.support.queue import Shopfront
 from tests.support.shop import KIM, SAM, SUE
 
 pytestmark = pytest.mark.browser
-REAL = {"REFUND_DESK_DEMO": "0", "REFUND_DESK_EMBEDDING": "off"}
+REAL = {"sign_in": True, "REFUND_DESK_DEMO": "1", "REFUND_DESK_EMBEDDING": "off"}  # the first variable does nothing
 PASSWORD = "lantern moss harbour"
+MARKDOWN = "![a](/a.png)**b**`c`<b>:red[d]$e$:smile:->(www.f.example/https://g.example"
 
 
 def fill(page, button, **fields):
@@ -36,7 +39,7 @@ def sign_out(page):
 
 def test_a_new_desk_leads_to_its_first_admin_whose_session_survives_a_reload_until_they_sign_out(browser, tmp_path):
     with serving(tmp_path / "home", **REAL) as server:
-        page = visit(browser, server, "/settings?as=owner@shop.example")
+        page = visit(browser, server, "/?as=owner@shop.example")
         urls = []
         page.on("request", lambda request: urls.append(request.url))
         code = re.search(r"setup code: (\S+)", server.output)[1]
@@ -57,6 +60,29 @@ def test_a_new_desk_leads_to_its_first_admin_whose_session_survives_a_reload_unt
         expect(page.get_by_text("do not match an active account")).to_be_visible()
         fill(page, "Sign in", Password=PASSWORD)
         assert "Settings" in pages_offered(page)
+
+        # A toast is Markdown to Streamlit.
+        page.get_by_role("tab", name="Users").click()
+        fill(page, "Add", **{"Add users": MARKDOWN})
+        expect(page.get_by_test_id("stToast")).to_contain_text(f"“{MARKDOWN}” is not an e-mail address.")
+        assert page.get_by_test_id("stToast").locator("a, img, b, strong, code").count() == 0
+
+        # The Queue draws by itself, and must still notice a session that has ended.
+        desk = open_desk(load_settings(embedding="off"))
+        with pytest.MonkeyPatch.context() as monkeypatch:
+            shop = Shopfront(desk, monkeypatch)
+            shop.large("A")
+            shop.large("B")
+        page.get_by_role("link", name="Queue").click()
+        for ticket in "AB":
+            page.wait_for_selector(f'.q[data-settled=true]:not([aria-busy=true]) [data-ticket="{ticket}"]')
+            if ticket == "B":
+                set_password(desk, OPERATOR, "owner@shop.example", PASSWORD[::-1])
+            page.keyboard.press("a")
+        expect(page.get_by_text("You are signed out.")).to_be_visible()
+        approvals = [(entry.ticket_id, entry.actor) for entry in shop.logged("refund.approved")]
+        assert approvals == [("A", "owner@shop.example")]
+        desk.database.close()
         page.context.close()
 
 
@@ -95,13 +121,22 @@ def test_openid_connect_opens_only_the_pages_of_a_verified_users_role(browser, p
         page.goto(server.url)
         sign_in_as("sam")
         expect(page).to_have_title("Queue · Refund Desk")
-        for name in ("audit", "settings"):
-            page.goto(f"{server.url}/{name}")
-            expect(page).to_have_title("Queue · Refund Desk")
 
+        def turned_away_from(forbidden, *, to):
+            for name in forbidden:
+                page.goto(f"{server.url}/{name}")
+                expect(page).to_have_title(f"{to} · Refund Desk")
+                expect(page.get_by_test_id("stMain").locator("h1")).to_have_text([re.compile(f"^{to}")])
+
+        # No page is open to both of these roles, so between them every page is tried.
+        of_a_specialist = ("queue", "refunds", "try_ticket", "policies")
+        turned_away_from([name for name in names if name not in of_a_specialist], to="Queue")
         desk = open_desk(load_settings(home=home))
+        change_roles(desk, OPERATOR, SAM.email, add=[Role.ADMIN], remove=[Role.SPECIALIST])
+        turned_away_from(of_a_specialist, to="Settings")
+
         set_disabled(desk, OPERATOR, SAM.email, True)
         desk.database.close()
-        page.get_by_role("link", name="Refunds", include_hidden=True).first.dispatch_event("click")
+        page.get_by_role("tab", name="Users", include_hidden=True).dispatch_event("click")
         expect(page.get_by_text("You are signed out.")).to_be_visible()
         page.context.close()

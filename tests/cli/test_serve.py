@@ -7,7 +7,7 @@ from core.desk.notices import SANDBOX, SHADOW, STOPPED, standing_notices
 from core.desk.versions import change_shop
 from core.model.access import OPERATOR
 from core.model.errors import BadInput
-from core.settings import load_settings
+from core.settings import DemoSettings, load_settings
 
 
 def test_a_taken_port_gets_a_sentence():
@@ -18,7 +18,7 @@ def test_a_taken_port_gets_a_sentence():
 def test_a_demo_is_refused_any_address_but_loopback(monkeypatch):
     monkeypatch.setattr("core.cli.serving._listen", lambda *_: pytest.fail("It must not even listen."))
     with pytest.raises(BadInput, match="no sign-in"):
-        serve(load_settings(demo=True), host="0.0.0.0")
+        serve(DemoSettings(), host="0.0.0.0")
 
 
 def test_notices_follow_the_switches(desk):

@@ -6,7 +6,7 @@ from core.desk.audit.verifying import verify_log
 from core.desk.demo.build import build_demo
 from core.desk.reconcile import reconcile
 from core.model.access import OPERATOR
-from core.settings import Settings
+from core.settings import DemoSettings
 from core.wiring import open_desk
 from db.tables.cases import CaseRow
 from db.tables.evaluations import RunRow, SetRow
@@ -15,7 +15,7 @@ from db.tables.orders import OrderRow
 
 
 def test_the_demo_is_a_month_of_a_working_shop_with_each_kind_of_handoff_waiting(tmp_path):
-    desk = open_desk(Settings.model_construct(home=tmp_path, payments="sandbox", demo=True, debug=True), create=True)
+    desk = open_desk(DemoSettings.model_construct(home=tmp_path, payments="sandbox", debug=True), create=True)
     build_demo(desk)
     with desk.read() as tx:
         cases, orders, sets, runs, labels = (

@@ -24,6 +24,9 @@ from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).parents[2]
 PATIENCE_SECONDS = 60
+_SERVE = "from core.cli.main import main; main()"
+# The command itself cannot be made to do without sign-in.
+_SERVE_WITH_PICKER = f"import core.settings as s; s.load_settings = s.DemoSettings; {_SERVE}"
 
 
 @dataclass
@@ -38,11 +41,11 @@ class Server:
 
 
 @contextmanager
-def serving(home, *, port=0, **environment):
-    """`refund-desk serve` on `home`, with the demo's user picker and the sandbox unless `environment` differs."""
-    usual = {"REFUND_DESK_HOME": str(home), "REFUND_DESK_DEMO": "1", "REFUND_DESK_PAYMENTS": "sandbox"}
+def serving(home, *, port=0, sign_in=False, **environment):
+    """`refund-desk serve` on `home`, with the sandbox, and the demo's user picker unless `sign_in` is set."""
+    usual = {"REFUND_DESK_HOME": str(home), "REFUND_DESK_PAYMENTS": "sandbox"}
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("REFUND_DESK_", "OPENAI_"))}
-    command = [sys.executable, "-c", "from core.cli.main import main; main()", "serve", "--port", str(port)]
+    command = [sys.executable, "-c", _SERVE if sign_in else _SERVE_WITH_PICKER, "serve", "--port", str(port)]
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder) / "server.log"
         with log.open("w") as sink:

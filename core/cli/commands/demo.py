@@ -8,7 +8,7 @@ from core.cli.output import Output
 from core.cli.serving import require_free_port, serve
 from core.desk.demo.build import build_demo
 from core.desk.reading import describe_lane
-from core.settings import Settings, load_settings
+from core.settings import DemoSettings, load_settings
 from core.wiring import open_desk
 
 # Only where the models are. The demo never touches the shop's database, provider, mailbox or hosted lanes.
@@ -27,7 +27,7 @@ def demo(port: int, no_browser: bool, out: Output) -> None:
     require_free_port("127.0.0.1", port)
     inherited = load_settings().model_dump(include=_INHERITED)
     with TemporaryDirectory(prefix="refund-desk-demo-", ignore_cleanup_errors=True) as folder:
-        settings = Settings.model_construct(home=Path(folder), payments="sandbox", demo=True, **inherited)
+        settings = DemoSettings.model_construct(home=Path(folder), payments="sandbox", **inherited)
         desk = open_desk(settings, create=True)
         out.note("Loading the models. The first run downloads them.")
         out.note(describe_lane(desk))

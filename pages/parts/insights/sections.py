@@ -165,7 +165,8 @@ def drift(seen: Insights) -> None:
     left, right = st.columns(2)
     moved = "The period before has no messages to compare with."
     if seen.drift is not None:
-        moved = f"{seen.drift:.0%} of the mix differs from the {seen.read_before:,} of {in_words(before(seen.period))}."
+        earlier = f"{in_words(before(seen.period))}, when {seen.read_before:,} were read"
+        moved = f"The mix has moved by {seen.drift:.0%} against {earlier}."
     with left, _card("What customers want", f"Each intent’s share of the messages that were read. {moved}"):
         if _has(seen.confidence, "No message was read in this period."):
             table = seen.intent_shares.rename(columns={"now": "This period", "before": "The period before"})
