@@ -199,7 +199,8 @@ def _unpaid_refunds(tx: Tx, ticket_id: str) -> dict[str, str]:
 
 def _move(tx: Tx, case: CaseRow, state: CaseState) -> None:
     if state == CaseState.QUEUED and case.state != state:
-        case.urgency, case.deadline = USUAL, tx.now + _TIME_TO_ANSWER[USUAL]
+        case.urgency = URGENT if case.held and case.reason in _URGENT_REASONS else USUAL
+        case.deadline = tx.now + _TIME_TO_ANSWER[case.urgency]
     if state != CaseState.RESOLVED:
         case.resolved_at = None
     elif case.resolved_at is None:

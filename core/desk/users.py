@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 
-from sqlmodel import col, delete, select
+from sqlmodel import col, delete, select, update
 
 from core.desk.access import use_case
 from core.desk.audit.log import record
@@ -14,6 +14,7 @@ from core.desk.signin.sessions import end_sessions
 from core.model.access import Actor, Permission, Role
 from core.model.errors import BadInput, DeskError, NotFound
 from core.model.value import Value
+from db.tables.cases import CaseRow
 from db.tables.people import InvitationRow, UserRow
 
 
@@ -74,6 +75,8 @@ def set_disabled(desk: Desk, actor: Actor, email: str, disabled: bool) -> User:
             user.disabled = disabled
             end_sessions(tx, user.email)
             tx.session.exec(delete(InvitationRow).where(col(InvitationRow.email) == user.email))
+            theirs = update(CaseRow).where(col(CaseRow.claimed_by) == user.email)
+            tx.session.exec(theirs.values(claimed_by=None, claimed_until=None))
             record(tx, actor, "user.disabled" if disabled else "user.enabled", user=user.email)
         return _as_user(user)
 

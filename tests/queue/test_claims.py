@@ -5,6 +5,7 @@ from core.desk.queue.claims import claim, claim_next, peek_next
 from core.desk.queue.colleagues import escalate, reassign
 from core.desk.queue.deciding import approve_case
 from core.desk.queue.listing import PAGE_SIZE, Filters, list_queue
+from core.desk.users import set_disabled
 from core.model.errors import BadInput, NotAllowed, NotFound
 from core.model.money import Money
 from core.model.outcome import Reason
@@ -25,6 +26,13 @@ def test_risks_come_first_and_then_the_nearest_deadline(desk, shop, clock):
     shop.write("C", "My lawyer will be in touch.")
     assert tickets(desk) == ["C", "B", "A"]
     assert [claim_next(desk, actor, ALL) for actor in (SAM, KIM, SUE)] == ["C", "B", "A"]
+
+
+def test_a_disabled_user_holds_no_case(desk, shop):
+    shop.large("A")
+    reassign(desk, SUE, "A", team=Team.RETURNS, to=SAM.email)
+    set_disabled(desk, ADA, SAM.email, True)
+    assert claim_next(desk, KIM, ALL) == "A"
 
 
 def test_a_claim_keeps_others_out_until_its_lease_lapses(desk, shop, clock):

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 
 from core.desk.cases import RefundUndecided, hand_to_people
@@ -11,6 +13,7 @@ from core.desk.queue.stake import Ownership
 from core.desk.queue.waiting import wake_unanswered
 from core.desk.queue.writing import answer_with_clause, write_to_customer
 from core.desk.refunds.approving import Change
+from core.desk.refunds.declining import undo
 from core.desk.refunds.proposing import ReasonRequired
 from core.desk.worker import do_jobs
 from core.model.errors import BadInput, NotAllowed
@@ -33,6 +36,29 @@ def test_an_approval_is_paid_once_after_the_undo_wait_with_the_previewed_reply(d
     do_jobs(desk)
     assert shop.paid("A") == ["600.00"]
     assert shop.view("A").turns[0].text == view.reply("refund_succeeded")
+
+
+def test_an_undone_case_keeps_its_deadline_and_its_place(desk, shop, clock):
+    for ticket in "AB":
+        shop.large(ticket)
+        clock.advance(hours=13)
+    before = shop.view("A")
+    undo(desk, SAM, approve_case(desk, SAM, before.seen).key)
+    assert shop.view("A").deadline == before.deadline < clock()
+    assert [case.ticket_id for case in list_queue(desk, SAM, Filters()).cases] == ["A", "B"]
+
+
+def test_a_risk_is_still_urgent_when_it_comes_back_from_a_question(desk, shop, clock):
+    for ticket in "AB":
+        shop.large(ticket)
+        with desk.write() as tx:
+            hand_to_people(tx, ticket, Reason.RISK_FLAG)
+        write_to_customer(desk, SAM, shop.seen(ticket), "ask_photo")
+    clock.advance(days=3)
+    shop.write("A", "Here it is.")
+    wake_unanswered(desk)
+    listed = list_queue(desk, SAM, Filters()).cases
+    assert [(case.urgent, case.deadline - clock()) for case in listed] == [(True, timedelta(hours=2))] * 2
 
 
 def test_nothing_is_decided_on_a_case_that_has_changed_since_it_was_drawn(desk, shop):

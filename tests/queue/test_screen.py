@@ -86,6 +86,22 @@ KINDS = {
 }
 
 
+def test_a_ticket_with_two_refunds_says_so_and_offers_each_in_turn(desk, shop):
+    shop.order("A")
+    for amount in ("12", "7"):
+        propose(desk, SAM, "A", "A-1001", amount=amount, reason="Late delivery")
+    screen = Screen(desk)
+    assert "First of 2 refunds to decide" in screen.html.text
+    screen.press("a")
+    assert (screen.html.select_one(".q-amount b").text, "First of" in screen.html.text) == ("7.00 USD", False)
+
+
+def test_an_unclear_message_is_not_headed_by_a_guess(desk, shop):
+    shop.write("A", "Hm", Intent.WANTS_HUMAN, reading={"confidence": 0.2})
+    assert shop.view("A").reason == "low_confidence"
+    assert Screen(desk).html.select_one(".q-amount small").text == "Message"
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_kind_of_case_is_explained_and_can_be_finished(desk, shop, kind):
     arrange, words, key, typed = KINDS[kind]

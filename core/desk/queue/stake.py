@@ -40,6 +40,7 @@ class Stake:
     fingerprint: str
     waiting: Refund | None = None  # proposed under its key
     proposal: Proposal | None = None  # the waiting refund, or else what was asked for and not yet paid
+    more_waiting: int = 0  # on this ticket, each to be decided by itself
     needs_two: bool = False
     warnings: tuple[str, ...] = ()
     obstacle: str | None = None  # why this person cannot approve the proposal as it stands
@@ -97,6 +98,7 @@ def stake_of(
             fingerprint=review.fingerprint,
             waiting=as_refund(waiting),
             proposal=as_proposal(waiting),
+            more_waiting=sum(row.state == RefundState.PROPOSED for row in refunds) - 1,
             needs_two=review.needs_two,
             warnings=review.warnings,
             obstacle=review.obstacle,

@@ -111,11 +111,14 @@ def undo_in(tx: Tx, actor: Actor, key: str) -> Refund:
         tx, actor, row.ticket_id, order, as_proposal(row), row.request, reason=row.reason, confirmed=row.confirmed
     )
     put_in_packet(tx, again)
-    reason = Reason(get_case(tx, row.ticket_id).reason)
+    case = get_case(tx, row.ticket_id)
+    reason, urgency, deadline = Reason(case.reason), case.urgency, case.deadline
     if reason is Reason.CONFIRMED_LOW_VALUE_REFUND:
         settle(tx, row.ticket_id)
     else:
         hand_to_people(tx, row.ticket_id, _why_it_waits(row) if reason is Reason.SECOND_APPROVAL_REQUIRED else reason)
+    # An undo buys no time, and the case takes its old place in the queue.
+    case.urgency, case.deadline = min(urgency, case.urgency), min(deadline, case.deadline)
     return as_refund(again)
 
 

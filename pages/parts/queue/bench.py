@@ -89,6 +89,7 @@ class Bench:
         """All that the browser shows."""
         page = list_queue(self.desk, self.actor, self.filters, search=self.search, page=self.page)
         case, panels = self._case() if self.ticket_id else (screen.idle(page.total, self.filters), {})
+        currency = next((row.amount.currency for row in page.cases if row.amount), "USD")
         once, self.once, self.page = self.once, {}, page.number
         return {
             "drawing": uuid4().hex,
@@ -100,7 +101,7 @@ class Bench:
             "case": case,
             "toasts": [],
             **once,
-            "panels": screen.standing_panels(self.filters) | panels | once.get("panels", {}),
+            "panels": screen.standing_panels(self.filters, currency) | panels | once.get("panels", {}),
         }
 
     def _case(self) -> tuple[str, dict[str, str]]:

@@ -106,9 +106,9 @@ def panel(name: str, *arguments: object) -> str:
 
 
 @lru_cache(maxsize=32)
-def standing_panels(filters: Filters) -> dict[str, str]:
+def standing_panels(filters: Filters, currency: str) -> dict[str, str]:
     simple = {name: panel(name) for name in ("note", "escalate", "resolve")}
-    return simple | {"keys": panel("keys", KEYS), "filter": panel("filters", filters, TEAMS, _REASONS)}
+    return simple | {"keys": panel("keys", KEYS), "filter": panel("filters", filters, TEAMS, _REASONS, currency)}
 
 
 def case_panels(view: CaseView) -> dict[str, str]:
