@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from itertools import islice
 from typing import Any
 
+from sqlalchemy import ColumnElement
 from sqlmodel import col, func, select
 
 from core.desk.access import use_case
@@ -12,17 +13,18 @@ from core.desk.audit.log import record
 from core.desk.context import Desk, Tx
 from core.desk.live_orders import on_its_order, orders_paid_by
 from core.desk.refunds.ledger import refunded_outside
-from core.desk.refunds.outside import provider_reported
+from core.desk.refunds.outside import OVER_REFUNDED, provider_reported
 from core.model.access import Actor, Permission
 from core.model.errors import BadInput
 from core.model.money import Money
-from core.model.order import Order
+from core.model.order import Order, order_key
 from core.model.reconciliation import Break, BreakKind, Report
 from core.model.refund import RefundState
 from core.model.table import Table
 from core.ports.payments import ProviderRefund
 from core.rules.reconciliation.matching import Sent, compare
 from core.rules.reconciliation.statement import read_statement
+from db.tables.audit import AuditRow
 from db.tables.connections import ReconciliationRow
 from db.tables.orders import OrderRow
 from db.tables.refunds import AttemptRow, OutsideRefundRow, RefundRow
@@ -85,8 +87,12 @@ def last_reconciliation(desk: Desk, actor: Actor) -> Report | None:
 def latest_breaks(tx: Tx) -> tuple[datetime | None, list[Break]]:
     """When the last run was, its breaks, and the orders that are over-refunded now."""
     report = _last(tx)
-    found = [fault for fault in report.breaks if fault.kind != BreakKind.OVER_REFUNDED] if report else []
-    return report.at if report else None, _over_refunded(tx) + found
+    kept = report.breaks if report else ()
+    found = [fault for fault in kept if fault.kind != BreakKind.OVER_REFUNDED]
+    logged = select(AuditRow.order_id).where(AuditRow.action == OVER_REFUNDED).order_by(col(AuditRow.at).desc())
+    suspects = {order_key(order_id or "") for order_id in tx.session.exec(logged.limit(MOST_BREAKS_KEPT))}
+    suspects |= {order_key(fault.order_id or "") for fault in kept if fault.kind == BreakKind.OVER_REFUNDED}
+    return report.at if report else None, _over_refunded(tx, col(RefundRow.order_key).in_(suspects)) + found
 
 
 def _last(tx: Tx) -> Report | None:
@@ -142,10 +148,11 @@ def _adopt(desk: Desk, refunds: list[ProviderRefund]) -> None:
                 provider_reported(tx, on_its_order(refund, orders_paid_by(tx, refs)))
 
 
-def _over_refunded(tx: Tx) -> list[Break]:
+def _over_refunded(tx: Tx, *among: ColumnElement[bool]) -> list[Break]:
     sent = (
         select(RefundRow.order_key, func.sum(RefundRow.amount).label("amount"), func.max(RefundRow.key).label("key"))
-        .where(col(RefundRow.state).in_(_SPENT))
+        # Negated, or the planner would take the index of states, which leads to nearly every refund.
+        .where(col(RefundRow.state).not_in(sorted(set(RefundState) - set(_SPENT))), *among)
         .group_by(RefundRow.order_key)
         .subquery()
     )

@@ -161,6 +161,19 @@ def test_a_finding_is_final_logged_and_never_ones_own(played):
     assert verify_log(played, SUE).dispositions == 5
 
 
+def test_a_no_to_what_could_not_be_paid_is_no_override(desk, monkeypatch):
+    shop = Shopfront(desk, monkeypatch)
+    shop.large("payable")
+    for ticket, facts in {"disputed": {"disputed": True}, "spent": {"refunded_outside": usd(40)}}.items():
+        shop.order(ticket, **facts)
+        shop.write(ticket)
+    for ticket in ("payable", "disputed", "spent"):
+        assert shop.view(ticket).stake.verdict.result == "approved"
+        reject_case(desk, SAM, shop.seen(ticket), Rejection.OTHER)
+    listed = list_exceptions(desk, SUE, WEEK, Report.OVERRIDES).items
+    assert [one.disposition.ticket_id for one in listed] == ["payable"]
+
+
 def test_a_no_to_a_request_that_never_became_a_refund_is_a_disposition_too(desk, monkeypatch, tmp_path):
     shop = Shopfront(desk, monkeypatch)
     shop.late("L")

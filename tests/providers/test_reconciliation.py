@@ -1,6 +1,7 @@
 from datetime import date
 
 import pytest
+from sqlmodel import select
 
 from core.desk.orders.importing import save_orders
 from core.desk.reconcile import last_reconciliation, latest_breaks, reconcile
@@ -10,6 +11,7 @@ from core.ports.payments import ProviderRefund
 from core.rules.reconciliation.matching import Sent, compare
 from core.rules.reconciliation.statement import HEADINGS, BadStatement, read_statement
 from core.wiring.orders import read_table
+from db.tables.audit import AuditRow
 from tests.support.refunding import approved, order, refund
 from tests.support.services.loopback import connect
 from tests.support.shop import SAM, SUE, a_line, an_order, store_orders, usd
@@ -133,6 +135,13 @@ def test_a_sent_refund_that_an_outside_one_overdraws_is_a_break(desk, refund_id)
         assert [fault.kind for fault in latest_breaks(tx)[1]] == ["over_refunded"]
     (fault,) = reconcile(desk, SUE).breaks
     assert (fault.here, fault.there, fault.order_id) == (usd(100), usd(120), "1001")
+    with desk.write() as tx:
+        save_orders(tx, [changed.but(refunded_outside=usd(60))])
+        [entry] = tx.session.exec(select(AuditRow).where(AuditRow.action == "order.over_refunded"))
+        assert (entry.order_id, entry.details["refunded"]) == ("1001", "120.00")
+        assert [fault.there for fault in latest_breaks(tx)[1]] == [usd(130)]
+        save_orders(tx, [changed.but(lines=(a_line(price="130.00"),))])
+        assert latest_breaks(tx)[1] == []
 
 
 def test_refunds_paid_by_hand_are_compared_with_the_banks_list(desk, cli, monkeypatch, tmp_path):

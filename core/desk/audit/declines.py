@@ -3,7 +3,7 @@
 from typing import Any
 
 from core.desk.context import Tx
-from core.desk.refunds.evidence import evidence_for, own_words, sealed
+from core.desk.refunds.evidence import evidence_for, overrides, own_words, sealed
 from core.model.access import Actor
 from core.model.money import Money
 from core.model.order import Order
@@ -30,7 +30,7 @@ def keep_decline(
         proposed_amount=asked.minor,
         other_refunds=(seen.ledger.refunded + seen.ledger.reserved).minor,
         currency=asked.currency,
-        against_verdict=seen.verdict is not None and seen.verdict.result == "approved",
+        against_verdict=overrides(seen, "rejected"),
         clause_id=seen.verdict.winner.clause_id if seen.verdict and seen.verdict.winner else None,
         reason_code=code.value,
         reason=own_words(reason),

@@ -50,6 +50,14 @@ def destination_of(tx: Tx, order: Order) -> str:
     return tx.desk.keyed_hash("destination", payee)[:20]
 
 
+def overrides(seen: Evidence, kind: str) -> bool:
+    """A no to what cannot be paid anyway is no override of the policy."""
+    result = seen.verdict.result if seen.verdict else None
+    if kind != "rejected":
+        return result == "denied"
+    return result == "approved" and not seen.order.disputed and bool(seen.ledger.refundable)
+
+
 def keep_disposition(
     tx: Tx, actor: Actor, row: RefundRow, kind: str, seen: Evidence, reason: str = "", seconds: float | None = None
 ) -> DispositionRow:
@@ -66,7 +74,7 @@ def keep_disposition(
         other_refunds=(seen.ledger.refunded + seen.ledger.reserved).minor,
         currency=row.currency,
         changed=proposal != as_proposal(row),
-        against_verdict=verdict is not None and verdict.result == ("approved" if kind == "rejected" else "denied"),
+        against_verdict=overrides(seen, kind),
         clause_id=verdict.winner.clause_id if verdict and verdict.winner else None,
         reason=reason,
         seconds_on_screen=seconds,

@@ -147,6 +147,10 @@ def _order(dossier: Dossier) -> Markup:
         )
         for line in order.lines
     )
+    if order.shipping:
+        asked = kit.badge("Asked for", "info") if dossier.seen.proposal and dossier.seen.proposal.shipping else ""
+        shipping = Markup('<tr><td>Shipping {}</td><td class="rd-right">{}</td></tr>')
+        lines += shipping.format(asked, kit.money(order.shipping))
     return Markup('<table class="rd-table">{}</table>').format(lines) + _GAP + balance
 
 

@@ -58,7 +58,7 @@ def entry_table(entries: list[dict[str, Any]]) -> None:
             who(entry["actor"]),
             Markup('<b class="rd-money">{}</b>').format(action_words(entry["action"])),
             entry["ticket_id"],
-            kit.muted(_details(entry["details"])),
+            kit.muted(_details({"order": entry["order_id"], **entry["details"]})),
             Markup('<span class="rd-code rd-money" title="{}">{}</span>').format(entry["hash"], entry["hash"][:8]),
         )
         for entry in entries
