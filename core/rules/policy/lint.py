@@ -39,6 +39,7 @@ def lint(policy: Policy, stored: Sequence[Policy], catalogue: Catalogue, today: 
             _ties(policy, rules, catalogue),
             _never_winning(policy, rules),
             _gaps(rules),
+            _opened_anyway(policy, rules),
             _twins(policy, admitted),
         ]
     return list(dict.fromkeys(finding for check in checks for finding in islice(check, _MOST_OF_A_KIND)))
@@ -127,6 +128,21 @@ def _gaps(rules: Sequence[Rule]) -> Iterator[Finding]:
     if silent:
         reasons = "" if len(silent) == len(Issue) else f" when the reason is {any_of(silent)}"
         yield Finding("gap", None, f"No clause covers an item without special tags{reasons}. Those go to a person.")
+
+
+def _opened_anyway(policy: Policy, rules: Sequence[Rule]) -> Iterator[Finding]:
+    """A clause for unopened goods does not refuse opened ones, and a more general clause may then allow them."""
+    for document_id, clause in rules:
+        if document_id != policy.id or clause.effect != "approve" or clause.when.opened is not False:
+            continue
+        facts = next(_barest_facts(clause.when.but(opened=True)))
+        rivals = [one for one in rules if not facts.failed(one.clause.when)]
+        ruling = rule_on(rivals, Situation(facts.issue or Issue.CHANGED_MIND, opened=True, days=0))
+        if ruling.winner and ruling.stance.reason is None and not ruling.winner.clause.when.count:
+            allowed = f"{_name(ruling.winner, policy)} refunds opened ones too"
+            yield Finding(
+                "gap", clause.id, f"{clause.id} is for unopened items, but {allowed}. Should a rule deny them?"
+            )
 
 
 def _unknown_names(policy: Policy, catalogue: Catalogue) -> Iterator[Finding]:

@@ -4,17 +4,24 @@ import re
 
 from core.model.policy import Catalogue, Clause, Conditions, Effect, Layer, Remedy
 from core.model.reading import Issue
-from core.rules.policy.topics import topics_in
+from core.rules.policy.topics import NUMBERS, topics_in
 from core.rules.policy.words import phrase_of, plain
 
-_NUMBERS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "ten": 10}
-_NUMBERS |= {"twelve": 12, "fourteen": 14, "fifteen": 15, "thirty": 30, "sixty": 60, "ninety": 90}
 _UNITS = {"hour": 1 / 24, "day": 1, "night": 1, "week": 7, "month": 365 / 12, "year": 365}
-_SPAN = re.compile(rf"\b(\d{{1,4}}|{'|'.join(_NUMBERS)})\)?[ -](?:calendar )?({'|'.join(_UNITS)})s?\b")
+_NUMBER_WORD = "|".join([*NUMBERS, "hundred"])
+_SPAN = re.compile(
+    rf"\b(\d{{1,4}}|a|(?:{_NUMBER_WORD})(?:(?:[ -]|(?<=hundred) and )(?:{_NUMBER_WORD}))*)\)?"
+    rf"[ -](?:calendar |(business |working ))?({'|'.join(_UNITS)})s?\b"
+)
 _REFUSES = re.compile(
     r"(?:cannot|can't|can not|not|never|unable to)(?: \w+){0,3} (?:return|refund|sen[dt] back|taken? (?:\w+ )?back)"
     r"|non-?(?:refundable|returnable)|final sale|\bno (?:returns|refunds)"
 )
+_NO_MONEY = re.compile(
+    r"(?:n't|\bcannot|\bnot|\bnever|\bno|unable to|instead of|rather than|in place of)"
+    r"(?: (?:be|offer|give|issue|provide|eligible|for|a|any|cash|full))* refund\w*|non-?refundable"
+)
+_EXCLUDES = re.compile(r"(?:not|n't|never) (?:be )?(?:cover|eligible|qualify|responsible|liable)|\bexclu(?:de|sion)")
 _REVIEWS = re.compile(r"case.by.case|our discretion|\breview|\bevaluate|\bassess|\binvestigate")
 _ANY_GOODS = re.compile(r"\b(?:items?|products?|orders?|purchases?|goods|merchandise|anything|returns|return policy)\b")
 _UNLESS = re.compile(r"\b(?:unless|except)\b[^.]*")
@@ -29,8 +36,18 @@ _SPECIAL = {"holiday", "loyalty", "gift", "sale", "bulk", "abroad", "price_match
 
 
 def windows_in(text: str) -> list[int]:
-    spans = _SPAN.findall(plain(text))
-    return [max(1, round((_NUMBERS.get(number) or int(number)) * _UNITS[unit])) for number, unit in spans]
+    """In days. Working days mostly time a payment or a parcel, so they come last, with five to a week."""
+    spans = sorted(_SPAN.findall(plain(text)), key=lambda span: bool(span[1]))
+    return [max(1, round(_count(number) * _UNITS[unit] * (7 / 5 if working else 1))) for number, working, unit in spans]
+
+
+def _count(number: str) -> int:
+    if number.isdigit():
+        return int(number)
+    total = 0
+    for word in re.split("[ -]", number):
+        total = max(total, 1) * 100 if word == "hundred" else total + NUMBERS.get(word, 0)
+    return total or 1  # "a week"
 
 
 def seems_to_refuse(clause: Clause) -> bool:
@@ -57,13 +74,25 @@ def suggest(clause: Clause, catalogue: Catalogue) -> Clause | None:
     if seems_to_refuse(clause) and not (window and re.search(r"\b(?:after|beyond|more than|within) ", said)):
         return _refusal(clause, when, text)
     remedy = _remedy(said)
-    if issues and (remedy or _REVIEWS.search(said)) and not re.search(r"not cover", said):
+    if issues and _EXCLUDES.search(said):
+        return None  # which damage is meant, no condition can tell
+    if issues and (remedy or _REVIEWS.search(said)):
         effect: Effect = "approve" if remedy and not _REVIEWS.search(said) else "review"
         return _rule(clause, effect, when, remedy=remedy or "refund", window=None if "lost" in topics else window)
     about_everything = topics.isdisjoint(_SPECIAL) and _ANY_GOODS.search(plain(clause.text))
     if "return_window" in stated and window and (when.count or about_everything):
-        return _rule(clause, "approve", when, remedy=remedy or "refund", window=window).but(after_window="deny")
+        return _return_window(clause, when, said, window)
     return None
+
+
+def _return_window(clause: Clause, when: Conditions, said: str, window: int) -> Clause | None:
+    remedy = _remedy(said)
+    if remedy is None and _NO_MONEY.search(said) and not re.search(r"\b(?:after|beyond|more than) ", said):
+        return None
+    rule = _rule(clause, "approve", when, remedy=remedy or "refund", window=window).but(after_window="deny")
+    if re.search(r"\b(?:unopened|sealed)\b", said) and not re.search(r"\b(?:opened|unsealed|or not)\b", said):
+        return rule.but(when=when.but(opened=False))
+    return rule
 
 
 def _refusal(clause: Clause, when: Conditions, text: str) -> Clause | None:
@@ -79,11 +108,12 @@ def _refusal(clause: Clause, when: Conditions, text: str) -> Clause | None:
 
 
 def _remedy(text: str) -> Remedy | None:
-    if re.search(r"(?:store|shop) credit", text):
+    text = _NO_MONEY.sub("", text)
+    if re.search(r"(?:store|shop) credit|credit note|(?:for|as) an? (?:gift card|voucher)", text):
         return "store_credit"
     if re.search(r"refund|money back|reimburs", text):
         return "refund"
-    return "replace" if "replac" in text else "repair" if "repair" in text else None
+    return "replace" if re.search("replac|exchang", text) else "repair" if "repair" in text else None
 
 
 def _rule(

@@ -8,7 +8,12 @@ import re
 from functools import cache
 
 _GAP = r"(?: [\w'-]+){0,4}?"
-_NUMBER = r"(?:\d+|a|an|one|two|three|four|five|six|seven|eight|nine|ten|twelve|fourteen|thirty|sixty|ninety)"
+_SMALL = """one two three four five six seven eight nine ten
+eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"""
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+NUMBERS = {word: number for number, word in enumerate(_SMALL.split(), 1)}
+NUMBERS |= {word: 10 * number for number, word in enumerate(_TENS.split(), 2)}
+_NUMBER = rf"(?:\d+|a|an|hundred|{'|'.join(NUMBERS)})"
 DURATION = rf"{_NUMBER}\)?[ -](?:(?:working|business|calendar) )?(?:minute|hour|day|night|week|month|year)s?"
 
 # Nearly every clause touches one of these, so they say little by themselves.
@@ -22,7 +27,8 @@ BROAD = {
 ASKED = {
     "time": r"last day|turnaround|how (?:long|soon|fast|quick\w*|many (?:\w+ )?(?:day|week|month|night|hour)s)"
     r"|when (?:will|do|does|would|should|can|am|is|are)|deadline|too late"
-    r"|time (?:limit|frame)|longer|timeframe|window|period|cut-?off|(?:delivery|shipping|processing) times?|expire\w*",
+    r"|time (?:limit|frame)|longer|timeframe|window\b|period|cut-?off|(?:delivery|shipping|processing) times?"
+    r"|expire\w*",
     "cost": r"how much|costs?|fees?|charg(?:e|es|ed|ing)|(?<!-)free(?! gift)|(?:who|i|to) pays? (?:for|the|to|any\w*)"
     r"|who pays"
     r"|deduct\w*|expense|rates?",
@@ -31,7 +37,7 @@ GIVEN = {
     "time": rf"{DURATION}|any time|until|before|\d ?[ap]m|same day|next.day|immediately",
     "cost": r"costs?|fees?|charg\w+|(?<!-)free(?! gift)|prepaid|pre-paid|deduct\w*|expense|(?:is|are) paid by"
     r"|(?:you|we) (?:pay|cover)"
-    r"|responsible for|[$€£] ?\d+|\d+\.\d\d|\d+ ?(?:%|dollars|euros|pounds|usd|eur|gbp|cad)",
+    r"|responsible for|[$€£] ?\d+|\d+\.\d\d|\d+ ?(?:[%$€£]|dollars?|euros?|pounds?|kr|usd|eur|gbp|cad|aud|chf)",
 }
 NARROW = {
     "warranty": r"warrant\w+|guarantee\w*|covered|covers?",
@@ -41,8 +47,8 @@ NARROW = {
     "installation": r"install(?:ed|ing|ation)?|fitted|fitting|hook up|connect",
     "insurance": r"insur\w+",
     "rental": r"rent\w*|hire|lend|loan\w*|borrow",
-    "trade_in": r"trade.ins?|part.exchange|(?:you|we) buy",
-    "second_hand": r"second.hand|pre-?owned|refurbish\w+",
+    "trade_in": r"trade.ins?|part.exchange|(?:you|we) buy|sell\w* to (?:us|you)",
+    "second_hand": r"second.hand|pre-?owned|refurbish\w+|used (?:equipment|gear|goods|stock)",
     "weekend": r"weekends?|saturdays?|sundays?|(?:seven|7) days a week|every day",
     "cash": r"cash",
     "cheque": r"cheques?|(?:by|take|accept|personal) checks?",
@@ -72,14 +78,15 @@ NARROW = {
     "store_credit": r"(?:store|shop) credit|credit note",
     "trial": r"trials?|test (?:it|the|a|ride|drive)|try (?:it|a|any|before|out)",
     "coupon": r"coupons?|(?:promo\w*|discount|voucher|offer) codes?",
-    "discount": r"discounts?(?! code)|money off|\d+ ?% off|save|deals?",
+    "discount": r"discounts?(?! code)|money off|\d+ ?% off|save|deals?|special prices?",
     "price_match": rf"(?:match|beat)\w*{_GAP} prices?|price.(?:match|adjust|drop|guarantee)\w*|cheaper"
     r"|lower (?:the )?price"
     r"|for less|price (?:went down|dropped|fell)",
     "instalments": r"instal+ments?|financ\w+|pay (?:monthly|later)|payment plan|spread the cost|interest.free|layaway"
     r"|pa(?:y|id) over|credit check",
     "payment": r"pay (?:with|by|using|in|cash)|payment (?:method|option)s?|(?:forms?|methods?) of payment|ways to pay"
-    r"|paypal|visa|mastercard|amex|(?:credit|debit) cards?|(?<!gift )(?<!on my )(?<!to my )cards?|paid (?:with|from)",
+    r"|paypal|visa|mastercard|amex|(?:credit|debit) cards?|paid (?:with|from)"
+    r"|(?<!gift )(?<!student )(?<!loyalty )(?<!memory )(?<!on my )(?<!to my )cards?",
     "loyalty": r"loyalty|rewards?|points|members?(?:hip)?|club",
     "subscription": r"subscri\w+|auto-?ship|recurring|repeat (?:order|deliver)\w*",
     "tracking": r"track\w*|follow my",
@@ -98,7 +105,7 @@ NARROW = {
     "invoice": r"invoices?",
     "photo": r"photo\w*|pictures?",
     "restocking": r"restock\w* (?:fee|charge)s?",
-    "stock": r"out of stock|sold out|back.?order\w*|in stock",
+    "stock": r"out of stock|s(?:old|ells?) out|back.?order\w*|in stock",
     "approval": r"approv\w+|review\w*|sign\w* off|authori[sz]ation",
     "bulk": r"bulk|wholesale|trade(?!.in)|large quantit\w+",
     "holiday": r"holidays?|christmas|xmas|festive|black friday|november.{1,40}january",
@@ -143,7 +150,7 @@ COMMON = {
         rf"^(?!.*(?:{_SENDING_BACK}|{_MONEY}|(?:have|got) to |must|lost))(?=.*(?:{ASKED['time']}))"
         rf"(?=.*(?:{_CARRIAGE}|arriv|dispatch|get here|to come))",
         rf"^(?!.*(?:{_SENDING_BACK}|{_MONEY}|warrant|guarantee|replace))(?=.*{DURATION})"
-        r"(?!.*(?:address|date|report|tell us))"
+        r"(?!.*(?:address|date|report|tell us|\bhold\b))"
         r"(?=.*(?:deliver|ship|arrives?\b|dispatch))"
         r"(?!.*(?:of|from|after|beforehand) (?:delivery|dispatch))",
     ),
@@ -168,6 +175,7 @@ IMPLIED = {
     "signature": ("delivery", "not_home"),
     "not_home": ("delivery",),
     "coupon": ("discount",),
+    "gift_wrap": ("gift",),
     "instalments": ("payment",),
     "destination": ("abroad",),
     "amend": ("repair",),

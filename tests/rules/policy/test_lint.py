@@ -58,3 +58,9 @@ def test_the_difference_names_each_change_even_in_a_long_list():
     new = a_policy(BASE.but(within_days=9), a_clause("NEW"), a_clause("LIST", skus=[*skus[:-1], "z"]))
     changes = [(change.kind, change.clause_id) for change in differences(old, new)]
     assert changes == [("changed", "BASE"), ("added", "NEW"), ("changed", "LIST"), ("removed", "GONE")]
+
+
+def test_a_clause_for_unopened_goods_is_a_gap_while_the_general_one_refunds_opened_ones():
+    sealed = a_clause("SEALED", layer="category", tags=["tea"], opened=False)
+    assert "BASE refunds opened ones too" in found(BASE, sealed)["gap"]
+    assert found(BASE, sealed, a_clause("NO", "deny", layer="category", tags=["tea"], opened=True)) == {}

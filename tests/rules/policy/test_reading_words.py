@@ -45,6 +45,25 @@ def test_synonyms_find_a_clause_and_a_trigger_puts_it_first():
             "Allows a replacement within 730 days of delivery "
             "if the item is tagged lamps and the reason is “failed in use”.",
         ),
+        ("Return any item within sixty-five days.", "Allows a refund within 65 days of delivery. After that, denies."),
+        (
+            "Unopened candles can be returned for one hundred and twenty days.",
+            "Allows a refund within 120 days of delivery if the item is tagged candle and the item is unopened. "
+            "After that, denies.",
+        ),
+        (
+            "Lamps cannot be refunded, but can be returned within a week for an exchange.",
+            "Allows a replacement within 7 days of delivery if the item is tagged lamps. After that, denies.",
+        ),
+        (
+            "Report damage within 5 working days, and we replace the item. We don't give refunds.",
+            "Allows a replacement within 7 days of delivery if the reason is “arrived damaged”.",
+        ),
+        (
+            "Return any item within 30 days. If you are not happy we refund it.",
+            "Allows a refund within 30 days of delivery. After that, denies.",
+        ),
+        ("Accidental damage is excluded from refunds.", None),
         ("Refunds reach your card within 10 days.", None),
         ("Rugs cannot be returned.", None),
         ("Rugs can be returned for 90 days.", None),
