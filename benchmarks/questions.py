@@ -1,7 +1,7 @@
 """How often a question gets the right clause, a wrong one, or none.
 
-python -m benchmarks.questions [--misses]   measures on the held-out policies
-python -m benchmarks.questions --fit        sets weights and thresholds from the tuning policies alone
+python -m benchmarks.questions [--misses]   measures on the held-out questions
+python -m benchmarks.questions --fit        sets weights and thresholds from the tuning questions alone
 """
 
 import json
@@ -36,9 +36,9 @@ LETTERS = (
 )
 
 
-def load(folder):
+def tuning():
     """Each policy with its (question, right clause or None) pairs."""
-    for file in sorted((SETS / folder).glob("*.toml")):
+    for file in sorted((SETS / "tuning").glob("*.toml")):
         data = tomllib.loads(file.read_text("utf-8"))
         asked = [(question, clause["id"]) for clause in data["clause"] for question in clause.pop("answers")]
         if "seed" in data:
@@ -50,9 +50,18 @@ def load(folder):
         yield policy, asked + [(question, None) for question in data["unanswerable"]]
 
 
+def held_out():
+    """Questions that nothing was fitted on, about some of the same policies."""
+    policies = {policy.id: policy for policy, _ in tuning()}
+    for file in sorted((SETS / "held_out").glob("*.toml")):
+        data = tomllib.loads(file.read_text("utf-8"))
+        asked = [(question, right) for right, questions in data["answers"].items() for question in questions]
+        yield policies[file.stem], asked + [(question, None) for question in data["unanswerable"]]
+
+
 def measure(desk, label, wrappers):
     results = []
-    for policy, asked in load("held_out"):
+    for policy, asked in held_out():
         for (question, right), wrapper in zip(asked, cycle(wrappers)):
             found = answer(desk, wrapper.format(question), [policy], region="US", today=desk.clock().date())
             results.append((question, right, ",".join(one.clause_id for one in found.citations) or None))
@@ -70,7 +79,7 @@ def measure(desk, label, wrappers):
 
 def examples(desk):
     """For each tuning question: its policy, its candidates' signs, which is right, and whether any clause is."""
-    for policy, asked in load("tuning"):
+    for policy, asked in tuning():
         shelf = shelf_of([policy])
         for message, right in asked:
             question = " ".join(questions_in(message))
@@ -88,7 +97,7 @@ def fit(rows):
     right = np.array([mark for _, _, marks, _ in rows for mark in marks], dtype=float)
     group = np.array([number for number, row in enumerate(rows) for _ in row[1]])
     mean, spread = table.mean(axis=0), table.std(axis=0) + 1e-9
-    scaled, penalty = np.c_[(table - mean) / spread, np.ones(len(table))], np.r_[np.full(len(names), 0.5), 0]
+    scaled, penalty = np.c_[(table - mean) / spread, np.ones(len(table))], np.r_[np.ones(len(names)), 0]
 
     def loss(weights):
         odds = np.exp(scaled @ weights)

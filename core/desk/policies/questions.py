@@ -139,7 +139,7 @@ def retrieve(search: ClauseSearch, shelf: Shelf, corpus: Corpus, question: str) 
     for at in sorted(contenders if similarity else dict(by_words)):
         if asked.rules_out(words.wordings[at]):
             continue
-        signs[at] = asked.signs(words.passages[at].clause, words.wordings[at]) | {"triggered": float(at in triggered)}
+        signs[at] = asked.signs(words, at) | {"triggered": float(at in triggered)}
         if similarity:
             signs[at]["similarity"] = similarity[at]
     return Candidates("words" if similarity is None else "meaning", signs, searches)

@@ -4,21 +4,24 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 
-from core.model.policy import Clause
 from core.model.value import Value
 from core.rules.policy.asking import last_sentence
 from core.rules.policy.topics import ASKED, BROAD, COMMON, EXCEPTIONAL, INCIDENTAL
-from core.rules.policy.words import Wording, asked_wording, plain, stem
+from core.rules.policy.words import WordIndex, Wording, asked_wording, plain, stem, stems_in
 
 Signs = Mapping[str, float]
 # A trigger is the shop's own word on what a clause is for. It tips a close call, and cannot carry a stranger.
 _TRIGGER_WEIGHT = 1.0
 _TOUCHING_COVERAGE = 0.3
+# Among fewer rivals than this, it says less that only one clause has a word.
+_ENOUGH_RIVALS = 8
 _GOODS = re.compile(
     r"\b(?:return|back|refund|exchange|swap|my|if the|for a) (?:(?:an?|the|my|this|these|some) )?(\w+)(?: (\w+))?"
 )
 _QUALIFIER = re.compile(r"\b(\w+)(?= (?:discount|warranty|fee|charge|delivery|shipping|code|price|card)s?\b)")
 _ACTION = re.compile(r"\b(?:how (?:do|can|should) i|(?:do|can|will) you(?: offer| do| sell| have)?(?: an?)?) (\w+)")
+_ASKS_PRICE = re.compile(r"\bhow much\b[^.?]*\b(?:cost|charge)|\bwhat (?:does|do|will|would)\b[^.?]*\bcost")
+_ASKS_RANGE = re.compile(r"\bdo you (?:also )?(?:sell|stock)\b")
 
 
 class Calibration(Value):
@@ -40,6 +43,9 @@ class Question:
     def __init__(self, text: str) -> None:
         self.wording = asked_wording(text)
         lowered = plain(text)
+        self._asks_price = bool(_ASKS_PRICE.search(lowered))
+        self._asks_range = bool(_ASKS_RANGE.search(lowered)) and "return" not in self.wording.topics
+        self._words = stems_in(lowered).keys()
         # In "Can I return my kettle?", a clause need not name the kettle. In "a nurses' discount", it must name nurses.
         goods = {stem(word) for found in _GOODS.findall(lowered) for word in found}
         self._essential = asked_wording(last_sentence(text)).stems.keys() & self.wording.stems.keys() - goods
@@ -47,19 +53,29 @@ class Question:
         self._actions = set(map(stem, _ACTION.findall(lowered))) & self.wording.stems.keys()
 
     def rules_out(self, said: Wording) -> bool:
-        return bool(self.wording.topics & EXCEPTIONAL - said.topics)
+        """Sharing the subject is not enough: a price needs a price, and terms of return do not say what is sold."""
+        return (
+            bool(self.wording.topics & EXCEPTIONAL - said.topics)
+            or (self._asks_price and "cost" not in said.topics)
+            or (self._asks_range and "return" in said.topics)
+        )
 
-    def signs(self, clause: Clause, said: Wording) -> dict[str, float]:
+    def signs(self, index: WordIndex, at: int) -> dict[str, float]:
+        clause, said = index.passages[at].clause, index.wordings[at]
         asked, title = self.wording, asked_wording(clause.title)
         lacking, shared = asked.topics - said.topics, asked.topics & said.topics
         words_shared = asked.stems.keys() & said.stems.keys()
         signs = {
             "coverage": coverage(asked, said),
             "title_coverage": coverage(title, asked),
+            "clause_coverage": len(said.weights.keys() & asked.weights.keys()) / (len(said.weights) or 1),
+            "same_words": len(self._words & said.stems.keys()) / (len(self._words) or 1),
+            "singled_out": self._singles_out(index, at),
             "shares_words": min(len(words_shared), 2),
             "shares_topic": bool(shared & asked.narrow_topics),
             "shares_common_question": not shared.isdisjoint(COMMON),
             "lacks_topic": bool(lacking & asked.narrow_topics - INCIDENTAL),
+            "policy_lacks_topic": any(not index.holders(f"#{topic}") for topic in asked.narrow_topics),
             "lacks_incidental_topic": bool(lacking & INCIDENTAL),
             "lacks_broad_topic": not lacking.isdisjoint(BROAD),
             "lacks_common_question": not lacking.isdisjoint(COMMON),
@@ -68,9 +84,15 @@ class Question:
             "lacks_action": bool(self._actions - words_shared),
             "lacks_nothing": not lacking and not self._essential - words_shared,
             "title_has_other_topic": bool(title.narrow_topics - asked.topics - INCIDENTAL),
+            "return_unasked": "return" in said.topics - asked.topics,
             "special_case_unasked": clause.when.count > 0 and not words_shared and not shared & asked.narrow_topics,
         }
         return {name: float(value) for name, value in signs.items()}
+
+    def _singles_out(self, index: WordIndex, at: int) -> float:
+        """One word is enough for a question that shares little else, if no other clause has that word."""
+        own = sum(len(holders) == 1 and at in holders for holders in map(index.holders, self.wording.weights))
+        return min(own, 2) * min((len(index.passages) - 1) / _ENOUGH_RIVALS, 1)
 
 
 def touches(asked: Wording, said: Wording) -> bool:

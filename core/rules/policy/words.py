@@ -74,7 +74,7 @@ def stem(word: str) -> str:
     )
 
 
-def _stems(text: str) -> dict[str, str]:
+def stems_in(text: str) -> dict[str, str]:
     words = _WORD.findall(re.sub(r"\w+n't", " ", text))
     return {stem(word): word for word in words if word not in _STOP_WORDS and not word.isdigit()}
 
@@ -87,7 +87,7 @@ def phrase_of(text: str) -> str:
 @lru_cache(maxsize=2_048)
 def asked_wording(question: str) -> Wording:
     topics, rest = topics_in(plain(question), asking=True)
-    return Wording(frozenset(topics), _stems(rest))
+    return Wording(frozenset(topics), stems_in(rest))
 
 
 def _clause_wording(clause: Clause, synonyms: Sequence[tuple[list[str], str]]) -> Wording:
@@ -95,7 +95,7 @@ def _clause_wording(clause: Clause, synonyms: Sequence[tuple[list[str], str]]) -
     if synonyms:
         phrase = phrase_of(text)
         text += "".join(f" . {group}" for phrases, group in synonyms if any(one in phrase for one in phrases))
-    return Wording(frozenset(topics_in(text, asking=False)[0]), _stems(text))
+    return Wording(frozenset(topics_in(text, asking=False)[0]), stems_in(text))
 
 
 class WordIndex:
@@ -125,7 +125,7 @@ class WordIndex:
         """The best passages with their scores. One whose trigger is in the question comes first."""
         scores: dict[int, float] = defaultdict(float)
         for term, weight in asked_wording(question).weights.items():
-            holders = self._holders.get(term, [])
+            holders = self.holders(term)
             rarity = weight * math.log(1 + (len(self.passages) - len(holders) + 0.5) / (len(holders) + 0.5))
             for position in holders:
                 scores[position] += rarity * self._brevity[position]
@@ -134,6 +134,10 @@ class WordIndex:
             scores[position] += _TRIGGER_BONUS
         best = heapq.nlargest(count, scores, key=scores.__getitem__)
         return [(position, scores[position] - _TRIGGER_BONUS * (position in triggered)) for position in best]
+
+    def holders(self, term: str) -> Sequence[int]:
+        """The passages that have this key of `Wording.weights`."""
+        return self._holders.get(term, ())
 
     def triggered(self, question: str) -> set[int]:
         phrase = phrase_of(question)

@@ -27,6 +27,8 @@ def with_models(desk):
         ("Is return shipping free? And can I cancel an order?", ["FAQ-7.2", "FAQ-7.7"]),
         ("Is return shipping free? And do you sell gift cards?", []),
         ("What do you charge for delivery?", []),
+        ("How much does the Summit Club cost?", []),
+        ("Do you sell earbuds?", []),
         ("Do I get longer to return things at Christmas?", []),
     ],
 )
