@@ -15,6 +15,7 @@ from core.desk.ingest import ingest
 from core.desk.orders.importing import save_orders
 from core.desk.policies.publishing import publish
 from core.desk.policies.samples import sample_policies
+from core.desk.reconcile import reconcile
 from core.desk.refunds.approving import Change, approve
 from core.desk.refunds.declining import reject
 from core.desk.refunds.ledger import refunds_of
@@ -60,6 +61,7 @@ def build_demo(desk: Desk, progress: Callable[[Sequence[Scene]], Iterable[Scene]
     for clock.now, scene in progress(sorted(scenes, key=lambda scene: scene[0])):
         scene()
     do_jobs(desk)
+    reconcile(desk, staff.supervisors[0])
     label_demo(desk)
 
 
@@ -114,5 +116,5 @@ class _Staff:
     def review_a_sample(self) -> None:
         supervisor = self.supervisors[0]
         sample = draw_sample(self.desk, supervisor, Period.ending(self.desk.clock().date(), 30), size=12, seed="demo")
-        for item in sample.items[:7]:
-            review(self.desk, supervisor, item.number, upheld=True)
+        for number in [item.number for item in sample.items[:7] if item.number]:
+            review(self.desk, supervisor, number, upheld=True)

@@ -27,7 +27,7 @@ _NOT_A_NUMBER = "is not an amount. Write it like 35 or 35.50."
 
 def decimal_mark_of(cells: Iterable[Cell]) -> str | None:
     """The mark that these cells prove, if they agree on one."""
-    proven = set()
+    proven: set[str] = set()
     for cell in cells:
         if isinstance(cell, str) and (found := _DIGITS.search(_plain(cell))) and len(ways := _readings(found[0])) == 1:
             proven.update(ways)
