@@ -1,6 +1,7 @@
 """Approving small, confirmed refunds together."""
 
 from functools import partial
+from math import ceil
 
 import streamlit as st
 from markupsafe import Markup
@@ -68,16 +69,16 @@ def _approve(desk: Desk, actor: Actor, shown: dict[str, str]) -> None:
         batch = approve_batch(desk, actor, shown, wait=UNDO_WAIT)
         st.session_state["batch-refusals"] = [f"{key}: {why}" for key, why in batch.refused.items()]
         if batch.approved:
-            st.session_state["batch-undo"] = (started + UNDO_WAIT, batch.approved)
+            st.session_state["batch-undo"] = (desk.clock() + UNDO_WAIT, batch.approved)
 
-    started = desk.clock()
     kit.attempt(approve)
 
 
 @st.fragment(run_every=1)
 def _undo_bar(desk: Desk, actor: Actor) -> None:
     until, refunds = st.session_state.get("batch-undo", (desk.clock(), []))
-    if (seconds := int((until - desk.clock()).total_seconds())) <= 0:
+    # Rounded up: once the bar has gone, its refunds must be on the payout list.
+    if (seconds := ceil((until - desk.clock()).total_seconds())) <= 0:
         st.session_state.pop("batch-undo", None)
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="center"):
