@@ -1,4 +1,4 @@
-from datetime import date
+from datetime import date, datetime
 
 from core.model.money import Money
 from core.model.value import Value
@@ -23,6 +23,13 @@ class Line(Value):
     paid: Money  # for the whole line: less its share of the discount, plus its tax
 
 
+class StatedTotal(Value):
+    """What an order file said was refunded outside the desk, and when it first said so."""
+
+    since: datetime
+    minor: int
+
+
 class Order(Value):
     id: str
     customer_email: str  # empty for a sale over the counter, which no sender owns
@@ -40,6 +47,7 @@ class Order(Value):
     discount: Money
     shipping: Money
     refunded_outside: Money
+    refunded_history: tuple[StatedTotal, ...] = ()  # each value of `refunded_outside`, oldest first
     outstanding: Money | None = None  # the part of the total that the customer has not paid
     disputed: bool = False
     provider_dispute: bool = False  # the payment provider reported it, so no file can end it
@@ -62,7 +70,7 @@ class Order(Value):
         return next(line for line in self.lines + self.removed_lines if line.number == number)
 
     def anonymous(self) -> "Order":
-        return self.but(customer_email="", customer_name="", payment_ref=None)
+        return self.but(customer_email="", customer_name="", payment_ref=None, refunded_history=())
 
 
 class Pick(Value):

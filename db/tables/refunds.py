@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import CheckConstraint, Index, UniqueConstraint, text
+from sqlalchemy import CheckConstraint, Index, TextClause, UniqueConstraint, text
 from sqlmodel import Field, SQLModel
 
 from core.model.refund import IN_FLIGHT, SPENDING, RefundState
@@ -16,6 +16,17 @@ def _state_in(states: Iterable[RefundState]) -> str:
 
 
 _HOLDS_SHIPPING = text(f"shipping AND {_state_in(SPENDING)}")
+
+# What the audit's exception reports look for. A query uses such an index only if it repeats these words.
+HASTY_SECONDS = 2
+IS_OVERRIDE = text("against_verdict")
+IS_HASTY = text(f"seconds_on_screen < {HASTY_SECONDS}")
+IS_SPLIT = text("other_refunds > 0 AND kind <> 'rejected'")
+IS_GRANTED = text("kind <> 'rejected'")
+
+
+def _index_of(rows: TextClause, name: str, *columns: str | TextClause) -> Index:
+    return Index(name, *columns, sqlite_where=rows, postgresql_where=rows)
 
 
 class RefundRow(SQLModel, table=True):
@@ -100,6 +111,11 @@ class DispositionRow(SQLModel, table=True):
             "amount",
             "other_refunds",
         ),
+        # Each holds the columns of its own condition, or SQLite would prefer the index above.
+        _index_of(IS_OVERRIDE, "ix_dispositions_overrides", "at", "against_verdict"),
+        _index_of(IS_HASTY, "ix_dispositions_hasty", "at", "seconds_on_screen"),
+        _index_of(IS_SPLIT, "ix_dispositions_splits", "at", "other_refunds", "kind"),
+        _index_of(IS_GRANTED, "ix_dispositions_totals", "currency", text("(amount + other_refunds)"), "at"),
     )
 
     number: int | None = serial()
@@ -167,6 +183,6 @@ class OutsideRefundRow(SQLModel, table=True):
     id: str = Field(primary_key=True)  # the provider's
     order_key: str = Field(foreign_key="orders.key", index=True)
     amount: int = minor_units()
-    on_top_of: int = minor_units(default=0)  # the order file’s total, if this was made after that was imported
+    on_top_of: int = minor_units(default=0)  # the total that order files had stated when this was made
     failed: bool = False
     at: datetime = moment()

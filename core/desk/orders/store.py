@@ -9,6 +9,7 @@ from sqlmodel import col, select
 from core.desk.context import Tx
 from core.model.errors import NotFound
 from core.model.order import Order, order_key
+from core.rules.money.outside import with_total_dated
 from core.rules.orders.products import with_product_tags
 from db.tables.orders import OrderRow, ProductRow
 
@@ -64,6 +65,6 @@ def _row(tx: Tx, order: Order) -> dict[str, Any]:
         "paid": order.paid.minor,
         "refunded_outside": order.refunded_outside.minor,
         "payment_ref": order.payment_ref,
-        "body": with_product_tags(order, {}).model_dump(mode="json"),
+        "body": with_total_dated(with_product_tags(order, {}), tx.now).model_dump(mode="json"),
         "updated_at": tx.now,
     }

@@ -12,6 +12,7 @@ from core.model.errors import NotFound
 from core.model.money import Money
 from core.model.order import Ledger, Order, Pick
 from core.model.refund import RESERVING, SPENDING, Proposal, Refund, RefundState
+from core.rules.money.outside import combined
 from db.tables.refunds import OutsideRefundRow, RefundRow
 
 CUSTOMER_WINDOW = timedelta(days=30)
@@ -43,13 +44,8 @@ def customer_refunds(tx: Tx, customer_ref: str, currency: str, *, without: str =
 
 
 def refunded_outside(tx: Tx, order: Order) -> Money:
-    """Files and the provider may tell of the same refunds, so only one made after a file’s import adds to its total."""
-    reported, in_file = tx.rows(_OUTSIDE, order=order.key), order.refunded_outside.minor
-    totals = (
-        min(earlier, in_file) + sum(row.amount for row in reported if row.on_top_of >= earlier)
-        for earlier in {row.on_top_of for row in reported}
-    )
-    return Money(max([in_file, *totals]), order.currency)
+    reported = [(row.on_top_of, row.amount) for row in tx.rows(_OUTSIDE, order=order.key)]
+    return Money(combined(order.refunded_outside.minor, reported), order.currency)
 
 
 def summed(order: Order, outside: Money, rows: Sequence[RefundRow]) -> Ledger:

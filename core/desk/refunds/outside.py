@@ -22,6 +22,7 @@ from core.model.refund import IN_FLIGHT, SPENDING, UNSENT, RefundState
 from core.ports.payments import ProviderRefund
 from core.rules.money.balance import DoesNotFit, require_fit
 from core.rules.money.limits import needs_second_approver
+from core.rules.money.outside import total_before, with_total_dated
 from core.rules.money.shares import left_on
 from db.tables.audit import AuditRow
 from db.tables.orders import OrderRow
@@ -205,8 +206,10 @@ def _record_outside(tx: Tx, order: Order, reported: ProviderRefund) -> bool:
         return False
     if known is None:
         known = OutsideRefundRow(id=reported.id, order_key=order.key, amount=reported.amount.minor, at=tx.now)
-        if reported.created_at and reported.created_at > tx.session.get_one(OrderRow, order.key).updated_at:
-            known.on_top_of = order.refunded_outside.minor
+        if reported.created_at:
+            # An order that was stored with no history had its total by its last update.
+            dated = with_total_dated(order, tx.session.get_one(OrderRow, order.key).updated_at)
+            known.on_top_of = total_before(dated, reported.created_at)
     known.failed = failed
     tx.session.add(known)
     facts = {"amount": reported.amount.plain, "currency": order.currency, "provider_refund_id": reported.id}
