@@ -8,9 +8,11 @@ from sqlalchemy import bindparam
 from sqlmodel import col, select
 
 from core.desk.context import Desk, Tx
-from core.model.case import CaseState
+from core.desk.orders.store import find_order, owner_ref
+from core.model.case import CaseState, Trusted
 from core.model.message import Incoming, Message, MessageKind
 from core.model.order import order_key
+from core.rules.gate.corrections import corrected_order
 from db.tables.cases import CaseRow, DecisionRow, MessageRow, TurnRow
 
 MOST_REFERENCES = 50
@@ -112,4 +114,10 @@ def _carries_on(tx: Tx, case: CaseRow, incoming: Incoming, message: Message) -> 
     fresh = case.state != CaseState.RESOLVED or tx.now - case.updated_at < _CARRIES_ON
     named = {order_key(order_id) for order_id in message.order_ids}
     same_order = not named or case.order_key is None or case.order_key in named
-    return fresh and same_order and case.channel == incoming.channel
+    return fresh and case.channel == incoming.channel and (same_order or _corrects(tx, case, message))
+
+
+def _corrects(tx: Tx, case: CaseRow, message: Message) -> bool:
+    orders = (find_order(tx, order_id) for order_id in message.order_ids)
+    own = (order for order in orders if order and owner_ref(tx, order) == message.customer_ref)
+    return corrected_order(message, Trusted.model_validate(case.trusted), own) is not None

@@ -12,6 +12,7 @@ from core.model.refund import Proposal
 from core.model.snapshot import OrderFacts, Snapshot
 from core.rules.claims import claims_in
 from core.rules.gate import answers, offers
+from core.rules.gate.corrections import corrected_order
 from core.rules.gate.items import Named, named_items, names_a_line
 
 MONEY_INTENTS = (Intent.REFUND_REQUEST, Intent.RETURN_REQUEST)
@@ -48,6 +49,7 @@ def order_meant(snapshot: Snapshot) -> NamedOrder:
     message, trusted = snapshot.message, snapshot.memory.trusted
     # A subject line keeps naming the first order when the customer has moved on to another.
     named = [name for name in message.order_ids if order_key(name) in message.text.upper()] or list(message.order_ids)
+    named = [meant] if (meant := _corrected(snapshot)) else named
     named = named or ([trusted.order_id] if trusted.order_id else [])
     found = (snapshot.order(name) for name in named) if message.authenticated else ()
     own = list({f.order.key: f for f in found if f and f.owner_ref == message.customer_ref}.values())
@@ -101,6 +103,8 @@ def needs_reading(snapshot: Snapshot) -> bool:
         return False
     if pending is None:
         return True
+    if _corrected(snapshot):
+        return False
     if pending.question == "confirmation":
         return not _agrees(snapshot)
     if pending.question == "order":
@@ -113,6 +117,8 @@ def request_in(snapshot: Snapshot, reading: Reading | None) -> Request | None:
     if reading is None and (needs_reading(snapshot) or declines(snapshot) or only_thanks(snapshot)):
         return None
     message, pending = snapshot.message, snapshot.memory.trusted.pending
+    if pending and _corrected(snapshot):
+        return _for_another_order(snapshot, pending)
     sure = reading.intent if reading and reading.confidence >= snapshot.gateway.min_confidence else None
     request = _as_answer(snapshot, pending, reading, sure) if pending and not _moves_on(snapshot, sure) else None
     if request is None and reading:
@@ -120,6 +126,26 @@ def request_in(snapshot: Snapshot, reading: Reading | None) -> Request | None:
     if request and request.intent in (*MONEY_INTENTS, Intent.REFUND_STATUS) and answers.withdraws(message.text):
         return replace(request, doubt="The customer may not want a refund.")
     return request
+
+
+def _corrected(snapshot: Snapshot) -> str | None:
+    own = (facts.order for facts in snapshot.orders if facts.owner_ref == snapshot.message.customer_ref)
+    return corrected_order(snapshot.message, snapshot.memory.trusted, own)
+
+
+def _for_another_order(snapshot: Snapshot, pending: Pending) -> Request:
+    """The request as it was made. Lines that were chosen, and whether they were opened, were the other order's."""
+    text, facts = snapshot.message.text, order_meant(snapshot).facts
+    if facts and (items := _items_named(text, facts)) and items != _items_named(pending.request_text, facts):
+        # What was said about one item does not carry over to another.
+        return Request(pending.intent, 1.0, text, Claims())
+    claims = claims_in(pending.request_text).but(issue=snapshot.memory.trusted.claims.issue)
+    return Request(pending.intent, 1.0, pending.request_text, claims, pending.amounts, pending.unreadable_amount)
+
+
+def _items_named(text: str, facts: OrderFacts) -> set[int]:
+    picks = named_items(text, facts.order, facts.ledger).picks if names_a_line(text, facts.order) else ()
+    return {pick.line for pick in picks}
 
 
 def _as_new_request(snapshot: Snapshot, reading: Reading) -> Request:

@@ -16,6 +16,13 @@ TRACKING_NUMBER = re.compile(
 )
 
 _TOKEN = re.compile(r"(?<![\w@])#?[^\W_]\w{0,39}(?:[-/]\w{1,40}){0,5}(?![\w@])")
+# Tokens with only a dot between them are one id, or else a missing space.
+_MOST_JOINED = 6
+_SPAN = re.compile(r".+")
+_DOTTED = re.compile(r"#?([A-Z]{1,6})(?=[\d.-]{4})(?:[.-]\d{1,12})+", re.IGNORECASE)
+_NO_PREFIX = re.compile(
+    r"no|nr|num|number|id|ref|code|is|was|it|order|orders|usd|eur|gbp|cad|aud|jpy|rs", re.IGNORECASE
+)
 _LABEL = r"(?:[\s:#.=(\"'“-]{1,4}(?:(?:numbers?|no|nr|num|ids?|ref|reference|code|is|was|are)\b)?){0,4}"
 _ORDER = r"(?:orders?|oder|o[rde]{2,4}r|orde|p\w{1,2}rchase|bestellung|bestellnummer|commande|pedido|ordine|bestelling)"
 _CALLED = re.compile(rf"\b{_ORDER}{_LABEL}\Z", re.IGNORECASE)
@@ -28,7 +35,7 @@ _TO_ORDER = re.compile(r"\b(?:to|i|we|you|can|could|will|and|if i|pre)[ -]order 
 _OWN_ORDER = re.compile(r"(?:^|\b(?:my|the|this|that|an|our|your|to|whole|last) )order (?:is |was )?$", re.IGNORECASE)
 _STRESSED = ("ASAP", "NEVER", "STILL", "PLEASE", "TODAY", "AGAIN", "IMMEDIATELY", "ARRIVED")
 _LISTED = re.compile(r" ?(?:,|,? ?(?:and|or|&)) ?", re.IGNORECASE)
-_SHAPED = re.compile(r"#\w*\d{3}[\w/-]*|[A-Z]{1,4}-?\d{3,12}(?:-\d{1,12})*|\d{3}-\d{7}-\d{7}", re.IGNORECASE)
+_SHAPED = re.compile(r"#\w*\d{3}[\w/-]*|[A-Z]{1,4}[-.]?\d{3,12}(?:[-.]\d{1,12})*|\d{3}-\d{7}-\d{7}", re.IGNORECASE)
 _MONEY_BEFORE = re.compile(r"(?:[$€£¥₹] ?|\b(?:usd|eur|gbp|cad|aud|jpy) ?|\d[.,])$", re.IGNORECASE)
 _MEASURE_AFTER = re.compile(
     r"[.,:]\d| ?[$€£¥%]| (?:usd|eur|gbp|cad|aud|jpy|dollars?|euros?|pounds?|yen|bucks|(?:business |working )?days?"
@@ -49,7 +56,9 @@ _BESIDE_AN_ANSWER = re.compile(
 
 def candidate_keys(text: str) -> list[str]:
     """What to look up in the order store."""
-    keys = (order_key(token[0]) for token in _TOKEN.finditer(text) if _could_be_id(token))
+    parts = list(_TOKEN.finditer(text))
+    tokens = (token for n in range(len(parts)) for token, _ in _readings(parts, n))
+    keys = (order_key(token[0]) for token in tokens if _could_be_id(token))
     return list(dict.fromkeys(keys))[:MOST_CANDIDATES]
 
 
@@ -78,11 +87,46 @@ def order_ids_in(text: str, own: Collection[str] = (), products: Collection[str]
 def without_ids(text: str, order_ids: Collection[str]) -> str:
     """For the reader of amounts: "refund 1001" names an order, and "refund $1001" does not."""
     keys = {order_key(order_id) for order_id in order_ids}
-    return _TOKEN.sub(lambda t: "it" if order_key(t[0]) in keys and not _is_measure(t) else t[0], text)
+    ids = [token for token in _words(text, keys) if order_key(token[0]) in keys and not _is_measure(token)]
+    starts, ends = [0, *(token.end() for token in ids)], [*(token.start() for token in ids), len(text)]
+    return "it".join(text[start:end] for start, end in zip(starts, ends, strict=True))
+
+
+def _words(text: str, known: Collection[str]) -> Iterator[re.Match[str]]:
+    """The tokens, joined across a dot where that makes a known id or the shape of one."""
+    parts, n = list(_TOKEN.finditer(text)), 0
+    while n < len(parts):
+        *joined, alone = _readings(parts, n)
+        fits = [(token, after) for token, after in joined if order_key(token[0]) in known]
+        fits = fits or [(token, after) for token, after in joined if _is_dotted_id(token, known)]
+        token, n = fits[0] if fits else alone
+        yield token
+
+
+def _readings(parts: list[re.Match[str]], n: int) -> list[tuple[re.Match[str], int]]:
+    """What may begin with that part, longest first, each with the number of the part that follows it."""
+    text, found = parts[n].string, [(parts[n], n + 1)]
+    for last in range(n + 1, min(n + _MOST_JOINED, len(parts))):
+        if text[parts[last - 1].end() : parts[last].start()] != ".":
+            break
+        if span := _SPAN.match(text, parts[n].start(), parts[last].end()):
+            found.append((span, last + 1))
+    return found[::-1]
+
+
+def _is_dotted_id(token: re.Match[str], known: Collection[str]) -> bool:
+    """“SO.4471” is one. “No.4471” is a label and an id, and “lamp.100 euros” is two sentences."""
+    shape = _DOTTED.fullmatch(token[0])
+    if not shape or _NO_PREFIX.fullmatch(shape[1]) or _MEASURE_AFTER.match(token.string, token.end()):
+        return False
+    if any(order_key(part) in known for part in token[0].split(".", 1)):
+        return False
+    before = token.string[max(token.start() - 40, 0) : token.start()]
+    return shape[1].isupper() or token[0].startswith("#") or bool(_CALLED.search(before))
 
 
 def _tokens(text: str, own: Collection[str]) -> Iterator[re.Match[str]]:
-    for token in _TOKEN.finditer(text):
+    for token in _words(text, own):
         # An id with no digit may also be a word, so it must stand out.
         is_own = token[0].upper() in own and (token[0].isupper() or "-" in token[0] or _stands_alone(token))
         if (is_own or _could_be_id(token)) and not _is_measure(token):
@@ -98,7 +142,7 @@ def _could_be_id(token: re.Match[str]) -> bool:
 
 
 def _is_measure(token: re.Match[str]) -> bool:
-    if not token[0].isdigit():
+    if not token[0].replace(".", "").isdigit():
         return False
     text, start = token.string, token.start()
     return bool(_MONEY_BEFORE.search(text[max(start - 5, 0) : start]) or _MEASURE_AFTER.match(text, token.end()))

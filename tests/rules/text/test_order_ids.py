@@ -1,6 +1,6 @@
 import pytest
 
-from core.rules.text.order_ids import order_ids_in, without_ids
+from core.rules.text.order_ids import candidate_keys, order_ids_in, without_ids
 
 
 @pytest.mark.parametrize(
@@ -51,3 +51,35 @@ def test_money_and_counts_are_not_ids_even_where_such_an_order_exists():
 
 def test_a_product_that_the_sender_bought_is_no_id():
     assert order_ids_in("RTX4090 is dead", products=["GeForce RTX4090"]) == ()
+
+
+@pytest.mark.parametrize(
+    ("text", "own", "ids"),
+    [
+        ("The lamp in order SO.4471 is broken", [], ["SO.4471"]),
+        ("order #so.4471.", [], ["SO.4471"]),
+        ("SO.4471", [], ["SO.4471"]),
+        ("Orders SO.4471 and SO.4472", [], ["SO.4471", "SO.4472"]),
+        ("It is order SO.2026.17.Please help", [], ["SO.2026.17"]),
+        ("the lamp from so.4471.Thanks", ["SO.4471"], ["SO.4471"]),
+        ("Refund 2026.0042, please", ["2026.0042"], ["2026.0042"]),
+        ("order 1001.2", ["1001", "1001.2"], ["1001.2"]),
+        ("It broke.web.a-17 is the one", ["WEB.A-17"], ["WEB.A-17"]),
+        ("Order No.4471", [], ["4471"]),
+        ("ORDER NO.4471", [], ["4471"]),
+        ("my order.4471", [], ["4471"]),
+        ("order R1001.Please refund it", [], ["R1001"]),
+        ("order PO.4471", ["4471"], ["4471"]),
+        ("Refund $12.50, or 12.50 euros", ["12.50"], []),
+        ("Refund USD.500 or RS.500", [], []),
+        ("REFUND IT.500 dollars", [], []),
+        ("Write to SO.4471@example.com", [], []),
+    ],
+)
+def test_a_dot_may_be_part_of_an_id_or_end_a_word(text, own, ids):
+    assert list(order_ids_in(text, own)) == ids
+    assert set(ids) <= set(candidate_keys(text))
+
+
+def test_an_id_with_a_dot_is_no_amount():
+    assert without_ids("refund SO.4471 and 1001.2, $1001.2", ["SO.4471", "1001.2"]) == "refund it and it, $1001.2"
