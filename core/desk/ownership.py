@@ -48,8 +48,10 @@ def offer_code(tx: Tx, ticket_id: str, order: Order) -> None:
     )
     tx.session.add(row)
     tx.session.flush()
-    enqueue(tx, "code", str(row.id), {"offer": row.id}, ticket_id=ticket_id)
-    tx.session.add(TurnRow(ticket_id=ticket_id, speaker="note", text=_OFFERED, at=tx.now))
+    # The note carries the mail's id, by which answers and bounces find the ticket.
+    outgoing_id = secrets.token_hex(16)
+    enqueue(tx, "code", str(row.id), {"offer": row.id, "outgoing_id": outgoing_id}, ticket_id=ticket_id)
+    tx.session.add(TurnRow(ticket_id=ticket_id, speaker="note", text=_OFFERED, outgoing_id=outgoing_id, at=tx.now))
     record(tx, PIPELINE, "code.offered", ticket_id=ticket_id, order_id=order.id)
 
 
@@ -72,7 +74,8 @@ def send_code(desk: Desk, job: Job) -> datetime | None:
         case = tx.session.get_one(CaseRow, row.ticket_id)
         by_mail = case.channel == MAIL_CHANNEL
         subject, references = thread_of(tx, case) if by_mail else (f"Your code for order {order.id}", ())
-    mail = Outgoing(id=secrets.token_hex(16), ticket_id=row.ticket_id, address=order.customer_email, text=text)
+    outgoing_id = job.payload.get("outgoing_id") or secrets.token_hex(16)
+    mail = Outgoing(id=outgoing_id, ticket_id=row.ticket_id, address=order.customer_email, text=text)
     channel.send(mail.but(subject=subject, references=references))
     return None
 

@@ -2,13 +2,14 @@ import re
 import sqlite3
 
 import pytest
+from sqlmodel import select
 
 from core.desk.versions import change_shop
 from core.desk.worker import do_jobs
 from core.model.access import OPERATOR
 from core.model.message import MessageKind
 from core.model.reading import Intent
-from db.tables.cases import CaseRow
+from db.tables.cases import CaseRow, DecisionRow
 from tests.support.pipeline import Counter
 from tests.support.shop import CUSTOMER, a_line, an_order, store_orders
 
@@ -58,6 +59,23 @@ def test_a_code_goes_to_the_orders_address_and_proves_it_once(customer, code):
     assert (first["ticket_id"], first["amount"], customer.is_proven()) == ("T1", "40.00", True)
     again = customer.writes(f"{REQUEST} {code}", ticket_id=None)
     assert again["ticket_id"] != "T1" and again["packet"]["authenticated"] is False
+
+
+@pytest.mark.parametrize(("sender", "joins"), [(CUSTOMER, True), ("kai@example.com", False)])
+def test_a_second_reply_to_the_codes_mail_joins_its_ticket_and_proves_nothing(customer, code, sender, joins):
+    [mail] = [mail for mail in customer.sent if code in mail.text]
+    reply = {"ticket_id": None, "references": (mail.id,)}
+    customer.writes(code, **reply)
+    second = customer.writes(f"The shade is torn too.\n\n> {code}", sender=sender, **reply)
+    assert (second["ticket_id"] == "T1", customer.codes()) == (joins, [code])
+    with customer.desk.read() as tx:
+        assert [row.authenticated for row in tx.session.exec(select(DecisionRow))].count(True) == 1
+
+
+def test_a_bounce_of_the_codes_mail_flags_its_ticket(customer, code):
+    [mail] = [mail for mail in customer.sent if code in mail.text]
+    bounce = {"kind": MessageKind.BOUNCE, "sender": "mailer-daemon@example.com", "references": (mail.id,)}
+    assert customer.writes("No such user.", ticket_id=None, **bounce)["ticket_id"] == "T1"
 
 
 def test_a_code_is_stored_nowhere_but_in_the_raw_reply(customer, code):
