@@ -6,7 +6,7 @@ from sqlalchemy import bindparam, update
 from sqlmodel import col
 
 from core.desk.audit.log import record
-from core.desk.cases import hold, keep_address, open_case, settle
+from core.desk.cases import hold, keep_address, open_case, settle, show_waiting_amount
 from core.desk.context import Tx
 from core.desk.helpdesks import queue_note
 from core.desk.orders.store import find_order
@@ -119,6 +119,7 @@ def _apply(tx: Tx, decided: Decided, case: CaseRow) -> tuple[str | None, Write |
         confirmed = decision.outcome == Outcome.REFUND_QUEUED
         refund, is_new = reserve(tx, PIPELINE, case.ticket_id, decision.proposal, confirmed=confirmed)
         key, write = refund.key, "queued" if is_new else "already_queued"
+        show_waiting_amount(tx, case)
     if not case.held:
         settle(tx, case.ticket_id)
     if leads and (decision.outcome.needs_person or decision.reserve):

@@ -25,11 +25,17 @@ from db.tables.refunds import RefundRow
 
 LONGEST_TICKET_ID = 200
 URGENT, USUAL = 0, 1
+# A ticket's refunds come up for decision in this order.
+OLDEST_FIRST = (col(RefundRow.proposed_at), col(RefundRow.sequence), col(RefundRow.key))
 _URGENT_REASONS = {Reason.RISK_FLAG, Reason.REFUND_FAILED}
 _FOR_SUPERVISORS = {Reason.ESCALATED_BY_STAFF, Reason.SECOND_APPROVAL_REQUIRED}
 _FROM_A_NEW_MESSAGE = {Reason.CUSTOMER_ASKED_FOR_HUMAN, Reason.LOW_CONFIDENCE, Reason.ROUTED_TO_TEAM}
 _TIME_TO_ANSWER = {URGENT: timedelta(hours=2), USUAL: timedelta(hours=24)}
-_REFUND_STATES = select(RefundRow.key, RefundRow.state).where(RefundRow.ticket_id == bindparam("ticket"))
+_REFUNDS = (
+    select(RefundRow.key, RefundRow.state, RefundRow.amount, RefundRow.currency)
+    .where(RefundRow.ticket_id == bindparam("ticket"))
+    .order_by(*OLDEST_FIRST)
+)
 
 
 class CaseClaimed(DeskError):
@@ -134,6 +140,13 @@ def settle(tx: Tx, ticket_id: str) -> CaseRow:
     return case
 
 
+def show_waiting_amount(tx: Tx, case: CaseRow) -> None:
+    """Lists and filters go by the refund that is up for decision, whatever has been asked for since."""
+    waiting = (row for row in tx.rows(_REFUNDS, ticket=case.ticket_id) if row.state == RefundState.PROPOSED)
+    if first := next(waiting, None):
+        case.amount, case.currency = first.amount, first.currency
+
+
 def holder(case: CaseRow, now: datetime) -> str | None:
     return case.claimed_by if case.claimed_until and case.claimed_until > now else None
 
@@ -193,11 +206,12 @@ def _detail(tx: Tx, case: CaseRow) -> CaseDetail:
 
 def _unpaid_refunds(tx: Tx, ticket_id: str) -> dict[str, str]:
     # Filtered here: a condition on the state would tempt the planner away from the ticket's index.
-    rows = tx.rows(_REFUND_STATES, ticket=ticket_id)
-    return {key: state for key, state in rows if state in RESERVING}
+    return {row.key: row.state for row in tx.rows(_REFUNDS, ticket=ticket_id) if row.state in RESERVING}
 
 
 def _move(tx: Tx, case: CaseRow, state: CaseState) -> None:
+    if state == CaseState.QUEUED:
+        show_waiting_amount(tx, case)
     if state == CaseState.QUEUED and case.state != state:
         case.urgency = URGENT if case.held and case.reason in _URGENT_REASONS else USUAL
         case.deadline = tx.now + _TIME_TO_ANSWER[case.urgency]

@@ -22,6 +22,9 @@ class Evidence(Value):
     message_number: int | None = None
     policy_ids: tuple[str, ...] = ()  # the published policies
     gateway_id: str
+    # Of the case. An approval ends both, so taking it back needs them.
+    held: bool = False
+    escalated: bool = False
 
 
 class Cause(StrEnum):

@@ -13,15 +13,15 @@ from core.desk.queue.stake import Ownership
 from core.desk.queue.waiting import wake_unanswered
 from core.desk.queue.writing import answer_with_clause, write_to_customer
 from core.desk.refunds.approving import Change
-from core.desk.refunds.declining import undo
-from core.desk.refunds.proposing import ReasonRequired
+from core.desk.refunds.declining import cancel, send_back, undo
+from core.desk.refunds.proposing import ReasonRequired, propose
 from core.desk.worker import do_jobs
 from core.model.errors import BadInput, NotAllowed
 from core.model.outcome import Reason
 from core.model.reading import Intent
 from core.model.refund import Rejection
 from core.rules.money.fingerprint import ChangedSinceSeen
-from tests.support.shop import KIM, LEE, SAM
+from tests.support.shop import KIM, LEE, SAM, SUE
 
 
 def test_an_approval_is_paid_once_after_the_undo_wait_with_the_previewed_reply(desk, shop, clock):
@@ -46,6 +46,68 @@ def test_an_undone_case_keeps_its_deadline_and_its_place(desk, shop, clock):
     undo(desk, SAM, approve_case(desk, SAM, before.seen).key)
     assert shop.view("A").deadline == before.deadline < clock()
     assert [case.ticket_id for case in list_queue(desk, SAM, Filters()).cases] == ["A", "B"]
+
+
+def reason_on_another_ticket(shop):
+    return shop.write("A", "Where is order A-1001?", Intent.ORDER_STATUS, ticket_id="other")["reason"]
+
+
+@pytest.mark.parametrize("price", ["600.00", "2500.00"])
+@pytest.mark.parametrize("escalated", [True, False])
+def test_an_undo_puts_back_the_senders_escalation(desk, shop, price, escalated):
+    shop.large("A", price)
+    if escalated:
+        shop.write("A", "My lawyer will hear of this.")
+    undo(desk, SAM, approve_case(desk, SAM, shop.seen("A")).key)
+    assert (reason_on_another_ticket(shop) == "sender_escalated") is escalated
+
+
+@pytest.mark.parametrize("take_back", [send_back, cancel, None])
+def test_an_escalation_ends_only_with_an_approval_that_stands(desk, shop, take_back):
+    shop.large("A")
+    shop.write("A", "My lawyer will hear of this.")
+    key = approve_case(desk, SAM, shop.seen("A")).key
+    if take_back:
+        take_back(desk, SUE, key)
+    assert (reason_on_another_ticket(shop) == "sender_escalated") is bool(take_back)
+
+
+def test_the_first_of_two_approvals_ends_no_escalation(desk, shop):
+    shop.large("A", "2500.00")
+    shop.write("A", "My lawyer will hear of this.")
+    approve_case(desk, SAM, shop.seen("A"))
+    assert reason_on_another_ticket(shop) == "sender_escalated"
+
+
+def test_an_undo_gives_a_held_case_back_to_people(desk, shop):
+    shop.order("A")
+    shop.write("A")
+    shop.write("A", "Yes please")
+    write_to_customer(desk, SAM, shop.seen("A"), "ask_photo")
+    shop.write("A", "Here it is.")
+    undo(desk, SAM, approve_case(desk, SAM, shop.seen("A")).key)
+    assert shop.write("A", "Where is my order?", Intent.ORDER_STATUS)["reason"] == "case_held_by_person"
+
+
+@pytest.mark.parametrize("by_staff", [True, False])
+def test_the_list_shows_the_amount_of_the_refund_that_is_up_for_decision(desk, shop, clock, by_staff):
+    def shown():
+        [listed] = list_queue(desk, SAM, Filters()).cases
+        return listed.amount.plain, shop.view("A").amount.plain
+
+    shop.order("A", "100.00")
+    shop.write("A", "Please refund $30 of order A-1001.")
+    shop.write("A", "Yes please")
+    clock.advance(minutes=1)
+    if by_staff:
+        propose(desk, SAM, "A", "A-1001", reason="Late.", amount="12")
+    else:
+        shop.write("A", "Please refund another $12.")
+        assert shown() == ("30.00", "30.00")
+        shop.write("A", "Yes please")
+    assert shown() == ("30.00", "30.00")
+    approve_case(desk, SAM, shop.seen("A"))
+    assert shown() == ("12.00", "12.00")
 
 
 def test_a_risk_is_still_urgent_when_it_comes_back_from_a_question(desk, shop, clock):

@@ -7,6 +7,7 @@ from enum import Enum, auto
 
 from sqlmodel import col, select
 
+from core.desk.cases import OLDEST_FIRST
 from core.desk.context import Tx
 from core.desk.orders.store import find_order
 from core.desk.refunds.controls import require_entitled
@@ -59,8 +60,7 @@ class Stake:
 
 
 def refunds_on(tx: Tx, ticket_id: str) -> list[RefundRow]:
-    rows = tx.session.exec(select(RefundRow).where(col(RefundRow.ticket_id) == ticket_id))
-    return sorted(rows, key=lambda row: (row.proposed_at, row.sequence))
+    return list(tx.session.exec(select(RefundRow).where(col(RefundRow.ticket_id) == ticket_id).order_by(*OLDEST_FIRST)))
 
 
 def waiting_in(refunds: Sequence[RefundRow]) -> RefundRow | None:

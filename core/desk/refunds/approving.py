@@ -10,7 +10,7 @@ from core.desk.context import Desk, Tx
 from core.desk.orders.store import get_order
 from core.desk.refunds.authority import authorise, pin
 from core.desk.refunds.controls import require_entitled
-from core.desk.refunds.evidence import evidence_for, keep_disposition, own_words, sealed
+from core.desk.refunds.evidence import evidence_for, keep_disposition, own_words, restore_hold, sealed
 from core.desk.refunds.ledger import amount_of, as_proposal, as_refund, get_refund
 from core.desk.refunds.proposing import ReasonRequired, money_for, priced, propose_in, valued_lines
 from core.desk.refunds.reviewing import review_in
@@ -181,6 +181,7 @@ def _add_approval(
         note(tx, actor, row, Cause.FIRST_APPROVAL, "part_approved", **sealed(disposition))
         # Released first, to drop this approver's claim: the case is a supervisor's now.
         release(tx, row.ticket_id)
+        restore_hold(tx, row)
         hand_to_people(tx, row.ticket_id, Reason.SECOND_APPROVAL_REQUIRED)
     else:
         authorise(tx, actor, row, order, disposition, wait)

@@ -6,7 +6,7 @@ from core.desk.access import permissions_of, use_case
 from core.desk.cases import get_case, hand_to_people, release, require_unclaimed, settle
 from core.desk.context import Desk, Tx
 from core.desk.orders.store import get_order
-from core.desk.refunds.evidence import evidence_for, keep_disposition, own_words, sealed
+from core.desk.refunds.evidence import evidence_for, keep_disposition, own_words, restore_hold, sealed
 from core.desk.refunds.ledger import as_proposal, as_refund, get_refund
 from core.desk.refunds.outside import drop, void
 from core.desk.refunds.proposing import add_refund, put_in_packet
@@ -105,6 +105,7 @@ def undo_in(tx: Tx, actor: Actor, key: str) -> Refund:
         void(tx, actor, row, Cause.UNDONE, _why_it_waits(row))
         return as_refund(row)
     move(tx, actor, row, RefundState.CANCELLED, Cause.UNDONE)
+    restore_hold(tx, row)
     withdraw_approvals(tx, row)
     order = get_order(tx, row.order_key)
     again = add_refund(

@@ -42,7 +42,17 @@ def evidence_for(tx: Tx, ticket_id: str, order: Order, row: RefundRow | None) ->
         packet_version=case.packet_version if case else 0,
         policy_ids=tuple(sorted(policy.id for policy in load_policies(tx) if policy.source == "published_policy")),
         gateway_id=current_gateway(tx).id,
+        held=bool(case and case.held),
+        escalated=bool(case and case.escalated),
     )
+
+
+def restore_hold(tx: Tx, row: RefundRow) -> None:
+    """Put back the hold and the escalation that its approvals ended. Call it before they are withdrawn."""
+    case = tx.session.get_one(CaseRow, row.ticket_id)
+    standing = select(DispositionRow.evidence).where(DispositionRow.refund_key == row.key, DispositionRow.standing)
+    for seen in map(Evidence.model_validate, tx.session.exec(standing).all()):
+        case.held, case.escalated = case.held or seen.held, case.escalated or seen.escalated
 
 
 def destination_of(tx: Tx, order: Order) -> str:

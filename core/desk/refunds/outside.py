@@ -8,7 +8,7 @@ from core.desk.context import Tx
 from core.desk.orders.store import find_order, get_order, owner_ref
 from core.desk.refunds.answers import announce, fail, succeed
 from core.desk.refunds.authority import MANUAL
-from core.desk.refunds.evidence import destination_of
+from core.desk.refunds.evidence import destination_of, restore_hold
 from core.desk.refunds.ledger import amount_of, as_proposal, refunded_outside, rows_of, summed
 from core.desk.refunds.steps import move, note, provider_key, withdraw_approvals
 from core.desk.versions import current_gateway
@@ -65,6 +65,8 @@ def order_changed(tx: Tx, order: Order) -> None:
 def drop(tx: Tx, actor: Actor, row: RefundRow, cause: Cause) -> None:
     """Cancel it. Its customer may be waiting for it, so the case comes back, unless it was only a shadow."""
     was_shadow = row.shadow
+    if not was_shadow:
+        restore_hold(tx, row)
     move(tx, actor, row, RefundState.CANCELLED, cause)
     withdraw_approvals(tx, row)
     if was_shadow:
@@ -81,6 +83,7 @@ def void(tx: Tx, actor: Actor, row: RefundRow, cause: Cause, reason: Reason = Re
         note(tx, actor, row, cause, "voided")
     else:
         move(tx, actor, row, RefundState.PROPOSED, cause, verb="voided")
+    restore_hold(tx, row)
     withdraw_approvals(tx, row)
     hand_to_people(tx, row.ticket_id, reason)
 
