@@ -49,7 +49,10 @@ def serve(
     open_browser: bool = False,
     adapters: Adapters | None = None,
 ) -> None:
-    """Serve until interrupted. Port 0 takes any free one. `adapters` are for a caller that has loaded the models."""
+    """Serve until interrupted. Port 0 takes any free one.
+
+    `adapters` are for a caller that has loaded the models, and has said how messages are read.
+    """
     import uvicorn
 
     if settings.demo and not is_loopback(host):
@@ -62,7 +65,7 @@ def serve(
         desk.adapters = adapters or desk.adapters
         _served[:] = [desk]
         config = uvicorn.Config(_site(desk, host), log_config=None, access_log=False, timeout_graceful_shutdown=5)
-        with _in_background(desk):
+        with _in_background(desk, tell_fallback=adapters is None):
             _announce(desk, url)
             if open_browser:
                 threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
@@ -126,10 +129,10 @@ def _announce(desk: Desk, url: str) -> None:
 
 
 @contextmanager
-def _in_background(desk: Desk) -> Iterator[None]:
+def _in_background(desk: Desk, *, tell_fallback: bool) -> Iterator[None]:
     stop = threading.Event()
     worker = threading.Thread(target=_work, args=(desk, stop), name="worker", daemon=True)
-    warmer = threading.Thread(target=_warm, args=(desk,), name="warm-up", daemon=True)
+    warmer = threading.Thread(target=_warm, args=(desk, tell_fallback), name="warm-up", daemon=True)
     # Uvicorn shuts down on these signals and then raises them again, which must not cut off the worker.
     before = {sign: signal.signal(sign, signal.default_int_handler) for sign in (signal.SIGINT, signal.SIGTERM)}
     worker.start()
@@ -152,14 +155,14 @@ def _work(desk: Desk, stop: threading.Event) -> None:
     work_forever(desk, stop)
 
 
-def _warm(desk: Desk) -> None:
+def _warm(desk: Desk, tell_fallback: bool) -> None:
     """Load the models now, so that the first message does not wait for them."""
     from core.desk.reading import describe_lane
 
     try:
         sentence = describe_lane(desk)
         _ = desk.adapters.text
-        if desk.adapters.embedder is None:
+        if desk.adapters.embedder is None and tell_fallback:
             click.echo(sentence, err=True)
     except Exception as error:
         log.warning("warm-up failed", extra={"fault": type(error).__name__})

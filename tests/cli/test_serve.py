@@ -2,6 +2,7 @@ import socket
 
 import pytest
 
+from core.cli.main import run
 from core.cli.serving import CannotListen, serve
 from core.desk.notices import SANDBOX, SHADOW, STOPPED, standing_notices
 from core.desk.versions import change_shop
@@ -26,3 +27,14 @@ def test_notices_follow_the_switches(desk):
     with desk.write() as tx:
         change_shop(tx, OPERATOR, stopped=True, shadow=True)
     assert standing_notices(desk) == [STOPPED, SHADOW, SANDBOX]
+
+
+@pytest.mark.parametrize("command", [("demo", "--no-browser"), ("serve",)])
+def test_a_fallback_to_words_is_told_once(command, capsys, monkeypatch):
+    monkeypatch.setenv("REFUND_DESK_EMBEDDING", "off")
+    monkeypatch.setattr("core.cli.commands.demo.build_demo", lambda *_: None)
+    for skipped in ("core.cli.serving._site", "core.cli.serving._work", "uvicorn.Server.run", "gc.freeze"):
+        monkeypatch.setattr(skipped, lambda *_, **__: None)
+    monkeypatch.setattr("core.cli.serving._served", [])
+    assert run([*command, "--port", "0"]) == 0
+    assert "".join(capsys.readouterr()).count("fell back to words alone") == 1
