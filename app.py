@@ -31,6 +31,8 @@ def main() -> None:
     allowed = [page for page in PAGES if page[3] in permissions]
     pages = [st.Page(FOLDER / f"{name}.py", title=title, icon=f":material/{icon}:") for name, title, icon, _ in allowed]
     page = st.navigation(pages or [st.Page(lambda: kit.empty("No page is open to you"), title="Home")], position="top")
+    if st.session_state.pop("first_admin_came", False) and Permission.VIEW_SETTINGS in permissions:
+        st.switch_page(FOLDER / "settings.py")  # its checklist leads on
     st.set_page_config(page_title=f"{page.title} · Refund Desk")
     with st.container(key="account", width="content"):
         account_menu()

@@ -121,6 +121,11 @@ def an_admin_can_sign_in(tx: Tx) -> bool:
     return any(anyone_can or admin.password_hash for admin in _admins(tx))
 
 
+def no_admin_has_signed_in(desk: Desk) -> bool:
+    with desk.read() as tx:
+        return not any(admin.signed_in_at for admin in _admins(tx))
+
+
 def _admins(tx: Tx) -> list[UserRow]:
     return [user for user in active_users(tx) if Role.ADMIN in user.roles]
 

@@ -6,7 +6,7 @@ from core.cli.serving import served_desk
 from core.desk.access import permissions_of
 from core.desk.context import Desk
 from core.desk.signin.sessions import SignInRefused, actor_of_claims, actor_of_token, cookie_name, sign_out
-from core.desk.users import demo_users
+from core.desk.users import demo_users, no_admin_has_signed_in
 from core.model.access import GRANTS, Actor, Permission, Role
 from pages.parts import kit, signin
 
@@ -80,7 +80,12 @@ def _proven_actor(desk: Desk) -> Actor:
             if not by_provider:
                 raise
     if by_provider:
-        return actor_of_claims(desk, st.user.to_dict())
+        # The trip to the provider loses the page's state, so the desk is asked whether this is its first admin.
+        awaited = "viewer" not in st.session_state and no_admin_has_signed_in(desk)
+        actor = actor_of_claims(desk, st.user.to_dict())
+        if awaited and not no_admin_has_signed_in(desk):
+            st.session_state["first_admin_came"] = True
+        return actor
     raise SignInRefused
 
 

@@ -89,7 +89,7 @@ def test_a_new_desk_leads_to_its_first_admin_whose_session_survives_a_reload_unt
 @pytest.fixture
 def provider():
     unverified, sam = {"email": KIM.email, "email_verified": False}, {"email": SAM.email, "email_verified": True}
-    with identity_provider(unverified=unverified, sam=sam) as settings:
+    with identity_provider(unverified=unverified, sam=sam, sue=sam | {"email": SUE.email}) as settings:
         yield settings
 
 
@@ -114,12 +114,18 @@ def test_openid_connect_opens_only_the_pages_of_a_verified_users_role(browser, p
 
         sign_in_as("unverified")
         expect(page.get_by_text(f"has not verified that {KIM.email} is yours")).to_be_visible()
-        sign_in_as("sam")
-        assert pages_offered(page) == ["Queue", "Refunds", "Try a ticket", "Policies"]
+        desk = open_desk(load_settings(home=home))
+        change_roles(desk, OPERATOR, SUE.email, add=[Role.ADMIN])
+        sign_in_as("sue")
+        # The first admin to come gets the checklist, and only that once.
+        expect(page.get_by_text("Set up your desk")).to_be_visible()
+        page.goto(server.url)
+        expect(page).to_have_title("Queue · Refund Desk")
         sign_out(page)
         page.wait_for_url(re.compile("end_session"))
         page.goto(server.url)
         sign_in_as("sam")
+        assert pages_offered(page) == ["Queue", "Refunds", "Try a ticket", "Policies"]
         expect(page).to_have_title("Queue · Refund Desk")
 
         def turned_away_from(forbidden, *, to):
@@ -131,7 +137,6 @@ def test_openid_connect_opens_only_the_pages_of_a_verified_users_role(browser, p
         # No page is open to both of these roles, so between them every page is tried.
         of_a_specialist = ("queue", "refunds", "try_ticket", "policies")
         turned_away_from([name for name in names if name not in of_a_specialist], to="Queue")
-        desk = open_desk(load_settings(home=home))
         change_roles(desk, OPERATOR, SAM.email, add=[Role.ADMIN], remove=[Role.SPECIALIST])
         turned_away_from(of_a_specialist, to="Settings")
 
