@@ -47,12 +47,18 @@ def newest(tx: Tx, name: str) -> Version | None:
 
 
 def add_version(tx: Tx, actor: Actor, name: str, body: dict[str, Any], /, **details: Any) -> int:
+    version = keep_version(tx, actor, name, body)
+    record(tx, actor, f"{name}.changed", version=version, **details)
+    return version
+
+
+def keep_version(tx: Tx, actor: Actor, name: str, body: dict[str, Any]) -> int:
+    """For a caller that writes its own audit entry."""
     last = newest(tx, name)
     version = last.version + 1 if last else 1
     tx.session.add(VersionRow(name=name, version=version, body=body, author=actor.email, at=tx.now))
     tx.session.flush()
     del tx.memo[f"version {name}"]
-    record(tx, actor, f"{name}.changed", version=version, **details)
     return version
 
 

@@ -37,6 +37,12 @@ def test_an_admin_maps_previews_and_imports_a_file(desk):
     assert str(stored(desk, "7").delivered_at) == "2026-06-05"
     assert "No file chosen" in words(page)
 
+    page.file_uploader[0].set_value(("more.csv", content.replace(b"05/", b"25/"), "text/csv")).run()
+    assert next(box.value for box in page.selectbox if box.label == "Order id") == "Beleg"
+    assert page.button[0].label == "Import 1 order"
+    choose(page, "Order id", "")
+    assert "Still needed: Order id." in words(page)
+
 
 def test_a_supervisor_who_reaches_the_section_cannot_import(desk):
     page = opened(desk, SUE)

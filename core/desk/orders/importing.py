@@ -2,13 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlmodel import col, select
 
 from core.desk.access import use_case
 from core.desk.audit.log import record
 from core.desk.context import Desk, Tx
+from core.desk.orders.mappings import notes_on, recall, remember
 from core.desk.orders.store import stored_orders, tagged, write_orders
 from core.desk.refunds.ledger import refunds_of
 from core.model.access import Actor, Permission
@@ -65,7 +66,11 @@ def import_orders(
     progress: Progress = iter,
 ) -> ImportReport:
     options = options or FileOptions()
-    sheet = read_sheet(table, options)
+    with desk.read() as tx:
+        recalled = recall(tx, table)
+    columns = {**recalled, **options.columns}
+    sheet = read_sheet(table, replace(options, columns=columns))
+    sheet.notes[:0] = notes_on(recalled, options.columns)
     tally = _Tally()
     with desk.read() if dry_run else desk.write() as tx:
         for start in progress(range(0, len(sheet.orders), BATCH)):
@@ -74,6 +79,7 @@ def import_orders(
             if not dry_run:
                 _apply(tx, changes)
         if not dry_run:
+            remember(tx, actor, table, columns)
             corrects = options.correct_refunds
             counts = {kind: tally.kinds[kind] for kind in ("added", "changed", "unchanged")}
             details = {"layout": sheet.layout.name, "sha256": table.digest, "corrects_refunds": corrects, **counts}

@@ -4,6 +4,7 @@ import streamlit as st
 
 from core.desk.context import Desk
 from core.desk.orders.importing import import_orders
+from core.desk.orders.mappings import remembered_columns
 from core.desk.orders.products import import_products
 from core.model.access import Actor
 from core.model.errors import DeskError
@@ -50,10 +51,11 @@ def draw(desk: Desk, actor: Actor) -> None:
         if kind == "Orders":
             with spelling:
                 date_order, mark, corrects = _spellings(file.file_id)
+            recalled = remembered_columns(desk, actor, table)
             with columns:
-                chosen, currency = _order_columns(table, str(key))
+                chosen, currency = _order_columns(table, recalled, str(key))
             with outcome:
-                _orders(desk, actor, table, FileOptions(chosen, currency, date_order, mark, corrects))
+                _orders(desk, actor, table, FileOptions(chosen, currency, date_order, mark, corrects), recalled)
         else:
             with columns:
                 found = layouts.columns_of(table.headings, products.HEADINGS, {})
@@ -73,9 +75,9 @@ def _spellings(key: str) -> tuple[str | None, str | None, bool]:
     return date_order or None, mark or None, corrects
 
 
-def _order_columns(table: Table, key: str) -> tuple[dict[str, str], str | None]:
+def _order_columns(table: Table, recalled: dict[str, str], key: str) -> tuple[dict[str, str], str | None]:
     layout, table = laid_out(table)
-    found = layouts.columns_of(table.headings, layout.headings, {})
+    found = layouts.columns_of(table.headings, layout.headings, recalled)
     required = {name: layouts.FIELDS[name] for name in layouts.REQUIRED}
     with st.expander("Required columns", expanded=bool(layouts.missing_fields(found, FileOptions()))):
         chosen = _choices(table, found, required, key)
@@ -103,11 +105,10 @@ def _choices(table: Table, found: dict[str, int], labels: dict[str, str], key: s
     return chosen
 
 
-def _orders(desk: Desk, actor: Actor, table: Table, options: FileOptions) -> None:
+def _orders(desk: Desk, actor: Actor, table: Table, options: FileOptions, recalled: dict[str, str]) -> None:
     layout, unpacked = laid_out(table)
-    if missing := layouts.missing_fields(
-        layouts.columns_of(unpacked.headings, layout.headings, options.columns), options
-    ):
+    columns = layouts.columns_of(unpacked.headings, layout.headings, {**recalled, **options.columns})
+    if missing := layouts.missing_fields(columns, options):
         names = ", ".join(layouts.FIELDS[name] for name in missing)
         kit.callout(f"Still needed: {names}. The file begins like this.", "info", "Say which column is which.")
         kit.table(table.headings[:12], (cells[:12] for _, cells in table.rows[:_SHOWN]))
