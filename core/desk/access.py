@@ -50,3 +50,14 @@ def use_case(permission: Permission) -> Callable[[UseCase[P, R]], UseCase[P, R]]
         return guarded
 
     return guard
+
+
+def in_one_write(step: Callable[Concatenate[Tx, Actor, P], R]) -> UseCase[P, R]:
+    """For a use case that is one step, in a transaction of its own."""
+
+    @wraps(step)
+    def alone(desk: Desk, actor: Actor, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        with desk.write() as tx:
+            return step(tx, actor, *args, **kwargs)
+
+    return alone

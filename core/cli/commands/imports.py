@@ -1,4 +1,6 @@
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ from core.desk.orders.importing import import_orders
 from core.desk.orders.products import import_products
 from core.model.access import Actor
 from core.model.order_file import FileOptions
+from core.model.table import Table
 from core.rules.orders import layouts
 from core.rules.orders import products as product_files
 from core.rules.orders.dates import DATE_ORDERS
@@ -17,6 +20,17 @@ from core.wiring import open_desk
 from core.wiring.orders import file_content, read_table
 
 _MARKS = {"point": ".", "comma": ","}
+
+
+@dataclass(frozen=True)
+class _Source:
+    file: Path
+    columns: dict[str, str]
+    encoding: str | None
+    sheet: str | None
+
+    def table(self, expected: set[str]) -> Table:
+        return read_table(file_content(self.file), expected, encoding=self.encoding, sheet=self.sheet)
 
 
 def _mapping(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
@@ -38,9 +52,15 @@ def _file_options(command: Callable[..., None]) -> Callable[..., None]:
         as_option(required=False),
         json_option,
     ]
+
+    @wraps(command)
+    def with_source(file: Path, columns: dict[str, str], encoding: str | None, sheet: str | None, **rest: Any) -> None:
+        command(_Source(file, columns, encoding, sheet), **rest)
+
+    decorated: Callable[..., None] = with_source
     for option in reversed(options):
-        command = option(command)
-    return command
+        decorated = option(decorated)
+    return decorated
 
 
 @click.group("import")
@@ -55,11 +75,8 @@ def imports() -> None:
 @click.option("--decimal", type=click.Choice(list(_MARKS)), help="The decimal mark in a number such as 1.250.")
 @click.option("--correct-refunds", is_flag=True, help="Let the file lower what was refunded outside the desk.")
 def orders(
-    file: Path,
+    source: _Source,
     dry_run: bool,
-    columns: dict[str, str],
-    encoding: str | None,
-    sheet: str | None,
     actor: Actor,
     out: Output,
     currency: str | None,
@@ -69,8 +86,8 @@ def orders(
 ) -> None:
     """Add or update orders, all or none. Shopify's and WooCommerce's exports are read as they come."""
     desk = open_desk()
-    options = FileOptions(columns, currency, date_order, _MARKS.get(decimal or ""), correct_refunds)
-    table = read_table(file_content(file), layouts.expected_headings(options), encoding=encoding, sheet=sheet)
+    options = FileOptions(source.columns, currency, date_order, _MARKS.get(decimal or ""), correct_refunds)
+    table = source.table(layouts.expected_headings(options))
     report = import_orders(
         desk, actor, table, options, dry_run=dry_run, progress=lambda steps: out.progress(steps, "Orders", len(steps))
     )
@@ -81,19 +98,11 @@ def orders(
 
 @imports.command()
 @_file_options
-def products(
-    file: Path,
-    dry_run: bool,
-    columns: dict[str, str],
-    encoding: str | None,
-    sheet: str | None,
-    actor: Actor,
-    out: Output,
-) -> None:
+def products(source: _Source, dry_run: bool, actor: Actor, out: Output) -> None:
     """Give order lines their products' tags, by SKU. The fields are sku and tags."""
     desk = open_desk()
-    options = FileOptions(columns)
-    table = read_table(file_content(file), product_files.expected_headings(options), encoding=encoding, sheet=sheet)
+    options = FileOptions(source.columns)
+    table = source.table(product_files.expected_headings(options))
     report = import_products(desk, actor, table, options, dry_run=dry_run)
     _tell(out, {"products": report.products, "tagged": report.tagged}, report.notes, dry_run)
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from core.desk.access import use_case
+from core.desk.access import in_one_write, use_case
 from core.desk.cases import get_case, hand_to_people, release, require_unclaimed
 from core.desk.context import Desk, Tx
 from core.desk.orders.store import get_order
@@ -54,32 +54,6 @@ class Change:
     shipping: bool | None = None
 
 
-@use_case(Permission.DECIDE_REFUNDS)
-def approve(
-    desk: Desk,
-    actor: Actor,
-    key: str,
-    *,
-    fingerprint: str | None = None,
-    change: Change | None = None,
-    reason: str = "",
-    wait: timedelta = NO_WAIT,
-    seconds_on_screen: float | None = None,
-) -> Refund:
-    """The refund stays `proposed` while it needs a second approver. The same approval again changes nothing."""
-    with desk.write() as tx:
-        return approve_in(
-            tx,
-            actor,
-            key,
-            fingerprint=fingerprint,
-            change=change,
-            reason=reason,
-            wait=wait,
-            seconds_on_screen=seconds_on_screen,
-        )
-
-
 def approve_in(
     tx: Tx,
     actor: Actor,
@@ -91,6 +65,7 @@ def approve_in(
     wait: timedelta = NO_WAIT,
     seconds_on_screen: float | None = None,
 ) -> Refund:
+    """The refund stays `proposed` while it needs a second approver. The same approval again changes nothing."""
     row, reason = get_refund(tx, key), own_words(reason)
     order, change = get_order(tx, row.order_key), change or Change()
     is_approved = row.state in (*IN_FLIGHT, RefundState.SUCCEEDED)
@@ -112,6 +87,9 @@ def approve_in(
         raise ReasonRequired("The policy denies this refund. Give a reason to approve it as goodwill.")
     _add_approval(tx, actor, row, order, seen, reason or row.reason, wait, seconds_on_screen)
     return as_refund(row)
+
+
+approve = use_case(Permission.DECIDE_REFUNDS)(in_one_write(approve_in))
 
 
 def grant_in(

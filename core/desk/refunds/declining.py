@@ -2,7 +2,7 @@
 
 from sqlmodel import select
 
-from core.desk.access import permissions_of, use_case
+from core.desk.access import in_one_write, permissions_of, use_case
 from core.desk.cases import get_case, hand_to_people, release, require_unclaimed, settle
 from core.desk.context import Desk, Tx
 from core.desk.orders.store import get_order
@@ -29,22 +29,6 @@ class TooLateToUndo(DeskError):
         super().__init__(f"It is too late to undo {key}: it has been released for payment.")
 
 
-@use_case(Permission.DECIDE_REFUNDS)
-def reject(
-    desk: Desk,
-    actor: Actor,
-    key: str,
-    code: str,
-    *,
-    reason: str = "",
-    fingerprint: str | None = None,
-    notify: bool = True,
-) -> Refund:
-    """Final for this key. The same rejection again changes nothing."""
-    with desk.write() as tx:
-        return reject_in(tx, actor, key, code, reason=reason, fingerprint=fingerprint, notify=notify)
-
-
 def reject_in(
     tx: Tx,
     actor: Actor,
@@ -56,6 +40,7 @@ def reject_in(
     notify: bool = True,
     seconds_on_screen: float | None = None,
 ) -> Refund:
+    """Final for this key. The same rejection again changes nothing."""
     if code not in set(Rejection):
         raise BadInput(f"“{code[:40]}” is not a reason code. Use one of: {', '.join(Rejection)}.")
     row = get_refund(tx, key)
@@ -81,6 +66,9 @@ def reject_in(
         tell(tx, row, "refund_rejected", actor.email)
     release(tx, row.ticket_id)
     return as_refund(row)
+
+
+reject = use_case(Permission.DECIDE_REFUNDS)(in_one_write(reject_in))
 
 
 @use_case(Permission.DECIDE_REFUNDS)
