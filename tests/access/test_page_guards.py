@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from core.desk.signin.invitations import first_admin_code
 from core.settings import DemoSettings
 from tests.support.shop import ADA, LEE, SAM, SUE
 
@@ -48,3 +49,13 @@ def test_a_page_by_itself_shows_a_visitor_and_the_wrong_role_nothing(desk, run, 
         page = run(file, actor)
         assert len(page.main.children) == 1
         assert "This page is not open to you" in texts(page)[0]
+
+
+@pytest.mark.parametrize(("supervises", "path"), [(True, "/settings"), (False, "/")])
+def test_the_first_admin_is_sent_to_where_their_settings_are(desk, run, supervises, path):
+    page = run(PAGES[0], SUE)
+    typed = (first_admin_code(desk), "owner@shop.example", "lantern moss harbour", "lantern moss harbour")
+    for field, value in zip(page.text_input, typed, strict=True):
+        field.set_value(value)
+    page.checkbox[0].set_value(supervises)
+    assert f'location.replace("{path}")' in " ".join(texts(page.button[0].click().run()))
