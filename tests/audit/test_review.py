@@ -2,6 +2,7 @@ import hashlib
 from datetime import date
 
 import pytest
+from sqlalchemy import event
 
 from core.desk.audit import dispositions, samples
 from core.desk.audit.dispositions import list_deciders, list_dispositions
@@ -98,6 +99,25 @@ def test_each_exception_report_lists_its_own_kind(played):
     assert list(count_exceptions(played, SUE, WEEK).values()) == [2, 1, 1, 1]
     assert not any(count_exceptions(played, SUE, LONG_AGO).values())
     assert list_breaks(played, SUE) == (None, [])
+
+
+@pytest.mark.parametrize(
+    ("report", "index"), list(zip(Report, ("overrides", "totals", "splits", "hasty"), strict=True))
+)
+def test_a_report_reads_its_own_index_and_not_the_whole_period(played, report, index):
+    if not played.database.is_sqlite:
+        pytest.skip("PostgreSQL reads so small a table whole.")
+    plans = []
+
+    @event.listens_for(played.database.engine, "before_cursor_execute")
+    def explain(connection, cursor, statement, values, *_):
+        if "FROM dispositions" in statement:
+            plans.append(str(cursor.connection.execute(f"EXPLAIN QUERY PLAN {statement}", values).fetchall()))
+
+    count_exceptions(played, SUE, WEEK)
+    listed(played, report)
+    assert sum(f"ix_dispositions_{index} " in plan for plan in plans) == 2
+    assert not any("ix_dispositions_reports" in plan for plan in plans)
 
 
 def test_just_under_a_limit_means_the_limit_of_the_day_and_counts_the_orders_other_refunds(played, clock):

@@ -30,6 +30,8 @@ from db.tables.refunds import DispositionRow
 STORED = Path(__file__).parent / "stored"
 
 
+# Alembic cannot read such an index from SQLite. It compares it on PostgreSQL.
+@pytest.mark.filterwarnings("ignore:.*expression-based index")
 def test_the_migrations_make_the_tables(desk):
     with desk.read() as tx:
         context = MigrationContext.configure(tx.session.connection(), opts={"compare_type": False})

@@ -1,5 +1,6 @@
 """Dispositions that deserve a second look. None of them is wrong in itself."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -16,12 +17,14 @@ from core.model.gateway import GatewayPolicy, Limits
 from core.model.money import Money
 from core.model.period import Period
 from core.model.reconciliation import Break
+from db.tables import refunds
 from db.tables.desk import VersionRow
-from db.tables.refunds import DispositionRow
+from db.tables.refunds import IS_GRANTED, IS_HASTY, IS_OVERRIDE, IS_SPLIT, DispositionRow
 
-HASTY_SECONDS = 2
+HASTY_SECONDS = refunds.HASTY_SECONDS
 NEAR_PERCENT = 5
 COUNTED_UP_TO = 100
+_FIRST_LIMITS = GatewayPolicy().limits
 
 
 class Report(StrEnum):
@@ -29,6 +32,9 @@ class Report(StrEnum):
     NEAR_LIMIT = "near_limit"
     SPLITS = "splits"
     HASTY = "hasty"
+
+
+_MARKS = {Report.OVERRIDES: IS_OVERRIDE, Report.SPLITS: IS_SPLIT, Report.HASTY: IS_HASTY}
 
 
 @dataclass(frozen=True)
@@ -52,7 +58,7 @@ def count_exceptions(desk: Desk, actor: Actor, period: Period) -> dict[Report, i
     with desk.read() as tx:
         eras = _eras(tx, period)
         found = {
-            report: select(col(DispositionRow.at)).where(*during(period), _test(report, eras)).limit(COUNTED_UP_TO)
+            report: select(col(DispositionRow.at)).where(_test(report, period, eras)).limit(COUNTED_UP_TO)
             for report in Report
         }
         count = select(func.count())
@@ -63,7 +69,7 @@ def count_exceptions(desk: Desk, actor: Actor, period: Period) -> dict[Report, i
 def list_exceptions(desk: Desk, actor: Actor, period: Period, report: Report, *, page: int = 0) -> Page[Finding]:
     with desk.read() as tx:
         eras = _eras(tx, period)
-        found = page_of(tx, [*during(period), _test(report, eras)], page)
+        found = page_of(tx, [_test(report, period, eras)], page)
     return Page([Finding(one, _why(report, one, eras)) for one in found.items], found.has_more)
 
 
@@ -74,26 +80,26 @@ def list_breaks(desk: Desk, actor: Actor) -> tuple[datetime | None, list[Break]]
         return latest_breaks(tx)
 
 
-def _test(report: Report, eras: list[_Era]) -> ColumnElement[bool]:
-    granted = col(DispositionRow.kind) != "rejected"
-    match report:
-        case Report.OVERRIDES:
-            return col(DispositionRow.against_verdict).is_(True)
-        case Report.HASTY:
-            return col(DispositionRow.seconds_on_screen) < HASTY_SECONDS
-        case Report.SPLITS:
-            return and_(col(DispositionRow.other_refunds) > 0, granted)
-        case Report.NEAR_LIMIT:
-            return and_(granted, or_(false(), *map(_near_a_limit, eras)))
+def _test(report: Report, period: Period, eras: list[_Era]) -> ColumnElement[bool]:
+    if report == Report.NEAR_LIMIT:
+        return _near_a_limit(eras)
+    return and_(*during(period), _MARKS[report])
 
 
-def _near_a_limit(era: _Era) -> ColumnElement[bool]:
+def _near_a_limit(eras: list[_Era]) -> ColumnElement[bool]:
+    """One whole condition for each band of totals, so that each is a short stretch of the index on totals."""
     at, total = col(DispositionRow.at), col(DispositionRow.amount) + col(DispositionRow.other_refunds)
-    in_currency = (
-        and_(col(DispositionRow.currency) == currency, or_(*(total.between(*band) for _, _, band in _bands(limits))))
-        for currency, limits in era.limits.items()
+    times = defaultdict(list)
+    for era in eras:
+        then = and_(at >= era.start, at < era.end)
+        for currency, limits in era.limits.items():
+            for _, _, band in _bands(limits):
+                times[currency, band].append(then)
+    in_a_band = (
+        and_(IS_GRANTED, col(DispositionRow.currency) == currency, total.between(*band), or_(*whens))
+        for (currency, band), whens in times.items()
     )
-    return and_(at >= era.start, at < era.end, or_(false(), *in_currency))
+    return or_(false(), *in_a_band)
 
 
 def _bands(limits: Limits) -> list[tuple[str, Money, tuple[int, int]]]:
@@ -123,7 +129,7 @@ def _why(report: Report, one: Disposition, eras: list[_Era]) -> str:
 
 def _eras(tx: Tx, period: Period) -> list[_Era]:
     versions = select(col(VersionRow.at), col(VersionRow.body)).where(col(VersionRow.name) == "gateway")
-    changes = [(period.start, GatewayPolicy().limits)]
+    changes = [(period.start, _FIRST_LIMITS)]
     for at, body in tx.session.connection().execute(versions.order_by(col(VersionRow.version))):
         if at < period.end and (limits := GatewayPolicy.model_validate(body).limits) != changes[-1][1]:
             changes.append((max(at, changes[-1][0]), limits))

@@ -746,6 +746,34 @@ def _create_tables() -> None:
         ["at", "kind", "against_verdict", "seconds_on_screen", "currency", "amount", "other_refunds"],
     )
     op.create_index("ix_dispositions_ticket_id", "dispositions", ["ticket_id"])
+    op.create_index(
+        "ix_dispositions_overrides",
+        "dispositions",
+        ["at", "against_verdict"],
+        sqlite_where=sa.text("against_verdict"),
+        postgresql_where=sa.text("against_verdict"),
+    )
+    op.create_index(
+        "ix_dispositions_hasty",
+        "dispositions",
+        ["at", "seconds_on_screen"],
+        sqlite_where=sa.text("seconds_on_screen < 2"),
+        postgresql_where=sa.text("seconds_on_screen < 2"),
+    )
+    op.create_index(
+        "ix_dispositions_splits",
+        "dispositions",
+        ["at", "other_refunds", "kind"],
+        sqlite_where=sa.text("other_refunds > 0 AND kind <> 'rejected'"),
+        postgresql_where=sa.text("other_refunds > 0 AND kind <> 'rejected'"),
+    )
+    op.create_index(
+        "ix_dispositions_totals",
+        "dispositions",
+        ["currency", sa.text("(amount + other_refunds)"), "at"],
+        sqlite_where=sa.text("kind <> 'rejected'"),
+        postgresql_where=sa.text("kind <> 'rejected'"),
+    )
     op.create_table(
         "refund_steps",
         sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
