@@ -17,9 +17,10 @@ from tests.support.shop import SUE
 
 MOST_CLICKS = 20
 WARM_UP = 2
-# From the click or key to the page's last change, charts included.
-STOPWATCH = """selector => {
-  const read = () => document.querySelector(selector)?.textContent, before = read();
+# From the click or key to the page's last change, once each watched part shows something new.
+STOPWATCH = """selectors => {
+  const read = (selector) => document.querySelector(selector)?.textContent, before = selectors.map(read);
+  const isNew = (selector, n) => read(selector) && read(selector) !== before[n];
   let started, changed, timer;
   const start = (event) => (started ??= event.timeStamp), main = document.querySelector('[data-testid="stMain"]');
   for (const type of ["pointerdown", "keydown"]) addEventListener(type, start, {capture: true, once: true});
@@ -27,7 +28,8 @@ STOPWATCH = """selector => {
     const watcher = new MutationObserver(() => {
       changed = performance.now();
       clearTimeout(timer);
-      if (read() !== before) timer = setTimeout(() => { watcher.disconnect(); resolve(changed - started); }, 600);
+      if (!selectors.every(isNew)) return;
+      timer = setTimeout(() => { watcher.disconnect(); resolve(changed - started); }, 600);
     });
     watcher.observe(main, {subtree: true, childList: true, characterData: true});
   });
@@ -76,16 +78,16 @@ def pages(bench):
         for n in range(WARM_UP + min(bench.presses, MOST_CLICKS)):
             search.get_by_label("Search").fill(ticket_of(bench.cases - 37 * n))
             acts = {
-                "bare page": (bare, BARE, bare.get_by_role("button", name="Next").click),
-                "Audit search": (search, ".rd-rows", lambda: search.keyboard.press("Enter")),
+                "bare page": (bare, [BARE], bare.get_by_role("button", name="Next").click),
+                "Audit search": (search, [".rd-rows"], lambda: search.keyboard.press("Enter")),
                 "Audit list and exceptions": (
                     reports,
-                    '[role="tabpanel"]:not([hidden]) :is(.rd-rows, .rd-empty)',
-                    reports.get_by_role("tab", name=("Exceptions", "Dispositions")[n % 2]).click,
+                    [".rd-rows, .rd-empty"],
+                    reports.get_by_role("radio", name=("Exceptions", "Dispositions")[n % 2]).click,
                 ),
                 "Insights for 7 and 30 days": (
                     charts,
-                    ".rd-figures",
+                    [".rd-figures", ".rd-charts > :first-child svg", ".rd-charts > :last-child svg", ".rd-table"],
                     charts.get_by_text(("7 days", "30 days")[n % 2], exact=True).click,
                 ),
             }

@@ -10,6 +10,7 @@ from pages.parts.audit import decisions, proof, samples
 from pages.parts.audit.dossier import draw_dossier
 from pages.parts.period import header_with_period
 from pages.parts.session import guard
+from pages.parts.tabs import tab_bar
 
 TABS = {
     "Dispositions": decisions.dispositions,
@@ -35,15 +36,7 @@ def page() -> None:
             samples.review_one(desk, actor, *reviewing)
         else:
             period = header_with_period(desk, "Audit", "Who decided what, on which evidence, and whether it was paid.")
-            # A tab forgets its state while a disposition fills the page, so the last one is remembered here.
-            if "audit_tabs" not in st.session_state:
-                st.session_state["audit_tabs"] = st.session_state.get("audit_tab", "Dispositions")
-            tabs = st.tabs(list(TABS), key="audit_tabs", on_change="rerun")
-            st.session_state["audit_tab"] = st.session_state["audit_tabs"]
-            for draw, tab in zip(TABS.values(), tabs, strict=True):
-                if tab.open:
-                    with tab, kit.refusals():
-                        draw(desk, actor, period)
+            TABS[tab_bar("audit", TABS)](desk, actor, period)
 
 
 page()

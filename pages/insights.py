@@ -8,6 +8,7 @@ from pages.parts import kit
 from pages.parts.insights import sections
 from pages.parts.period import header_with_period
 from pages.parts.session import guard
+from pages.parts.tabs import tab_bar
 
 TABS = {
     "Automation": sections.automation,
@@ -22,16 +23,12 @@ TABS = {
 @st.fragment
 def page() -> None:
     desk, actor = guard(Permission.AUDIT)
-    st.html('<style>[class*="st-key-chart-"] { background: var(--rd-card); }</style>')
     with kit.refusals():
         period = header_with_period(desk, "Insights", "How much the desk settles by itself, and how well.")
         with st.spinner("Adding up…"):
             seen = insights(desk, actor, period, fresh=st.session_state.get("sum_again", False))
         sections.headline(seen)
-        for draw, tab in zip(TABS.values(), st.tabs(list(TABS), key="insights_tab", on_change="rerun"), strict=True):
-            if tab.open:
-                with tab:
-                    draw(seen)
+        TABS[tab_bar("insights", TABS)](seen)
         if seen.summed_at:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.caption(

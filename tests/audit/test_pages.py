@@ -1,5 +1,6 @@
 """The pages, drawn without a browser."""
 
+import json
 import re
 from pathlib import Path
 
@@ -18,10 +19,19 @@ from tests.support.shop import ADA, SUE
 PAGES = Path(__file__).parents[2] / "pages"
 
 
+def cards_in_words(data, **_):
+    for card in json.loads(data):
+        series = card["chart"]["series"] if card["chart"] else []
+        drawn = "; ".join(f"{one['name']}: {' '.join(text or '-' for text in one['texts'])}" for one in series)
+        st.html(f"<p>{card['counts']} {drawn or card['otherwise']}</p>")
+
+
 @pytest.fixture
 def opened(monkeypatch):
     # A component is registered with the runtime that first imports it, and each AppTest has its own.
     monkeypatch.setattr("pages.parts.audit.listing._rows", lambda data, **_: st.html(data))
+    monkeypatch.setattr("pages.parts.audit.filters._bar", lambda **_: None)
+    monkeypatch.setattr("pages.parts.insights.charts._cards", cards_in_words)
 
     def page_on(desk, name, actor=SUE, **state):
         monkeypatch.setattr("pages.parts.session._desk", lambda: desk)
@@ -45,25 +55,30 @@ def button(page, label):
 
 
 @pytest.mark.parametrize(
-    ("tab", "figure", "otherwise"),
+    ("tab", "figure", "drawn", "otherwise"),
     [
-        ("Automation", "2 of 8 cases never needed a person", "No customer opened a case in this period"),
-        ("Backlog", "All teams 1 0 1 2", "No case is waiting"),
-        ("Money", "USD Paid 3 1,420.00 USD", "No refund was proposed"),
-        ("Speed and cost", "Refund request 5", "No message came"),
-        ("Drift", "The mix has moved by 78% against", "No message was read"),
+        (
+            "Automation",
+            "2 of 8 cases never needed a person",
+            "By the desk alone: - 1 - 1 - - -; With a person: 2 1 - - 2 - 1",
+            "No customer opened a case in this period",
+        ),
+        ("Backlog", "All teams 1 0 1 2", "Overdue: 1; In time: 1", "No case is waiting"),
+        ("Money", "USD Paid 3 1,420.00 USD", "Paid: 900.00 520.00; On its way: - 20.00", "No refund was proposed"),
+        ("Speed and cost", "Refund request 5", "Mean: ", "No message came"),
+        ("Drift", "The mix has moved by 78% against", "This period: 55.6% 22.2%", "No message was read"),
     ],
 )
 def test_each_part_of_insights_gives_its_figures_or_says_that_there_are_none(
-    played, clock, opened, tab, figure, otherwise
+    played, clock, opened, tab, figure, drawn, otherwise
 ):
-    page = opened(played, "insights", period="7 days", insights_tab=tab)
+    page = opened(played, "insights", period="7 days", insights_tab_bar=tab)
     assert figure in words(page)
-    assert page.get("vega_lite_chart")
+    assert drawn in words(page)
     clock.advance(days=60)
     with played.write() as tx:
         tx.session.connection().exec_driver_sql("UPDATE cases SET state = 'resolved'")
-    page = opened(played, "insights", insights_tab=tab)
+    page = opened(played, "insights", insights_tab_bar=tab)
     assert otherwise in words(page)
     assert "%" not in words(page)
 
@@ -78,14 +93,13 @@ def test_each_part_of_insights_gives_its_figures_or_says_that_there_are_none(
     ],
 )
 def test_each_part_of_the_audit_is_drawn(played, opened, tab, shown):
-    assert shown in words(opened(played, "audit", audit_tab=tab))
+    assert shown in words(opened(played, "audit", audit_tab_bar=tab))
 
 
 def test_the_page_verifies_the_log_and_says_where_it_breaks(played, opened, tamper):
-    page = opened(played, "audit", audit_tab="Export and verify")
+    page = opened(played, "audit", audit_tab_bar="Export and verify")
     assert "5 dispositions hold together" in words(button(page, "Verify").click().run())
     tamper("DELETE FROM audit_log WHERE number = 9")
-    page.session_state["audit_tabs"] = "Export and verify"
     assert "Entry 9 was removed" in words(button(page, "Verify").click().run())
 
 

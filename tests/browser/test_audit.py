@@ -40,4 +40,15 @@ def test_one_click_from_a_search_says_who_decided_what_they_saw_by_which_policy_
 
         page.get_by_role("button", name="Back").click()
         expect(page.get_by_label("Search")).to_have_value("D100")
+        page.get_by_label("Any decision").select_option("rejected")
+        expect(page.get_by_text("No approval or rejection matches")).to_be_visible()
+
+        page.get_by_role("link", name="Insights").click()
+        page.get_by_role("radio", name="Backlog").click()
+        chart = page.get_by_role("img", name="Backlog, a chart")
+        chart.hover()
+        expect(page.locator(".c-tip")).to_have_text("SupportOverdue2")
+        with page.expect_download() as saved:
+            page.get_by_role("button", name="CSV").click()
+        assert saved.value.path().read_text("utf-8-sig") == '"Of","Overdue"\n"Support",2\n'
         page.context.close()

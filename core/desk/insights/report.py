@@ -1,15 +1,16 @@
 """The figures of Insights. Each is worked out when it is first asked for, so a page pays only for what it shows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from functools import cached_property
+from functools import cached_property, partial
 
 import pandas as pd
 from sqlalchemy import case
 from sqlmodel import col, func, select
 
 from core.desk.access import use_case
-from core.desk.context import Desk, Tx
+from core.desk.context import Desk
 from core.desk.insights.days import LONGEST_PERIOD, sums_of
 from core.desk.insights.sums import FIGURES, LATENCY_BANDS, Sums
 from core.desk.labeling.figures import groundedness
@@ -38,7 +39,12 @@ class Insights:
     days: dict[date, Sums]  # of the period, and of as many days before it
     summed_at: datetime | None  # of the stalest day, where sums are stored
     grounded: Share
-    waiting: list[tuple[str, str, int]]  # team, "overdue", "due_soon" or "in_time", and how many cases
+    count_waiting: Callable[[], list[tuple[str, str, int]]]
+
+    @cached_property
+    def waiting(self) -> list[tuple[str, str, int]]:
+        """team, "overdue", "due_soon" or "in_time", and how many cases"""
+        return self.count_waiting()
 
     @property
     def automation(self) -> Share:
@@ -65,12 +71,12 @@ class Insights:
     @cached_property
     def outcomes(self) -> pd.DataFrame:
         """day, outcome, messages"""
-        return self._frame("outcomes", self.period)[["day", "outcome", "messages"]]
+        return self._frame("outcomes", self.period, "messages")
 
     @cached_property
     def handling(self) -> pd.DataFrame:
         """day, automated, cases"""
-        return self._frame("cases", self.period)[["day", "automated", "cases"]]
+        return self._frame("cases", self.period, "cases")
 
     @cached_property
     def by_intent(self) -> pd.DataFrame:
@@ -129,17 +135,29 @@ class Insights:
     def total(self, figure: str, measure: str, **keys: object) -> int:
         names = FIGURES[figure].keys + FIGURES[figure].measures
         place, wanted = names.index(measure), [(names.index(key), value) for key, value in keys.items()]
-        rows = (row for day in self.period.days for row in self.days.get(day, {}).get(figure, []))
-        return sum(row[place] for row in rows if all(row[n] == value for n, value in wanted))
+        rows = [row for day in self._dates for row in self.days.get(day, {}).get(figure, [])]
+        for n, value in wanted:
+            rows = [row for row in rows if row[n] == value]
+        return sum(row[place] for row in rows)
+
+    @cached_property
+    def _dates(self) -> list[date]:
+        return self.period.days
 
     @cached_property
     def _readings(self) -> pd.DataFrame:
         return self._frame("readings", self.period)
 
-    def _frame(self, figure: str, period: Period) -> pd.DataFrame:
-        rows = [[day, *row] for day in period.days for row in self.days.get(day, {}).get(figure, [])]
-        table = pd.DataFrame(rows, columns=["day", *FIGURES[figure].keys, *FIGURES[figure].measures])
-        return table if rows else table.astype(dict.fromkeys(FIGURES[figure].measures, int))
+    def _frame(self, figure: str, period: Period, *measures: str) -> pd.DataFrame:
+        """The day, the figure's keys, and those of its measures, or else all."""
+        keys, stored = FIGURES[figure].keys, FIGURES[figure].keys + FIGURES[figure].measures
+        measures = measures or FIGURES[figure].measures
+        places = [stored.index(name) for name in keys + measures]
+        rows = [
+            [day, *(row[n] for n in places)] for day in period.days for row in self.days.get(day, {}).get(figure, [])
+        ]
+        table = pd.DataFrame(rows, columns=["day", *keys, *measures])
+        return table if rows else table.astype(dict.fromkeys(measures, int))
 
 
 @use_case(Permission.AUDIT)
@@ -149,7 +167,8 @@ def insights(desk: Desk, actor: Actor, period: Period, *, fresh: bool = False) -
         raise BadInput(f"Insights cover up to {LONGEST_PERIOD} days at a time, and this period has {period.length}.")
     days, summed_at = sums_of(desk, Period(before(period).first, period.last), fresh=fresh)
     with desk.read() as tx:
-        return Insights(period, days, summed_at, Share(*groundedness(tx, period.start, period.end)), _waiting(tx))
+        grounded = Share(*groundedness(tx, period.start, period.end))
+    return Insights(period, days, summed_at, grounded, partial(_waiting, desk))
 
 
 def before(period: Period) -> Period:
@@ -161,9 +180,10 @@ def _shares(readings: pd.DataFrame) -> "pd.Series[float]":
     return pd.Series(counts / counts.sum(), dtype=float)
 
 
-def _waiting(tx: Tx) -> list[tuple[str, str, int]]:
-    deadline = col(CaseRow.deadline)
-    standing = case((deadline < tx.now, "overdue"), (deadline < tx.now + DUE_SOON, "due_soon"), else_="in_time")
+def _waiting(desk: Desk) -> list[tuple[str, str, int]]:
+    deadline, now = col(CaseRow.deadline), desk.clock()
+    standing = case((deadline < now, "overdue"), (deadline < now + DUE_SOON, "due_soon"), else_="in_time")
     cases = select(CaseRow.team, standing.label("standing")).where(CaseRow.state == CaseState.QUEUED).subquery()
     counted = select(cases.c.team, cases.c.standing, func.count()).group_by(*cases.c).order_by(*cases.c)
-    return [(team, standing, count) for team, standing, count in tx.session.exec(counted)]
+    with desk.read() as tx:
+        return [(team, standing, count) for team, standing, count in tx.session.exec(counted)]

@@ -14,6 +14,7 @@ from core.model.errors import DeskError, NotAllowed
 from core.model.period import Period
 from core.model.reconciliation import Break
 from pages.parts import kit
+from pages.parts.audit.filters import filter_bar
 from pages.parts.audit.listing import clickable, paged
 from pages.parts.audit.words import KINDS, kind_badges, state_badge, who
 from pages.parts.period import in_words
@@ -45,17 +46,14 @@ def dispositions(desk: Desk, actor: Actor, period: Period) -> None:
 
 
 def _filtered(desk: Desk, actor: Actor, period: Period) -> None:
-    with st.container(horizontal=True):
-        search = st.text_input(
-            "Search",
-            placeholder="Ticket, order, key, provider’s refund id or customer’s address",
-            icon=":material/search:",
-            key="audit_search",
-            label_visibility="collapsed",
-            persist_state="page",
-        ).strip()
-        kind = _filter("Any decision", {kind: KINDS[kind][0] for kind in ("approved", "rejected", "auto_paid")})
-        decider = _filter("Any decider", {email: email for email in list_deciders(desk, actor)})
+    search, kind, decider = filter_bar(
+        "audit_filters",
+        "Ticket, order, key, provider’s refund id or customer’s address",
+        {
+            "Any decision": {kind: KINDS[kind][0] for kind in ("approved", "rejected", "auto_paid")},
+            "Any decider": {email: email for email in list_deciders(desk, actor)},
+        },
+    )
 
     def draw(found: Sequence[Disposition]) -> None:
         if found:
@@ -104,20 +102,6 @@ def exception_reports(desk: Desk, actor: Actor, period: Period) -> None:
 
     paged(
         "exceptions", (period, report), lambda n: exceptions.list_exceptions(desk, actor, period, report, page=n), draw
-    )
-
-
-def _filter(anything: str, choices: dict[str, str]) -> str | None:
-    return st.selectbox(
-        anything,
-        list(choices),
-        index=None,
-        format_func=choices.__getitem__,
-        placeholder=anything,
-        key=f"audit {anything}",
-        label_visibility="collapsed",
-        width=240,
-        persist_state="page",
     )
 
 

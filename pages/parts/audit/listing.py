@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, TypeVar
 
 import streamlit as st
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from core.desk.audit.dispositions import Page
 
@@ -47,8 +47,8 @@ def clickable(
     sides = ["rd-right" if heading in right else "" for heading in headings]
 
     def cells(tag: str, values: Sequence[object]) -> Markup:
-        cell = Markup('<{0} class="{1}">{2}</{0}>')
-        return Markup().join(cell.format(tag, side, value) for side, value in zip(sides, values, strict=True))
+        pairs = zip(sides, values, strict=True)
+        return Markup("".join(f'<{tag} class="{side}">{escape(value)}</{tag}>' for side, value in pairs))
 
     def picked() -> None:
         on_pick(int(st.session_state[key].pick))

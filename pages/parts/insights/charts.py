@@ -1,109 +1,121 @@
-"""Charts as plain Vega-Lite, which costs a fraction of building and validating them with Altair on every click."""
+"""Charts of pandas tables. assets/chart.js draws them as SVG, in a small part of the time that Vega takes."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+import json
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
+from typing import Any, NamedTuple
 
 import pandas as pd
 import streamlit as st
-from markupsafe import Markup
 
 from core.model.period import Period
-from pages.parts import kit
+from pages.parts.frame import asset
 
 # Mid tones, which read on both themes.
 TEAL, AMBER, BLUE, RED = "#1f9384", "#dd9a35", "#5b88cf", "#d0655a"
 VIOLET, OLIVE, PINK, GREY = "#9277c4", "#8ba648", "#cb78a6", "#8c979a"
 _HEIGHT = 290
-_LEGEND = {"title": None, "orient": "bottom", "columns": 4, "labelLimit": 240, "offset": 4}
 _MOST_DAYS_AS_BARS = 92
+_MOST_STEPS = 5  # on an axis of values
+
+_cards = st.components.v2.component(
+    "charts", html='<div class="rd-charts"></div>', css=asset("chart.css"), js=asset("chart.js"), isolate_styles=False
+)
+
+Chart = dict[str, Any]
+_Series = dict[tuple[str, str], list[float | None]]  # a name and a colour: a value for each place, if there is one
 
 
-def title(name: str, counts: str) -> None:
-    kit.show(Markup('<b>{}</b><div class="rd-muted" style="font-size:13px">{}</div>').format(name, counts))
+class Card(NamedTuple):
+    name: str
+    counts: str  # what the chart counts
+    chart: Chart | None
+    otherwise: str = ""  # why there is no chart
 
 
-def over_time(table: pd.DataFrame, period: Period, value: str, colours: Mapping[str, str]) -> None:
+def show(*cards: Card) -> None:
+    """Side by side, in one element, since each one more makes a click slower."""
+    # As text, or Streamlit would search it for tables.
+    _cards(key=f"charts-{cards[0].name}", data=json.dumps([card._asdict() for card in cards]))
+
+
+def over_time(table: pd.DataFrame, period: Period, value: str, colours: Mapping[str, str]) -> Chart | None:
     """Stacked bars, of `day`, `series` and the value. A long period has a bar a week."""
     step = 1 if period.length <= _MOST_DAYS_AS_BARS else 7
-    days = period.days
-    starts = {day: str(days[n - n % step]) for n, day in enumerate(days)}
-    bars = table.assign(day=table["day"].map(starts)).groupby(["day", "series"])[value].sum().reset_index()
-    bars["rank"] = bars["series"].map({name: rank for rank, name in enumerate(colours)})
-    _draw(
-        bars,
-        {"type": "bar"},
-        x=_days_axis(period, step),
-        y={"field": value, "type": "quantitative", "title": None, "axis": {"tickMinStep": 1, "format": "~s"}},
-        color=_colour(bars, colours),
-        order={"field": "rank"},
-        tooltip=[
-            {"field": "day", "title": "Day" if step == 1 else "Week from"},
-            {"field": "series", "title": "Kind"},
-            {"field": value, "title": value.capitalize(), "format": ","},
-        ],
-    )
+    places = [(day - period.first).days // step for day in table["day"].tolist()]
+    days = period.days[::step]
+    series = _series(table, value, places, len(days), colours)
+    return _chart("columns", series, ",", stacked=True, heading="Day" if step == 1 else "Week from", **_dated(days))
 
 
-def lines(table: pd.DataFrame, period: Period, colours: Mapping[str, str]) -> None:
+def lines(table: pd.DataFrame, period: Period, colours: Mapping[str, str]) -> Chart | None:
     """Shares by day, of `day`, `series` and `share`."""
-    _draw(
-        table.assign(day=table["day"].map(str)),
-        {"type": "line", "point": period.length <= _MOST_DAYS_AS_BARS},
-        x=_days_axis(period, 1),
-        y={
-            "field": "share",
-            "type": "quantitative",
-            "title": None,
-            "axis": {"format": "%"},
-            "scale": {"domain": [0, 1]},
-        },
-        color=_colour(table, colours),
-        tooltip=[{"field": "day", "title": "Day"}, {"field": "share", "title": "Share", "format": ".1%"}],
-    )
+    places = [(day - period.first).days for day in table["day"].tolist()]
+    series = _series(table, "share", places, period.length, colours)
+    return _chart("lines", series, ".1%", stacked=False, top=1, heading="Day", **_dated(period.days))
 
 
 def bars(
-    table: pd.DataFrame, value: str, colours: Mapping[str, str], *, number: str = ",", side_by_side: bool = False
-) -> None:
+    table: pd.DataFrame,
+    value: str,
+    colours: Mapping[str, str],
+    *,
+    number: str = ",",
+    unit: str = "",
+    side_by_side: bool = False,
+) -> Chart | None:
     """Level bars in the table's order, of `name`, `series` and the value."""
-    names = list(dict.fromkeys(table["name"]))
-    ranked = table.assign(rank=table["series"].map({name: rank for rank, name in enumerate(colours)}))
-    apart = {"yOffset": {"field": "series", "sort": list(colours)}} if side_by_side else {"order": {"field": "rank"}}
-    axis = {"tickCount": 6, "format": "%" if "%" in number else ",~f", "tickMinStep": 1 if number == "," else 0}
-    _draw(
-        ranked[["name", "series", "rank", value]],
-        {"type": "bar"},
-        height=max(_HEIGHT, 30 * len(names) + 70),
-        y={"field": "name", "type": "nominal", "title": None, "sort": names, "axis": {"labelLimit": 200}},
-        x={"field": value, "type": "quantitative", "title": None, "axis": axis},
-        color=_colour(table, colours) | ({"legend": None} if len(colours) == 1 else {}),
-        tooltip=[
-            {"field": "name", "title": "Of"},
-            {"field": "series", "title": "Kind"},
-            {"field": value, "title": value.capitalize(), "format": number},
-        ],
-        **apart,
-    )
+    places, names = pd.factorize(table["name"])
+    series = _series(table, value, places.tolist(), len(names), colours)
+    layout: dict[str, Any] = {"heading": "Of", "labels": list(names), "height": max(_HEIGHT, 30 * len(names) + 70)}
+    return _chart("bars", series, number, stacked=not side_by_side, unit=unit, **layout)
 
 
-def _days_axis(period: Period, step: int) -> dict[str, Any]:
+def ticks(top: float, number: str) -> list[tuple[float, str]]:
+    """Round values from zero to `top` or just past it. Counts have only whole ones."""
+    least = max((top or 1) / _MOST_STEPS, 1 if number == "," else 0)
+    power = 10 ** math.floor(math.log10(least))
+    step = next(n * power for n in (1, 2, 5, 10) if n * power >= least)
+    values = [round(n * step, 10) for n in range(max(math.ceil(round(top / step, 10)), 1) + 1)]
+    if "%" in number:
+        return [(value, f"{value * 100:g}%") for value in values]
+    size, suffix = (1e6, "M") if step >= 1e6 else (1e3, "k") if step >= 1e3 else (1, "")
+    return [(value, f"{value / size:,g}{suffix if value else ''}") for value in values]
+
+
+def _series(table: pd.DataFrame, value: str, places: list[int], count: int, colours: Mapping[str, str]) -> _Series:
+    found: dict[str, list[float | None]] = defaultdict(lambda: [None] * count)
+    for name, place, amount in zip(table["series"].tolist(), places, table[value].tolist(), strict=True):
+        found[name][place] = (found[name][place] or 0) + amount
+    return {(name, colour): found[name] for name, colour in colours.items() if name in found}
+
+
+def _dated(days: Sequence[date]) -> dict[str, Any]:
     # Days as text, so that the browser's time zone cannot move them.
-    days = [str(day) for day in period.days[::step]]
-    axis = {
-        "labelAngle": 0,
-        "values": days[:: -(-len(days) // 7)],
-        "labelExpr": "utcFormat(toDate(datum.value), '%-d %b')",
+    brief = [f"{day.day} {day:%b}" for day in days]
+    return {"labels": [f"{words} {day.year}" for words, day in zip(brief, days, strict=True)], "brief": brief}
+
+
+def _chart(kind: str, series: _Series, number: str, *, stacked: bool, top: float = 0, **layout: Any) -> Chart | None:
+    if not series:
+        return None
+
+    def in_words(values: Iterable[float | None]) -> list[str]:
+        return ["" if value is None else format(value, number) for value in values]
+
+    combine = sum if stacked else max
+    reach = [combine(value or 0 for value in values) for values in zip(*series.values(), strict=True)]
+    return {
+        "kind": kind,
+        "stacked": stacked,
+        "height": _HEIGHT,
+        "ticks": ticks(max([top, *reach]), number),
+        "series": [
+            {"name": words, "colour": colour, "values": values, "texts": in_words(values)}
+            for (words, colour), values in series.items()
+        ],
+        "totals": in_words(reach) if stacked and len(series) > 1 else None,
+        **layout,
     }
-    return {"field": "day", "type": "ordinal", "title": None, "scale": {"domain": days}, "axis": axis}
-
-
-def _colour(table: pd.DataFrame, colours: Mapping[str, str]) -> dict[str, Any]:
-    present = set(table["series"])
-    shown: Sequence[str] = [name for name in colours if name in present]
-    scale = {"domain": shown, "range": [colours[name] for name in shown]}
-    return {"field": "series", "type": "nominal", "scale": scale, "legend": _LEGEND}
-
-
-def _draw(table: pd.DataFrame, mark: dict[str, Any], height: int = _HEIGHT, **encoding: Any) -> None:
-    spec = {"mark": mark, "encoding": encoding, "background": "transparent"}
-    st.vega_lite_chart(table, spec, width="stretch", height=height)

@@ -1,8 +1,5 @@
 """The figures and charts of Insights. Each says what it counts, and says so when there is nothing to count."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import pandas as pd
 import streamlit as st
 
@@ -13,7 +10,7 @@ from core.model.outcome import Outcome
 from core.model.refund import IN_FLIGHT, RefundState
 from pages.parts import kit
 from pages.parts.insights import charts
-from pages.parts.insights.charts import AMBER, BLUE, GREY, OLIVE, PINK, RED, TEAL, VIOLET
+from pages.parts.insights.charts import AMBER, BLUE, GREY, OLIVE, PINK, RED, TEAL, VIOLET, Card
 from pages.parts.period import in_words
 
 _HANDLING = {1: "By the desk alone", 0: "With a person"}
@@ -53,15 +50,22 @@ def headline(seen: Insights) -> None:
 
 
 def automation(seen: Insights) -> None:
-    left, right = st.columns(2)
-    with left, _card("Cases", "By the day on which the customer first wrote, and whether a person has been needed."):
-        if _has(seen.handling, "No customer opened a case in this period."):
-            table = seen.handling.assign(series=seen.handling["automated"].map(_HANDLING))
-            charts.over_time(table, seen.period, "cases", {_HANDLING[1]: TEAL, _HANDLING[0]: AMBER})
-    with right, _card("Messages", "Every message, by what the desk did with it."):
-        if _has(seen.outcomes, "No message came in this period."):
-            table = seen.outcomes.assign(series=seen.outcomes["outcome"].map({one.value: one.label for one in Outcome}))
-            charts.over_time(table, seen.period, "messages", _OUTCOMES)
+    cases = seen.handling.assign(series=seen.handling["automated"].map(_HANDLING))
+    messages = seen.outcomes.assign(series=seen.outcomes["outcome"].map({one.value: one.label for one in Outcome}))
+    charts.show(
+        Card(
+            "Cases",
+            "By the day on which the customer first wrote, and whether a person has been needed.",
+            charts.over_time(cases, seen.period, "cases", {_HANDLING[1]: TEAL, _HANDLING[0]: AMBER}),
+            "No customer opened a case in this period.",
+        ),
+        Card(
+            "Messages",
+            "Every message, by what the desk did with it.",
+            charts.over_time(messages, seen.period, "messages", _OUTCOMES),
+            "No message came in this period.",
+        ),
+    )
     rows = (
         (
             name,
@@ -81,15 +85,14 @@ def automation(seen: Insights) -> None:
 
 def backlog(seen: Insights) -> None:
     table = pd.DataFrame(seen.waiting, columns=["team", "standing", "cases"])
+    table = table.assign(name=table["team"].map(_words), series=table["standing"].map(_DEADLINES))
+    chart = charts.bars(table, "cases", dict(zip(_DEADLINES.values(), (RED, AMBER, TEAL), strict=True)))
     left, right = st.columns([3, 2])
-    with (
-        left,
-        _card("Backlog", "Cases that wait for a person at this moment, whatever the period, by team and deadline."),
-    ):
-        if not _has(table, "No case is waiting."):
-            return
-        table = table.assign(name=table["team"].str.capitalize(), series=table["standing"].map(_DEADLINES))
-        charts.bars(table, "cases", dict(zip(_DEADLINES.values(), (RED, AMBER, TEAL), strict=True)))
+    with left:
+        counts = "Cases that wait for a person at this moment, whatever the period, by team and deadline."
+        charts.show(Card("Backlog", counts, chart, "No case is waiting."))
+    if table.empty:
+        return
     with right:
         teams = table.pivot_table("cases", "name", "standing", "sum", fill_value=0).reindex(
             columns=[*_DEADLINES], fill_value=0
@@ -106,22 +109,19 @@ def money(seen: Insights) -> None:
         return
     currencies = list(table.groupby("currency")["refunds"].sum().sort_values(ascending=False).index)
     left, right = st.columns([3, 2])
-    with (
-        left,
-        _card("Refunds by reason", "Proposed in the period, by what the customer reported and where they stand now."),
-    ):
+    with left:
         currency = currencies[0]
         if len(currencies) > 1:
             currency = st.pills("Currency", currencies, default=currency, required=True, label_visibility="collapsed")
-        else:
-            st.caption(f"In {currency}")
         one = table[table["currency"] == currency].groupby(["issue", "series"])["minor"].sum().reset_index()
         places = decimal_places(currency)
         one = one.assign(
             name=one["issue"].map(lambda issue: _words(issue, "No reason given")), amount=one["minor"] / 10**places
         )
         by_size = one.assign(size=one.groupby("name")["minor"].transform("sum")).sort_values("size", ascending=False)
-        charts.bars(by_size.rename(columns={"amount": currency}), currency, _STAGE_COLOURS, number=f",.{places}f")
+        chart = charts.bars(by_size, "amount", _STAGE_COLOURS, number=f",.{places}f", unit=currency)
+        counts = f"Proposed in the period, in {currency}, by what the customer reported and where they stand now."
+        charts.show(Card("Refunds by reason", counts, chart))
     with right:
         totals = table.groupby(["currency", "series"])[["refunds", "minor"]].sum().to_dict("index")
         rows = (
@@ -139,9 +139,10 @@ def speed_and_cost(seen: Insights) -> None:
         return
     table = seen.by_intent.assign(name=seen.by_intent["intent"].map(lambda intent: _words(intent, "Not read")))
     left, right = st.columns(2)
-    with left, _card("Time to decide", "The mean time that the pipeline spent on a message, in milliseconds."):
-        means = table.assign(series="Mean", milliseconds=table["mean_ms"])
-        charts.bars(means, "milliseconds", {"Mean": BLUE}, number=",.1f")
+    with left:
+        chart = charts.bars(table.assign(series="Mean"), "mean_ms", {"Mean": BLUE}, number=",.1f", unit="ms")
+        counts = "The mean time that the pipeline spent on a message, in milliseconds."
+        charts.show(Card("Time to decide", counts, chart))
     with right:
         rows = (
             (
@@ -162,33 +163,30 @@ def speed_and_cost(seen: Insights) -> None:
 
 
 def drift(seen: Insights) -> None:
-    left, right = st.columns(2)
     moved = "The period before has no messages to compare with."
     if seen.drift is not None:
         earlier = f"{in_words(before(seen.period))}, when {seen.read_before:,} were read"
         moved = f"The mix has moved by {seen.drift:.0%} against {earlier}."
-    with left, _card("What customers want", f"Each intent’s share of the messages that were read. {moved}"):
-        if _has(seen.confidence, "No message was read in this period."):
-            table = seen.intent_shares.rename(columns={"now": "This period", "before": "The period before"})
-            table = table.melt("intent", var_name="series", value_name="share").dropna()
-            colours = {"This period": TEAL, "The period before": GREY}
-            charts.bars(
-                table.assign(name=table["intent"].map(_words)), "share", colours, number=".1%", side_by_side=True
-            )
-    with right, _card("How sure the desk is", "Each day’s mean confidence, and the share handed over as unclear."):
-        if _has(seen.confidence, "No message was read in this period."):
-            table = seen.confidence.rename(columns={"mean": "Mean confidence", "unclear": "Unclear"}).drop(
-                columns="read"
-            )
-            table = table.melt("day", var_name="series", value_name="share")
-            charts.lines(table, seen.period, {"Mean confidence": TEAL, "Unclear": AMBER})
-
-
-@contextmanager
-def _card(name: str, counts: str) -> Iterator[None]:
-    with st.container(border=True, key=f"chart-{name}"):
-        charts.title(name, counts)
-        yield
+    intents = sureness = None
+    if not seen.confidence.empty:
+        table = seen.intent_shares.rename(columns={"now": "This period", "before": "The period before"})
+        table = table.melt("intent", var_name="series", value_name="share").dropna()
+        table = table.assign(name=table["intent"].map(_words))
+        colours = {"This period": TEAL, "The period before": GREY}
+        intents = charts.bars(table, "share", colours, number=".1%", side_by_side=True)
+        table = seen.confidence.rename(columns={"mean": "Mean confidence", "unclear": "Unclear"}).drop(columns="read")
+        table = table.melt("day", var_name="series", value_name="share")
+        sureness = charts.lines(table, seen.period, {"Mean confidence": TEAL, "Unclear": AMBER})
+    unread = "No message was read in this period."
+    charts.show(
+        Card("What customers want", f"Each intent’s share of the messages that were read. {moved}", intents, unread),
+        Card(
+            "How sure the desk is",
+            "Each day’s mean confidence, and the share handed over as unclear.",
+            sureness,
+            unread,
+        ),
+    )
 
 
 def _has(table: pd.DataFrame, otherwise: str) -> bool:
