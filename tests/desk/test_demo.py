@@ -1,11 +1,14 @@
+from collections import Counter
 from datetime import timedelta
 
 from sqlmodel import select
 
 from core.desk.audit.verifying import verify_log
 from core.desk.demo.build import build_demo
+from core.desk.insights.report import Share, insights
 from core.desk.reconcile import reconcile
 from core.model.access import OPERATOR
+from core.model.period import Period
 from core.settings import DemoSettings
 from core.wiring import open_desk
 from db.tables.cases import CaseRow
@@ -24,6 +27,9 @@ def test_the_demo_is_a_month_of_a_working_shop_with_each_kind_of_handoff_waiting
     ages = [desk.clock() - case.opened_at for case in cases]
     assert len(cases) > 200 and len(orders) > 300
     assert timedelta(0) < min(ages) < timedelta(1) and timedelta(28) < max(ages) < timedelta(31)
+    by_day = Counter(age.days for age in ages)
+    assert max(by_day[0], by_day[1]) <= 1.5 * max(by_day[n] for n in range(2, 30))
+    assert insights(desk, OPERATOR, Period.ending(desk.clock().date(), 30)).overturned == Share(1, 7)
     assert {case.reason for case in cases if case.state == "queued"} >= {
         "risk_flag",
         "customer_asked_for_human",

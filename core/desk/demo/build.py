@@ -116,5 +116,7 @@ class _Staff:
     def review_a_sample(self) -> None:
         supervisor = self.supervisors[0]
         sample = draw_sample(self.desk, supervisor, Period.ending(self.desk.clock().date(), 30), size=12, seed="demo")
-        for number in [item.number for item in sample.items[:7] if item.number]:
-            review(self.desk, supervisor, number, upheld=True)
+        refusal = next(item for item in sample.items if item.kind == "rejected")
+        for item in sample.items[:7]:
+            note = "The second photo does show a crack." if item is refusal else ""
+            review(self.desk, supervisor, item.number or 0, upheld=not note, note=note)

@@ -17,6 +17,7 @@ from seed import SEED
 Handling = Literal["approve", "reduce", "goodwill", "reject", "resolve"]
 QUIET_ORDERS = 140  # that nobody writes about
 _TAX_PERCENT = 7
+_WAITING_DAYS = 1.8
 
 
 class Product(Value):
@@ -88,8 +89,8 @@ class Script:
         stories += map(_as_story, sample_tickets())
         plans: list[tuple[datetime, Story, int, Handling | None]] = []
         for story in stories:
-            plans += [(self._days_ago(0.4, 30), story, n, story.staff[n % len(story.staff)]) for n in range(story.past)]
-            plans += [(self._days_ago(0.05, 1.3), story, n, None) for n in range(story.open)]
+            plans += [(self._past(story, n), story, n, story.staff[n % len(story.staff)]) for n in range(story.past)]
+            plans += [(self._days_ago(0.05, _WAITING_DAYS), story, n, None) for n in range(story.open)]
         plans.sort(key=lambda plan: plan[0])
         return [self._ticket(str(20400 + number), *plan) for number, plan in enumerate(plans)]
 
@@ -141,6 +142,12 @@ class Script:
         return Line(
             number=number, item=product.item, sku=sku, tags=product.tags, unit_price=price, tax=tax, paid=price + tax
         )
+
+    def _past(self, story: Story, variant: int) -> datetime:
+        """The shop grows, and the tickets that still wait take the place of others, so that they make no spike."""
+        if variant % 2:
+            return self.now - timedelta(days=self.random.triangular(_WAITING_DAYS, 30, _WAITING_DAYS))
+        return self._days_ago(_WAITING_DAYS if story.open else 0.4, 30)
 
     def _days_ago(self, least: float, most: float) -> datetime:
         return self.now - timedelta(days=self.random.uniform(least, most))
