@@ -24,7 +24,8 @@ STOPWATCH = """selectors => {
   let started, changed, timer;
   const start = (event) => (started ??= event.timeStamp), main = document.querySelector('[data-testid="stMain"]');
   for (const type of ["pointerdown", "keydown"]) addEventListener(type, start, {capture: true, once: true});
-  window.lap = new Promise((resolve) => {
+  window.lap = new Promise((resolve, reject) => {
+    setTimeout(() => reject(new Error(`Nothing new was shown in ${selectors}`)), 60000);
     const watcher = new MutationObserver(() => {
       changed = performance.now();
       clearTimeout(timer);
