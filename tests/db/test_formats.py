@@ -50,6 +50,11 @@ def row_counts(file):
         return {name: connection.execute(f"SELECT count(*) FROM {name}").fetchone()[0] for name in tables}
 
 
+def index_names(file):
+    with closing(sqlite3.connect(file)) as connection:
+        return {name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'index'")}
+
+
 @pytest.mark.parametrize("revision", REVISIONS)
 def test_a_stored_desk_of_each_format_opens_whole(revision, tmp_path):
     with zipfile.ZipFile(STORED / f"{revision}.zip") as archive:
@@ -57,6 +62,8 @@ def test_a_stored_desk_of_each_format_opens_whole(revision, tmp_path):
     desk = unopened_desk()
     assert restore(desk, STORED / f"{revision}.zip").why_stopped is None
 
+    wanted = {index.name for table in SQLModel.metadata.tables.values() for index in table.indexes}
+    assert wanted - index_names(desk.database.file) == set()
     after = row_counts(desk.database.file)
     assert [table for table, count in before.items() if after[table] < count] == []
     assert verify_log(desk, OPERATOR).dispositions == before["dispositions"] > 0
