@@ -11,7 +11,7 @@ import tempfile
 import time
 from datetime import date
 
-from benchmarks.questions import tuning
+from benchmarks.question_sets import question_set
 from core.desk.policies.publishing import publish
 from core.desk.policies.questions import search_clauses
 from core.desk.policies.samples import sample_policies, sample_tickets
@@ -51,7 +51,7 @@ def rules(count, chance):
 
 def answers(count):
     """Real sentences, each repeated for many brands, so that a question has thousands of near neighbours."""
-    texts = [clause for policy, _ in tuning() for clause in policy.clauses]
+    texts = [clause for policy, _ in question_set("tuning") for clause in policy.clauses]
     clauses = (
         Clause(id=f"Q-{n}", title=(one := texts[n % len(texts)]).title, text=f"Brand {n // len(texts)}: {one.text}")
         for n in range(count)
@@ -103,7 +103,7 @@ def main():
     for label, known in (("facts known", True), ("three facts unknown", False)):
         report(f"Verdict, 1,000 clauses, {label}", verdicts(large, known=known), verdicts(small, known=known))
     # No question is asked twice, since the embedder remembers recent texts.
-    asked = list(dict.fromkeys(question for _, pairs in tuning() for question, _ in pairs))
+    asked = list(dict.fromkeys(question for _, pairs in question_set("tuning") for question, _ in pairs))
     report(
         "Question, 10,000 clauses", questions(answers(10_000), asked[0:400:2]), questions(answers(26), asked[1:400:2])
     )

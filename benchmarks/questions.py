@@ -7,27 +7,22 @@ python -m benchmarks.questions --fit        sets weights and thresholds from the
 import json
 import sys
 import tempfile
-import tomllib
-from datetime import date
 from itertools import cycle
-from pathlib import Path
 
 import numpy as np
 from scipy.optimize import minimize
 
+from benchmarks.question_sets import everyday, question_set
 from core.desk.policies.questions import answer, consult_judge, retrieve, shelf_of
-from core.model.policy import Clause, Policy
 from core.rules.policy.answering import Calibration
 from core.rules.policy.asking import questions_in
-from core.rules.policy.parsing import parse_policy
 from core.settings import load_settings
 from core.wiring import open_desk
+from seed import SEED
 
-SETS = Path(__file__).parent / "policy_questions"
-SEED = Path(__file__).parents[1] / "seed" / "policies"
 MODES = {"judge": {}, "meaning": {"judge": "off"}, "words": {"embedding": "off"}}
-# Under the 2% that is promised, since new questions do worse than these, and by words alone much worse.
-WRONG_ALLOWED = {"judge": 0.015, "meaning": 0.012, "words": 0.005}
+# Under the 2% that is the aim, since new questions do worse than these.
+WRONG_ALLOWED = {"judge": 0.01, "meaning": 0.015, "words": 0.012}
 LETTERS = (
     "Hi there,\n\n{}\n\nThanks,\n[NAME]",
     "Hello, quick question: {} Thank you!",
@@ -36,32 +31,9 @@ LETTERS = (
 )
 
 
-def tuning():
-    """Each policy with its (question, right clause or None) pairs."""
-    for file in sorted((SETS / "tuning").glob("*.toml")):
-        data = tomllib.loads(file.read_text("utf-8"))
-        asked = [(question, clause["id"]) for clause in data["clause"] for question in clause.pop("answers")]
-        if "seed" in data:
-            policy = parse_policy((SEED / data["seed"]).read_text("utf-8"), data["seed"])
-        else:
-            clauses = [Clause(**clause) for clause in data["clause"]]
-            fields = {"regions": ["*"], "source": "published_policy", "effective_from": date.min}
-            policy = Policy(id=file.stem, title=file.stem, clauses=clauses, **fields)
-        yield policy, asked + [(question, None) for question in data["unanswerable"]]
-
-
-def held_out():
-    """Questions that nothing was fitted on, about some of the same policies."""
-    policies = {policy.id: policy for policy, _ in tuning()}
-    for file in sorted((SETS / "held_out").glob("*.toml")):
-        data = tomllib.loads(file.read_text("utf-8"))
-        asked = [(question, right) for right, questions in data["answers"].items() for question in questions]
-        yield policies[file.stem], asked + [(question, None) for question in data["unanswerable"]]
-
-
-def measure(desk, label, wrappers):
+def measure(desk, label, questions, wrappers=("{}",)):
     results = []
-    for policy, asked in held_out():
+    for policy, asked in questions:
         for (question, right), wrapper in zip(asked, cycle(wrappers)):
             found = answer(desk, wrapper.format(question), [policy], region="US", today=desk.clock().date())
             results.append((question, right, ",".join(one.clause_id for one in found.citations) or None))
@@ -79,7 +51,7 @@ def measure(desk, label, wrappers):
 
 def examples(desk):
     """For each tuning question: its policy, its candidates' signs, which is right, and whether any clause is."""
-    for policy, asked in tuning():
+    for policy, asked in question_set("tuning"):
         shelf = shelf_of([policy])
         for message, right in asked:
             question = " ".join(questions_in(message))
@@ -135,12 +107,14 @@ def main():
             fitted = {
                 mode: calibrate(list(examples(desk)), WRONG_ALLOWED[mode]).model_dump() for mode, desk in desks.items()
             }
-            (SEED / "calibration.json").write_text(json.dumps(fitted, indent=2) + "\n", "utf-8")
+            (SEED / "policies" / "calibration.json").write_text(json.dumps(fitted, indent=2) + "\n", "utf-8")
             return
-        measure(desks["judge"], "default", ["{}"])
-        measure(desks["judge"], "default, as letters", LETTERS)
-        measure(desks["meaning"], "without the judge", ["{}"])
-        measure(desks["words"], "words alone", ["{}"])
+        for name, questions in (("held out", list(question_set("held_out"))), ("everyday", list(everyday()))):
+            print(name)
+            measure(desks["judge"], "default", questions)
+            measure(desks["judge"], "default, as letters", questions, LETTERS)
+            measure(desks["meaning"], "without the judge", questions)
+            measure(desks["words"], "words alone", questions)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,11 @@
 """A small cross-encoder that reads a question and a clause together.
 
-Its published weights run in NumPy: a six-layer BERT is a few matrix products, and needs no deep-learning framework.
+Its published weights, with our tuning added, run in NumPy: a six-layer BERT is a few matrix products, and needs no
+deep-learning framework.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -14,8 +15,8 @@ from threadpoolctl import ThreadpoolController
 from tokenizers import Tokenizer
 
 from core.adapters.embedded.model_files import HubModel, ModelUnavailable, model_folder
+from core.adapters.search.tuning import Floats, tuned
 
-Floats = NDArray[np.float32]
 WEIGHTS, TOKENIZER = "model.safetensors", "tokenizer.json"
 MODEL = HubModel(
     role="judge",
@@ -24,54 +25,45 @@ MODEL = HubModel(
     files=(TOKENIZER, WEIGHTS),
     megabytes=90,
 )
-_LAYERS, _HEADS = 6, 12
+LAYERS, HEADS = 6, 12
 _QUESTION_TOKENS, _PAIR_TOKENS = 96, 320
 
 
 class CrossEncoder:
-    def __init__(self, folder: Path) -> None:
-        self._tokenizer = Tokenizer.from_file(folder / TOKENIZER).compile()
-        self._weights = _mapped(folder / WEIGHTS)
+    def __init__(self, tokenizer: Tokenizer, weights: Mapping[str, Floats]) -> None:
+        self._tokenizer, self._weights = tokenizer, weights
         self._threads = ThreadpoolController()
         self.relevance([("a", "b")])  # a wrong file fails here, and not at a customer's question
 
     def relevance(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
         """A logit for each (question, passage)."""
+        if not pairs:
+            return []
         # More threads gain little at this size, and would spin against other workers.
         with self._threads.limit(limits=1):
-            return [self._score(question, passage) for question, passage in pairs]
-
-    def _score(self, question: str, passage: str) -> float:
-        first = self._ids(question, _QUESTION_TOKENS)
-        second = self._ids(passage, _PAIR_TOKENS - len(first))[1:]
-        states = self._embed(first + second, [0] * len(first) + [1] * len(second))
-        for layer in range(_LAYERS):
-            # Only the first token's state is read at the end.
-            states = self._encode(
-                states, f"bert.encoder.layer.{layer}", rows=1 if layer == _LAYERS - 1 else len(states)
-            )
-        return float(self._linear(np.tanh(self._linear(states, "bert.pooler.dense")), "classifier")[0, 0])
-
-    def _ids(self, text: str, most: int) -> list[int]:
-        ids = self._tokenizer.encode(text.encode(errors="replace").decode(), padding=None, truncation=None).ids
-        return [*ids[:-1][: most - 1], ids[-1]]
+            embedded = [self._embed(*pair_tokens(self._tokenizer, *pair)) for pair in pairs]
+            # The pairs lie end to end, so that each weight is read once and nothing is padded.
+            states, ends = np.concatenate(embedded), np.cumsum([len(one) for one in embedded])
+            starts = np.r_[0, ends[:-1]]
+            for layer in range(LAYERS):
+                states = self._encode(states, starts, f"bert.encoder.layer.{layer}", last=layer == LAYERS - 1)
+            logits = self._linear(np.tanh(self._linear(states, "bert.pooler.dense")), "classifier")
+        return [float(logit) for logit in logits[:, 0]]
 
     def _embed(self, ids: list[int], segments: list[int]) -> Floats:
         rows = {"word": ids, "position": list(range(len(ids))), "token_type": segments}
         parts = [self._weights[f"bert.embeddings.{kind}_embeddings.weight"][at] for kind, at in rows.items()]
         return self._normal(parts[0] + parts[1] + parts[2], "bert.embeddings.LayerNorm")
 
-    def _encode(self, states: Floats, layer: str, rows: int) -> Floats:
-        def heads(source: Floats, part: str) -> Floats:
-            return (
-                self._linear(source, f"{layer}.attention.self.{part}").reshape(len(source), _HEADS, -1).swapaxes(0, 1)
-            )
+    def _encode(self, states: Floats, starts: NDArray[np.int64], layer: str, *, last: bool) -> Floats:
+        def each_pair(source: Floats, part: str, cuts: NDArray[np.int64]) -> list[Floats]:
+            return np.split(self._linear(source, f"{layer}.attention.self.{part}"), cuts[1:])
 
-        query, key, value = heads(states[:rows], "query"), heads(states, "key"), heads(states, "value")
-        scores = query @ key.swapaxes(1, 2) / query.shape[-1] ** 0.5
-        attention = np.exp(scores - scores.max(axis=-1, keepdims=True))
-        mixed = (attention / attention.sum(axis=-1, keepdims=True) @ value).swapaxes(0, 1).reshape(rows, -1)
-        attended = states[:rows] + self._linear(mixed, f"{layer}.attention.output.dense")
+        # Only each pair's first token is read at the end.
+        kept, kept_starts = (states[starts], np.arange(len(starts))) if last else (states, starts)
+        keys, values = each_pair(states, "key", starts), each_pair(states, "value", starts)
+        mixed = np.concatenate(list(map(_attend, each_pair(kept, "query", kept_starts), keys, values)))
+        attended = kept + self._linear(mixed, f"{layer}.attention.output.dense")
         attended = self._normal(attended, f"{layer}.attention.output.LayerNorm")
         inner = self._linear(attended, f"{layer}.intermediate.dense")
         gelu = 0.5 * inner * (1 + np.tanh(0.7978845608 * inner * (1 + 0.044715 * inner * inner)))
@@ -86,8 +78,28 @@ class CrossEncoder:
         return scaled * self._weights[f"{name}.weight"] + self._weights[f"{name}.bias"]
 
 
-def _mapped(file: Path) -> dict[str, Floats]:
-    """A safetensors file is a length, a JSON table and raw numbers. Mapped, it loads at once and is shared."""
+def _attend(*query_key_value: Floats) -> Floats:
+    query, key, value = (part.reshape(len(part), HEADS, -1).swapaxes(0, 1) for part in query_key_value)
+    scores = query @ key.swapaxes(1, 2) / query.shape[-1] ** 0.5
+    attention = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    mixed: Floats = attention / attention.sum(axis=-1, keepdims=True) @ value
+    return mixed.swapaxes(0, 1).reshape(query.shape[1], -1)
+
+
+def pair_tokens(tokenizer: Tokenizer, question: str, passage: str) -> tuple[list[int], list[int]]:
+    """The ids of both texts, and for each id which text it is from."""
+
+    def ids_of(text: str, most: int) -> list[int]:
+        ids = tokenizer.encode(text.encode(errors="replace").decode(), padding=None, truncation=None).ids
+        return [*ids[:-1][: most - 1], ids[-1]]
+
+    first = ids_of(question, _QUESTION_TOKENS)
+    second = ids_of(passage, _PAIR_TOKENS - len(first))[1:]
+    return first + second, [0] * len(first) + [1] * len(second)
+
+
+def mapped(file: Path) -> dict[str, Floats]:
+    """A safetensors file is a length, a JSON table and raw numbers. Mapped, only what is used is read."""
     raw = np.asarray(np.memmap(file, dtype=np.uint8, mode="r"))
     start = 8 + int.from_bytes(raw[:8].tobytes(), "little")
     table, numbers = json.loads(raw[8:start].tobytes()), raw[start:]
@@ -105,6 +117,6 @@ def find_judge(home: Path, folder: Path | None = None) -> CrossEncoder:
 @cache
 def _load(folder: Path) -> CrossEncoder:
     try:
-        return CrossEncoder(folder)
+        return CrossEncoder(Tokenizer.from_file(folder / TOKENIZER).compile(), tuned(mapped(folder / WEIGHTS)))
     except Exception as error:  # the tokenizer raises plain exceptions from native code
         raise ModelUnavailable(f"the judge model in {folder} could not be loaded ({type(error).__name__})") from error

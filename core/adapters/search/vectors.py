@@ -37,9 +37,13 @@ class MemoryIndex:
 
 class VectorSearch:
     def __init__(
-        self, embedder: Callable[[], Embedder | None], store: Store, judge: Callable[[], CrossEncoder | None]
+        self,
+        embedder: Callable[[], Embedder | None],
+        store: Store,
+        judge: Callable[[], CrossEncoder | None],
+        steer: Callable[[Vectors], Vectors] = lambda question: question,
     ) -> None:
-        self._embedder, self._store, self._find_judge = embedder, store, judge
+        self._embedder, self._store, self._find_judge, self._steer = embedder, store, judge, steer
         self._indexes: dict[tuple[str, bool], ChromaIndex | MemoryIndex] = {}
         self._notes: dict[str, str] = {}
         self._lock = threading.Lock()
@@ -53,7 +57,7 @@ class VectorSearch:
         if embedder is None:
             self._notes["embedder"] = "Clauses are searched by words alone, because there is no embedding model."
             return None
-        vector = embedder.embed([question])[0]
+        vector = self._steer(embedder.embed([question])[0])
         key = corpus.key, corpus.lasting
         with self._lock:
             try:

@@ -135,7 +135,7 @@ def retrieve(search: ClauseSearch, shelf: Shelf, corpus: Corpus, question: str) 
         )
     asked, triggered, words = Question(question), shelf.words.triggered(question), shelf.words
     signs, floor = {}, max((similarity or {0: 0}).values()) - _FAR_BEHIND
-    contenders = {at for at, _ in by_words[:2]} | {at for at, score in (similarity or {}).items() if score >= floor}
+    contenders = {at for at, _ in by_words[:1]} | {at for at, score in (similarity or {}).items() if score >= floor}
     for at in sorted(contenders if similarity else dict(by_words)):
         if asked.rules_out(words.wordings[at]):
             continue

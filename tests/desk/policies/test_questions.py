@@ -1,5 +1,8 @@
 import pytest
+from tokenizers import Tokenizer
 
+from core.adapters.embedded.model_files import model_folder
+from core.adapters.search import judge
 from core.desk.policies.publishing import publish
 from core.desk.policies.questions import answer, ask
 from core.desk.policies.samples import sample_policies
@@ -71,11 +74,33 @@ def test_the_index_follows_what_is_published_and_drafts_leave_none(desk, with_mo
     assert (found.citations[0].text, found.note, len(list(index.iterdir()))) == (wrapping.text, "", 2)
 
 
-def test_the_judge_gives_the_scores_that_its_authors_publish(desk, with_models):
+@pytest.mark.parametrize(
+    ("question", "clauses"),
+    [
+        ("How long are rebuilt accordions guaranteed for?", ["USED"]),
+        ("How long will an accordion stay in tune?", []),
+        ("Can I rent an accordion?", ["HIRE"]),
+        ("Can I hire a rehearsal room?", []),
+        ("I'm on holiday next week, can you hold my parcel until I'm back?", ["HOLD"]),
+    ],
+)
+def test_a_clause_on_a_neighbouring_subject_is_no_answer(desk, with_models, question, clauses):
+    policy = a_policy(
+        a_clause("USED", None, title="Rebuilt accordions", text="Rebuilt accordions have a nine-month warranty."),
+        a_clause("HIRE", None, title="Hire", text="Accordions can be hired by the month."),
+        a_clause("HOLD", None, title="Delaying delivery", text="If you are away, we can hold a parcel for two weeks."),
+    ).but(synonyms={"hire": ("rent",)})
+    assert cited(desk, question, [policy]) == clauses
+
+
+def test_without_our_tuning_the_judge_gives_the_scores_that_its_authors_publish(desk, with_models):
+    folder = model_folder(desk.settings.home, judge.MODEL)
+    tokenizer = Tokenizer.from_file(folder / judge.TOKENIZER).compile()
+    published = judge.CrossEncoder(tokenizer, judge.mapped(folder / judge.WEIGHTS))
     question = "How many people live in Berlin?"
     passages = [
         "Berlin had a population of 3,520,031 registered inhabitants in an area of 891.82 square kilometers.",
         "Berlin is well known for its museums.",
     ]
-    scores = desk.adapters.search.relevance([(question, passage) for passage in passages])
+    scores = published.relevance([(question, passage) for passage in passages])
     assert scores == pytest.approx([8.607138, -4.320078], abs=0.01)

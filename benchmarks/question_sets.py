@@ -1,0 +1,37 @@
+"""Model-written policies with their questions.
+
+`training` tunes the models, and `tuning` sets the weights and thresholds. `held_out` and `everyday` only measure.
+"""
+
+import tomllib
+from datetime import date
+from pathlib import Path
+
+from core.model.policy import Clause, Policy
+from core.rules.policy.parsing import parse_policy
+from seed import SEED
+
+SETS = Path(__file__).parent / "policy_questions"
+
+
+def question_set(name):
+    """Each policy with its (question, right clause or None) pairs."""
+    for file in sorted((SETS / name).glob("*.toml")):
+        data = tomllib.loads(file.read_text("utf-8"))
+        asked = [(question, clause["id"]) for clause in data["clause"] for question in clause.pop("answers")]
+        if "seed" in data:
+            policy = parse_policy((SEED / "policies" / data["seed"]).read_text("utf-8"), data["seed"])
+        else:
+            clauses = [Clause(**clause) for clause in data["clause"]]
+            fields = {"regions": ["*"], "source": "published_policy", "effective_from": date.min}
+            policy = Policy(id=file.stem, title=file.stem, clauses=clauses, **fields)
+        yield policy, asked + [(question, None) for question in data["unanswerable"]]
+
+
+def everyday():
+    """More questions, in plain words, about three of the tuning policies."""
+    policies = {policy.id: policy for policy, _ in question_set("tuning")}
+    for file in sorted((SETS / "everyday").glob("*.toml")):
+        data = tomllib.loads(file.read_text("utf-8"))
+        asked = [(question, right) for right, questions in data["answers"].items() for question in questions]
+        yield policies[file.stem], asked + [(question, None) for question in data["unanswerable"]]
