@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
-from tokenizers import Tokenizer
+from tokenizers import CompiledTokenizer, Tokenizer
 
 from core.adapters.embedded.model_files import HubModel, ModelUnavailable, model_folder
 from core.adapters.search.tuning import Floats, tuned
@@ -30,7 +30,7 @@ _QUESTION_TOKENS, _PAIR_TOKENS = 96, 320
 
 
 class CrossEncoder:
-    def __init__(self, tokenizer: Tokenizer, weights: Mapping[str, Floats]) -> None:
+    def __init__(self, tokenizer: CompiledTokenizer, weights: Mapping[str, Floats]) -> None:
         self._tokenizer, self._weights = tokenizer, weights
         self._threads = ThreadpoolController()
         self.relevance([("a", "b")])  # a wrong file fails here, and not at a customer's question
@@ -86,7 +86,7 @@ def _attend(*query_key_value: Floats) -> Floats:
     return mixed.swapaxes(0, 1).reshape(query.shape[1], -1)
 
 
-def pair_tokens(tokenizer: Tokenizer, question: str, passage: str) -> tuple[list[int], list[int]]:
+def pair_tokens(tokenizer: CompiledTokenizer, question: str, passage: str) -> tuple[list[int], list[int]]:
     """The ids of both texts, and for each id which text it is from."""
 
     def ids_of(text: str, most: int) -> list[int]:
