@@ -17,7 +17,7 @@ from seed import SEED
 Handling = Literal["approve", "reduce", "goodwill", "reject", "resolve"]
 QUIET_ORDERS = 140  # that nobody writes about
 _TAX_PERCENT = 7
-_WAITING_DAYS = 1.8
+_WAITING_DAYS = 1.2  # a case is due in one, so a few are late
 
 
 class Product(Value):
@@ -43,6 +43,7 @@ class Story(Value):
     days: tuple[int, int] = (2, 10)
     staff: tuple[Handling, ...] = ("resolve",)
     authenticated: bool = True
+    fresh: bool = False
     order: dict[str, Any] = {}
 
 
@@ -90,7 +91,11 @@ class Script:
         plans: list[tuple[datetime, Story, int, Handling | None]] = []
         for story in stories:
             plans += [(self._past(story, n), story, n, story.staff[n % len(story.staff)]) for n in range(story.past)]
-            plans += [(self._days_ago(0.05, _WAITING_DAYS), story, n, None) for n in range(story.open)]
+        waiting = [(story, n) for story in stories for n in range(story.open)]
+        waiting.sort(key=lambda one: (not one[0].fresh, self.random.random()))
+        for place, (story, n) in enumerate(waiting):
+            age = _WAITING_DAYS * (place + self.random.uniform(0.3, 0.9)) / len(waiting)
+            plans.append((self.now - timedelta(days=age), story, n, None))
         plans.sort(key=lambda plan: plan[0])
         return [self._ticket(str(20400 + number), *plan) for number, plan in enumerate(plans)]
 
