@@ -33,15 +33,17 @@ class Finding(NamedTuple):
 def lint(policy: Policy, stored: Sequence[Policy], catalogue: Catalogue, today: date) -> list[Finding]:
     """Check the policy as it would stand among the stored documents."""
     checks = [_versions(policy, stored), _unknown_names(policy, catalogue), _wording(policy)]
+    rulebooks = []
     for admitted in _companies(policy, stored, today):
         rules = ranked(Rule(one.id, clause) for one in admitted for clause in one.clauses if clause.effect)
+        rulebooks.append(rules)
         checks += [
             _ties(policy, rules, catalogue),
-            _never_winning(policy, rules),
             _gaps(rules),
             _opened_anyway(policy, rules),
             _twins(policy, admitted),
         ]
+    checks.append(_winning_nowhere(policy, rulebooks))
     return list(dict.fromkeys(finding for check in checks for finding in islice(check, _MOST_OF_A_KIND)))
 
 
@@ -88,6 +90,14 @@ def _share_a_product(a: Conditions, b: Conditions, catalogue: Catalogue) -> bool
         all((not skus or sku in skus) and (not wanted or wanted & tags) for skus, wanted in needs)
         for sku, tags in catalogue.products
     )
+
+
+def _winning_nowhere(policy: Policy, rulebooks: Sequence[Sequence[Rule]]) -> Iterator[Finding]:
+    """A clause that loses in one country may still win in another, beside other documents."""
+    elsewhere = [{finding.clause_id for finding in _never_winning(policy, rules)} for rules in rulebooks[1:]]
+    for finding in _never_winning(policy, rulebooks[0]) if rulebooks else ():
+        if all(finding.clause_id in losers for losers in elsewhere):
+            yield finding
 
 
 def _never_winning(policy: Policy, rules: Sequence[Rule]) -> Iterator[Finding]:

@@ -32,6 +32,12 @@ def test_a_clause_that_higher_ones_cover_between_them_can_never_win():
     assert found(BASE, low, tea, glass.but(within_days=10)) == {}
 
 
+def test_a_clause_that_wins_in_one_of_its_countries_is_not_said_never_to_win():
+    stored = [a_policy(a_clause("HIGH", "deny", layer="product"), id="home", regions=["US"])]
+    assert "never_wins" in found(BASE, stored=stored, regions=["US"])
+    assert "never_wins" not in found(BASE, stored=stored, regions=["US", "DE"])
+
+
 def test_a_tag_that_no_product_has_is_named_with_its_nearest():
     message = found(BASE, a_clause("A", tags=["glas"]), products=[("vase", "glass")])["unknown_name"]
     assert "“glas”" in message and "“glass”" in message
