@@ -25,10 +25,10 @@ def test_an_axis_has_round_steps_that_reach_the_highest_value(top, number, words
 
 
 def test_a_long_period_has_a_bar_a_week_and_its_axis_fits_the_stack():
-    rows = [(1, "a", 1), (7, "a", 2), (7, "b", 4), (8, "a", 5)]
+    rows = [(1, "a", 1), (1, "a", 2), (1, "b", 4), (2, "a", 3), (8, "a", 2)]
     table = pd.DataFrame([(date(2026, 1, day), *rest) for day, *rest in rows], columns=["day", "series", "n"])
     chart = charts.over_time(table, Period(date(2026, 1, 1), date(2026, 12, 31)), "n", dict.fromkeys("bca", "grey"))
-    assert (len(chart["labels"]), chart["labels"][1]) == (53, "8 Jan 2026")
+    assert (len(chart["labels"]), chart["labels"][1], chart["labels"][-1]) == (53, "2 Jan 2026", "25 Dec 2026")
     assert [(one["name"], one["values"][:3]) for one in chart["series"]] == [
         ("b", [4, None, None]),
         ("a", [3, 5, None]),

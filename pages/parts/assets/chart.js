@@ -141,6 +141,7 @@ function mount(card) {
   const save = (href, ending) => Object.assign(document.createElement("a"), { href, download: title.textContent + ending }).click();
 
   svg.onpointermove = svg.onpointerdown = ({ clientX, clientY }) => {
+    if (!drawn) return; // the pointer can be here before the first drawing
     const corner = svg.getBoundingClientRect(), at = [clientX - corner.x, clientY - corner.y];
     point(drawn.placeAt(...at), at);
   };
@@ -148,7 +149,7 @@ function mount(card) {
   svg.onblur = () => point(-1);
   svg.onkeydown = (event) => {
     const step = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[event.key];
-    if (!step) return;
+    if (!step || !drawn) return;
     event.preventDefault();
     point(Math.max(Math.min(current + step, chart.labels.length - 1), 0));
   };

@@ -44,8 +44,9 @@ def show(*cards: Card) -> None:
 def over_time(table: pd.DataFrame, period: Period, value: str, colours: Mapping[str, str]) -> Chart | None:
     """Stacked bars, of `day`, `series` and the value. A long period has a bar a week."""
     step = 1 if period.length <= _MOST_DAYS_AS_BARS else 7
-    places = [(day - period.first).days // step for day in table["day"].tolist()]
-    days = period.days[::step]
+    short = -period.length % step  # taken off the first bar, since a short last one would look like a fall
+    places = [((day - period.first).days + short) // step for day in table["day"].tolist()]
+    days = [period.first, *period.days[step - short :: step]]
     series = _series(table, value, places, len(days), colours)
     return _chart("columns", series, ",", stacked=True, heading="Day" if step == 1 else "Week from", **_dated(days))
 

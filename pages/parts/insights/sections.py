@@ -36,14 +36,14 @@ def headline(seen: Insights) -> None:
     )
     kit.figures(
         _tile("Automation", seen.automation, "cases never needed a person", "No customer opened a case"),
-        _tile("Satisfaction", seen.satisfaction(), "ratings were 4 or 5 of 5", "No customer gave a rating"),
+        _tile("Satisfaction", seen.satisfaction(), "ratings were 4 or 5", "No customer gave a rating"),
         _tile(
             "Repeat contact",
             seen.repeat_contact(),
             f"wrote again within {REPEAT_DAYS} days",
             "No customer opened a case",
         ),
-        _tile("Groundedness", seen.grounded, "labelled replies were grounded", "No reply is labelled yet"),
+        _tile("Groundedness", seen.grounded, "labelled replies were grounded", "No reply of this period is labelled"),
         ("Policy violations", f"{against.part:,}" if against.whole else "—", violations),
         _tile("Overturned", overturned, "sampled decisions, in the audit", "No sample was reviewed"),
     )
@@ -55,7 +55,7 @@ def automation(seen: Insights) -> None:
     charts.show(
         Card(
             "Cases",
-            "By the day on which the customer first wrote, and whether a person has been needed.",
+            "By when the customer first wrote, and whether a person has been needed.",
             charts.over_time(cases, seen.period, "cases", {_HANDLING[1]: TEAL, _HANDLING[0]: AMBER}),
             "No customer opened a case in this period.",
         ),
