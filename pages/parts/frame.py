@@ -21,7 +21,9 @@ def dress() -> None:
     # Streamlit shows its menu, and in it the choice of light or dark, only if the menu has an item of ours.
     menu = {"About": "**Refund Desk.** A model reads; code and people decide; each refund is paid once."}
     st.set_page_config("Refund Desk", asset("icon.svg"), layout="wide", menu_items=menu)  # type: ignore[arg-type]
-    st.html(f"<style>{asset('desk.css')}</style>")
+    # Dialogs and menus are drawn outside the element on which Streamlit sets the colour scheme.
+    scheme = "dark" if st.context.theme.type == "dark" else "light"
+    st.html(f"<style>{asset('desk.css')} body {{ color-scheme: {scheme}; }}</style>")
     st.logo(asset("icon.svg"), size="large")
 
 

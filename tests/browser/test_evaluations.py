@@ -38,7 +38,7 @@ def test_an_overruling_becomes_a_regression_test_that_a_mended_policy_passes(bro
         expect(specialist.get_by_text("Approved 40.00 USD on ticket A.")).to_be_visible()
         specialist.context.close()
 
-        labeler = visit(browser, server, "/labeling", user=LEE)
+        labeler = visit(browser, server, "/labeling", user=LEE, scheme="dark")
         expect(labeler.locator(".l-subject")).to_have_text(BAIT)
         expect(labeler.locator(".l")).not_to_contain_text("The desk said")
         labeler.keyboard.type("t3\n")
@@ -80,6 +80,7 @@ def test_an_overruling_becomes_a_regression_test_that_a_mended_policy_passes(bro
         labeler.get_by_role("row", name="Fixed").click()
         expect(labeler.get_by_role("dialog")).to_contain_text("The return window has closed")
         expect(labeler.get_by_role("dialog")).to_contain_text("The policy allows it")
+        expect(labeler.get_by_role("dialog")).to_have_css("color-scheme", "dark")
         labeler.keyboard.press("Escape")
 
         press(labeler, "Sets", "tab")
