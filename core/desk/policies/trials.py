@@ -12,6 +12,7 @@ from core.desk.policies.questions import search_clauses
 from core.desk.policies.samples import MadeUpOrder
 from core.desk.snapshots import MOST_ORDERS_NAMED, desk_snapshot, order_facts
 from core.model.access import Actor, Permission
+from core.model.errors import BadInput
 from core.model.message import Incoming, parse_incoming
 from core.model.money import Money
 from core.model.order import Ledger, Order
@@ -43,6 +44,8 @@ def try_ticket(
     draft: Policy | None = None,
 ) -> Trial:
     """As a first message from the order's verified owner. With no `order`, the one that the text names is used."""
+    if not text.strip():
+        raise BadInput("The ticket is empty. Paste a customer’s message, or pick a sample.")
     incoming = parse_incoming({"id": "trial", "text": text, "region": region, "sender": "trial@example.invalid"})
     incoming = incoming.but(authenticated=True)
     facts = _made_up(desk, order) if order else None

@@ -10,7 +10,7 @@ from core.desk.policies.review import lint_policy
 from core.desk.policies.samples import MadeUpOrder, sample_policies, sample_tickets
 from core.desk.policies.store import list_policies, load_policies
 from core.desk.policies.trials import try_ticket
-from core.model.errors import NotAllowed
+from core.model.errors import BadInput, NotAllowed
 from core.model.policy import BadPolicy, Block
 from core.model.reading import Intent
 from core.rules.policy.drafting import SINCE_ALWAYS
@@ -130,6 +130,8 @@ def test_a_trial_stores_nothing_and_shows_real_orders_only_to_those_who_may_see_
     assert try_ticket(desk, SAM, text).decision.verdict.result == "approved"
     assert try_ticket(desk, SUE, text, draft=stricter).decision.verdict.result == "denied"
     assert try_ticket(desk, LEE, text).order is None
+    with pytest.raises(BadInput, match="The ticket is empty"):
+        try_ticket(desk, LEE, " ")
     late = MadeUpOrder(item="Vase", unit_price="9", country="US", delivered_days_ago=31)
     assert try_ticket(desk, LEE, text, order=late).decision.reason == "outside_return_window"
     assert len(rows(desk, MessageRow)) == 1
