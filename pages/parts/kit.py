@@ -12,7 +12,7 @@ Styles:  assets/desk.css has the `--rd-*` colours, which follow the light and th
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from typing import Literal
 from urllib.parse import urlencode
 
@@ -57,6 +57,11 @@ def case_url(ticket_id: str) -> str:
 
 def case_link(ticket_id: str) -> Markup:
     return Markup('<a class="rd-link" href="{}">{}</a>').format(case_url(ticket_id), ticket_id)
+
+
+def day(one: date) -> str:
+    """As in "16 Mar 2026"."""
+    return f"{one.day} {one:%b %Y}"
 
 
 def when(moment: datetime) -> str:

@@ -41,5 +41,5 @@ def header_with_period(desk: Desk, title: str, lead: str) -> Period:
 
 
 def in_words(period: Period) -> str:
-    first, last = (f"{day.day} {day:%b %Y}" for day in (period.first, period.last))
+    first, last = kit.day(period.first), kit.day(period.last)
     return first if first == last else f"{first} to {last}"

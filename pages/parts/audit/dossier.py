@@ -133,7 +133,7 @@ def _order(dossier: Dossier) -> Markup:
             "Other refunds in flight": kit.money(ledger.reserved),
             "Still refundable": kit.money(ledger.refundable),
             "Disputed": kit.badge("Yes", "bad") if order.disputed else "No",
-            "Delivered": f"{order.delivered_at:%d %b %Y}".lstrip("0") if order.delivered_at else "Unknown",
+            "Delivered": kit.day(order.delivered_at) if order.delivered_at else "Unknown",
         }
     )
     given_back = {pick.line for pick in dossier.seen.proposal.picks} if dossier.seen.proposal else set()

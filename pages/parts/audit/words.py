@@ -1,5 +1,6 @@
 """The audit's codes, in words."""
 
+import re
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
@@ -27,6 +28,7 @@ _STATES: dict[RefundState, Tone] = {
 _MACHINES = {"pipeline": "The desk", "worker": "The worker", "local-operator": "Local operator", "sign-in": "A visitor"}
 _CODED = {"outcome", "reason", "reason_code", "cause", "kind"}
 _LONGEST_DETAIL = 60
+_DIGEST = re.compile("[0-9a-f]{64}")
 
 
 def who(actor: str) -> str:
@@ -77,5 +79,7 @@ def _detail(value: object) -> str:
         return "yes" if value else "no"
     if isinstance(value, Mapping):
         value = [f"{name} {part}" for name, part in value.items()]
+    if isinstance(value, str) and _DIGEST.fullmatch(value):
+        return value[:12]  # as Evaluations shows it
     words = ", ".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)
     return words if len(words) <= _LONGEST_DETAIL else f"{words[:_LONGEST_DETAIL]}…"

@@ -35,4 +35,6 @@ def draw(desk: Desk, actor: Actor) -> None:
 
 def _tile(one: Agreement) -> tuple[str, str, str]:
     remark = f"The same in {one.agreed:,} of {one.pairs:,} pairs" if one.pairs else "No case has two answers yet"
+    if one.pairs and one.kappa is None:
+        remark = "Every answer was the same, so it has no value"
     return f"Kappa · {_QUESTIONS[one.question]}", "—" if one.kappa is None else f"{one.kappa:.2f}", remark

@@ -182,6 +182,7 @@ def _condition_fields(when: Conditions, catalogue: Catalogue, key: str) -> Condi
         format_func=lambda issue: ISSUE_WORDS[issue].capitalize(),
         placeholder="Any",
         key=f"issues-{key}",
+        wrap=True,
     )
     opened = state.selectbox("The item is", list(_OPENED), list(_OPENED.values()).index(when.opened), key=f"open-{key}")
     return Conditions(**names, min_quantity=least, issues=tuple(issues), opened=_OPENED[opened])

@@ -41,14 +41,14 @@ def country_options() -> list[str]:
 
 def regions_field(chosen: Sequence[str], key: str) -> list[str]:
     options = [EVERYWHERE, "EU", *country_options()]
-    return st.multiselect("Where it applies", options, list(chosen), format_func=region_name, key=key)
+    return st.multiselect("Where it applies", options, list(chosen), format_func=region_name, key=key, wrap=True)
 
 
 def names_field(
     label: str, known: Iterable[str], chosen: Sequence[str], key: str, hint: str = "Any"
 ) -> tuple[str, ...]:
     options = [*chosen, *sorted(set(known) - {name.casefold() for name in chosen})[:2_000]]
-    picked = st.multiselect(label, options, list(chosen), key=key, placeholder=hint, accept_new_options=True)
+    picked = st.multiselect(label, options, list(chosen), key=key, placeholder=hint, accept_new_options=True, wrap=True)
     return tuple(name.strip() for name in picked)
 
 

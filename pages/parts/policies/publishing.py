@@ -10,6 +10,7 @@ from core.desk.policies.drafts import Draft, publish_draft, save_draft
 from core.model.access import Actor
 from core.model.errors import BadInput
 from core.model.policy import Policy
+from core.rules.policy.drafting import SINCE_ALWAYS
 from core.rules.policy.parsing import as_toml
 from pages.parts import kit
 from pages.parts.policies import state
@@ -77,7 +78,8 @@ def _synonyms(text: str) -> dict[str, tuple[str, ...]]:
 def _submit(desk: Desk, actor: Actor, draft: Draft, edited: Policy, publishes: bool) -> None:
     if publishes:
         publish_draft(desk, actor, draft, edited)
-        kit.flash(f"{edited.id} is published, for orders from {edited.effective_from}.")
+        since = "of any date" if edited.effective_from == SINCE_ALWAYS else f"from {kit.day(edited.effective_from)}"
+        kit.flash(f"{edited.id} is published, for orders {since}.")
         st.session_state[state.NEXT_TAB] = "Versions"
     else:
         save_draft(desk, actor, draft, edited)

@@ -10,6 +10,7 @@ from core.desk.policies.drafts import revise
 from core.model.access import Actor, Permission
 from core.model.policy import Policy
 from core.rules.policy.difference import differences
+from core.rules.policy.drafting import SINCE_ALWAYS
 from core.rules.policy.evidence import status_of
 from core.rules.policy.parsing import as_toml
 from pages.parts import kit
@@ -60,8 +61,8 @@ def _row(policy: Policy, status: str) -> tuple[object, ...]:
         Markup('<b style="font-weight:600">{}</b><div>{}</div>').format(policy.title, kit.muted(kit.code(policy.id))),
         kit.badge(status, _TONES.get(status, "neutral")),
         ", ".join(map(region_name, policy.regions)),
-        policy.effective_from,
-        policy.effective_to or "—",
+        "Any date" if policy.effective_from == SINCE_ALWAYS else kit.day(policy.effective_from),
+        kit.day(policy.effective_to) if policy.effective_to else "—",
         kit.code(policy.replaces) if policy.replaces else "—",
         f"{len(policy.clauses):,}",
     )
