@@ -49,7 +49,13 @@ def _fields(policy: Policy, policies: Sequence[Policy], key: str) -> tuple[Polic
             "Id", policy.id, help="Customers see it in each reply, as the source.", key=f"id-{key}"
         ).strip(),
         regions=tuple(regions),
-        effective_from=first.date_input("For orders from", policy.effective_from, *span, key=f"from-{key}"),
+        effective_from=first.date_input(
+            "For orders from",
+            policy.effective_from,
+            *span,
+            help=f"{kit.day(SINCE_ALWAYS)} stands for any date, and covers the orders that you already have.",
+            key=f"from-{key}",
+        ),
         effective_to=last.date_input("Until (optional)", policy.effective_to, *span, key=f"to-{key}"),
         replaces=replaces.selectbox(
             "Replaces",

@@ -26,6 +26,7 @@ def with_models(desk):
     [
         ("Hello,\nwill it cost me anything to send my order back?\nBest wishes,\n[NAME]", ["FAQ-7.2"]),
         ("How many days before the money shows up in my bank?", ["FAQ-7.1"]),
+        ("how long do refunds take?", ["FAQ-7.1"]),
         ("Can I send back something monogrammed?", ["CUS-2.6"]),
         ("Is return shipping free? And can I cancel an order?", ["FAQ-7.2", "FAQ-7.7"]),
         ("Is return shipping free? And do you sell gift cards?", []),
