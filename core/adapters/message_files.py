@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, BinaryIO
 from core.adapters.text.charsets import decoded, marked_charset
 from core.model.errors import BadInput
 from core.model.message import LARGEST_MAIL, BadMessage, BadRecord, Incoming, MessageTooLarge, parse_incoming
+from core.rules.json_text import is_aside, is_one_document, plain_json
 
 if TYPE_CHECKING:
     from core.adapters.mail.parsing import MailReader
@@ -89,7 +90,7 @@ def _json_lines(path: Path, file: BinaryIO) -> Records:
         yield from (_record(number, partial(parse_incoming, fields)) for number, fields in enumerate(document, 1))
         return
     for number, line in enumerate(_lines(file, LONGEST_LINE), 1):
-        if line.strip(b" \t\r\n\x1a"):
+        if line.strip(b" \t\r\n\x1a") and not is_aside(line[:200].decode(errors="replace")):
             yield _record(number, partial(_json_message, line))
 
 
@@ -98,20 +99,28 @@ def _json_document(path: Path) -> list[object] | None:
     if not path.is_file() or path.stat().st_size > LARGEST_WHOLE_FILE:
         return None
     with path.open("rb") as file:
-        if not re.match(rb"(?:\xef\xbb\xbf)?\s*(?:\[|\{\s*\n)", file.read(100)):
+        start = file.read(4096)
+        if not is_one_document(decoded(start, marked_charset(start))):
             return None
     try:
-        document = json.loads(decoded(path.read_bytes()), parse_float=Decimal, strict=False)
+        document = _loaded(decoded(path.read_bytes(), marked_charset(start)))
     except (ValueError, ArithmeticError, RecursionError):
         return None
     return document if isinstance(document, list) else [document]
+
+
+def _loaded(text: str) -> object:
+    try:
+        return json.loads(text, parse_float=Decimal, strict=False)
+    except json.JSONDecodeError:
+        return json.loads(plain_json(text), parse_float=Decimal, strict=False)
 
 
 def _json_message(line: bytes) -> Incoming:
     if len(line) > LONGEST_LINE:
         raise MessageTooLarge(f"The line is over the limit of {LONGEST_LINE >> 20} MB for one message.")
     try:
-        fields = json.loads(decoded(line).strip(), parse_float=Decimal, strict=False)
+        fields = _loaded(decoded(line).strip())
     except json.JSONDecodeError as error:
         raise BadMessage(
             f"The line is not JSON: {error.msg.lower().removesuffix(' at')} at column {error.colno}."

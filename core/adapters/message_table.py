@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from core.model.message import BadMessage, BadRecord, Incoming, parse_incoming
+from core.model.spelling import is_code_fence
+from core.model.table import gives_units, is_sum_label
 
 _HEADINGS = {
     "text": "text message body content description comment messagebody messagetext",
@@ -38,7 +40,7 @@ def messages_in_table(text: str) -> Iterator[Incoming | BadRecord]:
     for line, cells in _rows(lines, at + 1, separator):
         if cells is None:
             yield BadRecord(line=line, problem="A quote is not closed where it should be, or a cell is over the limit.")
-        elif not _is_filler(cells, headings):
+        elif not _is_filler(cells, headings) and not _is_about_the_table(cells, columns):
             try:
                 yield _message(cells, columns, len(headings))
             except BadMessage as error:
@@ -81,6 +83,16 @@ def _rows(lines: list[str], at: int, separator: str) -> Iterator[tuple[int, list
 def _is_filler(cells: list[str], headings: list[str]) -> bool:
     comment = len(headings) > 1 and bool(cells) and cells[0].startswith("# ") and not any(cells[1:])
     return comment or all(_FILLER.fullmatch(cell) for cell in cells) or _keys(cells) == headings
+
+
+def _is_about_the_table(cells: list[str], columns: dict[str, int]) -> bool:
+    """A row of units or totals, or a code fence. A row that has a customer's words or address is never one."""
+    if len(cells) == 1 and is_code_fence(cells[0]):
+        return True
+    said = (cells[at] for field, at in columns.items() if field in ("text", "subject", "sender") and at < len(cells))
+    if all(map(_FILLER.fullmatch, said)):
+        return gives_units(cells) or any(map(is_sum_label, cells))
+    return False
 
 
 def _message(cells: list[str], columns: dict[str, int], width: int) -> Incoming:

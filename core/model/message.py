@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import Any
 
 from core.model.errors import BadInput
+from core.model.spelling import keyword, plain_text
 from core.model.value import Value
 
 LONGEST_TEXT = 100_000  # characters
@@ -121,7 +122,7 @@ def storable(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    return " ".join(_CONTROL.sub(" ", storable(text)).split())
+    return " ".join(_CONTROL.sub(" ", plain_text(storable(text))).split())
 
 
 def parse_incoming(fields: object) -> Incoming:
@@ -139,7 +140,9 @@ def parse_incoming(fields: object) -> Incoming:
     }
     named |= _sender_fields(named.get("sender", ""))
     if "channel" in named:
-        named["channel"] = named["channel"].lower()
+        named["channel"] = keyword(named["channel"])
+    if "region" in named:
+        named["region"] = keyword(named["region"]).upper()
     return Incoming(text=text, subject=subject, authenticated=_truth_of(fields.get("authenticated")), **named)
 
 
@@ -159,7 +162,7 @@ def _sender_fields(sender: str) -> dict[str, str]:
 
 
 def _truth_of(value: object) -> bool:
-    truth = _TRUTH.get(str(value).strip().lower()) if isinstance(value, str | int) else False if value is None else None
+    truth = _TRUTH.get(keyword(str(value))) if isinstance(value, str | int) else False if value is None else None
     if truth is None:
         raise BadMessage("The message's “authenticated” must be true or false.")
     return truth

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -16,6 +17,12 @@ UNCALCULATED = "#FORMULA!"  # stands for a formula whose result the workbook doe
 LARGEST_FILE = 100 * 2**20
 MOST_ROWS = 500_000
 MOST_CELLS = 20_000_000
+_SUM = re.compile(r"\W*(grand |sub)?(totals?|sum|summe|gesamt|totale|totaal)\W*", re.IGNORECASE)
+_UNIT = re.compile(
+    r"[a-z]{0,2}[$€£¥₹]|usd|eur|gbp|cad|aud|jpy|chf|pcs?|pieces|units?|each|days|k?g|lbs?|oz|[mc]?m"
+    r"|[dmy]{1,4}([-/.][dmy]{1,4}){2}",
+    re.IGNORECASE,
+)
 
 
 class UnreadableFile(BadInput):
@@ -29,6 +36,16 @@ class FileTooLarge(BadInput):
 def heading_key(heading: str) -> str:
     """Headings match without case, spaces or punctuation: "Order ID" is order_id."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", heading).casefold())
+
+
+def is_sum_label(cell: Cell) -> bool:
+    return bool(_SUM.fullmatch(str(cell)))
+
+
+def gives_units(cells: Sequence[Cell]) -> bool:
+    """Whether a row only says what the columns are counted in. "%" and "cents" would change the values, and do not."""
+    words = [word for cell in cells if (word := str(cell).strip(" ()[]-–—"))]
+    return bool(words) and all(map(_UNIT.fullmatch, words))
 
 
 @dataclass(frozen=True)

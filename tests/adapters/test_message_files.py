@@ -77,3 +77,20 @@ def test_a_mail_file_without_a_message_id_is_known_by_its_name(read):
 def test_a_file_of_the_wrong_kind_is_refused_with_the_cause(read, name, cause):
     with pytest.raises(BadInput, match=cause):
         read(name, "a,b\n1,2\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("m.jsonl", '```json\n// March\n{"text": "a, } // b",},\n{"text": "Total"} // last\n```\n'),
+        ("m.json", '// March\n[{"text": "a, } // b"},\n{"text": "Total"},]'),
+        ("m.csv", '```csv\nid,text,amount\n,,$\n1,"a, } // b",5\n2,Total,\nTotal,,5\n```\n'),
+    ],
+)
+def test_fences_comments_units_and_totals_are_no_messages(read, name, content):
+    assert outline(read(name, content)) == ["a, } // b", "Total"]
+
+
+def test_a_channel_and_a_region_are_keywords():
+    message = parse_incoming({"text": "x", "channel": "Ｗｅｂ.", "region": "us.", "authenticated": "Yes."})
+    assert (message.channel, message.region, message.authenticated) == ("web", "US", True)

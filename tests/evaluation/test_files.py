@@ -1,5 +1,6 @@
 import io
 import json
+import re
 from random import Random
 
 import pytest
@@ -67,7 +68,12 @@ def test_a_damaged_line_is_refused_by_its_number_or_else_it_runs(desk):
         (fixture_line(turns=[{"text": "Hi"}]), "could never fail"),
         (fixture_line(turns=[{"text": "Hi", "expect": {"outcome": "paid"}}]), "“turns.0.expect.outcome” is “paid”"),
         (fixture_line(now="2026-03-16T10:00:00"), "timezone"),
-        (fixture_line(colour="red"), "“colour” is not a known field"),
+        (fixture_line(polices=[]), "“polices” is not a known field"),
+        (fixture_line(expect={"outcome": "answer"}), "“expect” is not a known field"),
+        (fixture_line(turns=[{"text": "Hi", "expect": {"colour": "red"}}]), "colour” is not a known field"),
+        (re.sub(r'"2026-03-\d\d"', '"04/03/2026"', fixture_line()), "day and month could be either way"),
+        (f"[\n{fixture_line()},\n", "line 3: This is not JSON"),
+        (f"[\n{fixture_line()},\n\n{fixture_line()}]", "line 4: An earlier fixture has the id"),
         (fixture_line() + "\n" + fixture_line(), "line 2: An earlier fixture has the id"),
         (fixture_line().replace('"currency": "USD"}', '"currency": "EUR"}', 1), "another currency"),
         ('{"set": "s", "format": 2}', "format 2"),
@@ -86,3 +92,31 @@ def test_labelled_texts_take_one_intent_or_several():
         parse_examples(lines + '\n{"text": "Hi", "intent": "greeting"}', "f")
     with pytest.raises(BadFile, match="line 2: this is not UTF-8"):
         text_of(io.BytesIO('{}\n{"text": "é"}'.encode("cp1252")), "f")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"```jsonl\n// for the spring release\n{fixture_line()}\n```",
+        fixture_line()[:-1] + ",},",
+        json.dumps([json.loads(fixture_line())], indent=2),
+        json.dumps(json.loads(fixture_line()), indent=2),
+        fixture_line(made_by=" MODEL. ", remarks="from a spreadsheet", memory=None),
+        fixture_line(now="2026-03-15T23:00:00-11:00"),
+        re.sub(r'"2026-03-(\d\d)"', r'"\1 Mar 2026"', fixture_line()),
+        re.sub(r'"(\d{4})-(\d\d)-(\d\d)"', r'"\1/\2/\3"', fixture_line()),
+    ],
+    ids=range(8),
+)
+def test_a_set_edited_by_hand_is_the_same_set(text):
+    assert parse_set(text, "f").fixtures[0].as_stored() == parse_set(fixture_line(), "f").fixtures[0].as_stored()
+
+
+def test_a_date_on_one_line_shows_how_to_read_those_on_the_others():
+    lines = [re.sub(r'"2026-03-\d\d"', f'"{day}/02/2026"', fixture_line(id=day)) for day in ("05", "25")]
+    assert str(parse_set("\n".join(lines), "f").fixtures[0].orders[0].order.ordered_at) == "2026-02-05"
+
+
+def test_labelled_texts_may_be_an_array_copied_from_a_web_page():
+    text = '[\n{"text": "My\xa0cafe\u0301, ] // x", "intent": "Other.",},\n]'
+    assert parse_examples(text, "f") == [("My café, ] // x", ("other",))]

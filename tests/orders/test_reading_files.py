@@ -46,8 +46,13 @@ def test_a_line_is_worth_its_price_less_its_share_of_the_discount_plus_its_tax()
         CLEAN.replace("order_id,customer_email", " Order ID ,E-Mail").replace("USD", "usd").replace("robin@", "ROBIN@"),
         CLEAN.replace(",DE,", ",Germany,").replace(",US,", ",USA,").replace("00418", "'00418").replace("true", "Yes"),
         CLEAN + CLEAN.splitlines()[0],
+        f"```csv\n{CLEAN}```\n",
+        CLEAN.replace("\n", "\n,,,,,,yyyy-mm-dd,,,,,(pcs),$,-\n", 1),
+        CLEAN.replace(",delivered,", ",Delivered.,", 1).replace("EUR", "ＥＵＲ.").replace("true", "TRUE."),
+        CLEAN.replace("Müller", "Müller\0\0"),
+        "R. Okada".join(CLEAN.rsplit("Robin Okada", 1)),
     ],
-    ids=range(13),
+    ids=range(18),
 )
 def test_another_way_of_saving_a_file_gives_the_same_orders(content):
     assert orders_in(content) == orders_in(CLEAN)
@@ -218,3 +223,15 @@ def test_too_many_rows_are_refused(monkeypatch):
     monkeypatch.setattr(header, "MOST_ROWS", 3)
     with pytest.raises(FileTooLarge, match="limit of 3 rows"):
         orders_in(CLEAN)
+
+
+@pytest.mark.parametrize("units", ["%", "cents"])
+def test_a_row_of_units_that_would_change_the_amounts_is_not_passed_over(units):
+    with pytest.raises(BadValue, match="Row 2"):
+        orders_in(f"{HEADER}\n,,,,{units}\nA,a@example.com,USD,Mug,500")
+
+
+@pytest.mark.parametrize("end", ["12\0\0\0\n", "12\0\0\0", "12\n\0\0\0\n"])
+def test_zero_bytes_where_data_may_have_been_are_damage(end):
+    with pytest.raises(UnreadableFile, match="NUL"):
+        orders_in(f"{HEADER}\nA,a@example.com,USD,Mug,{end}")

@@ -2,10 +2,12 @@
 
 import codecs
 import re
+import unicodedata
 from pathlib import PurePath
 
 from core.model.errors import BadInput
 from core.model.policy import Block
+from core.model.spelling import without_padding
 
 LARGEST_FILE = 20_000_000
 _HTML = re.compile(r"<(?:html|body|p|div|h[1-6]|ul|li|br|section)\b[^<>]*>", re.IGNORECASE)
@@ -44,7 +46,7 @@ def read_blocks(content: bytes, name: str) -> list[Block]:
 
 def read_text(content: bytes, name: str) -> str:
     _require_size(content, name)
-    text = re.sub(r"\r\n?", "\n", _decoded(content, name))
+    text = unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", without_padding(_decoded(content, name))))
     if "\0" in text:
         raise UnreadablePolicyFile(name, "it is not text. If it is, save it as UTF-8")
     return text

@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import islice, pairwise
 
 from core.adapters.tables.header import ROWS_SEARCHED, best_header, table_under
+from core.model.spelling import without_padding
 from core.model.table import Row, Table, UnreadableFile
 
 _SEPARATORS = ",;\t|"
@@ -29,7 +30,7 @@ class UnknownEncoding(UnreadableFile):
 
 def read_delimited(content: bytes, expected: frozenset[str], encoding: str | None) -> Table:
     text, notes = _decoded(content, encoding)
-    text = text.lstrip("\ufeff").rstrip("\x1a")
+    text = without_padding(text.lstrip("\ufeff").rstrip("\x1a"))
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise UnreadableFile(f"The file is not CSV or xlsx, or it is damaged: line {line} holds a NUL byte.")

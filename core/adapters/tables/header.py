@@ -3,7 +3,18 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from core.model.table import MOST_CELLS, MOST_ROWS, Cell, FileTooLarge, Row, Table, UnreadableFile, heading_key
+from core.model.spelling import is_code_fence
+from core.model.table import (
+    MOST_CELLS,
+    MOST_ROWS,
+    Cell,
+    FileTooLarge,
+    Row,
+    Table,
+    UnreadableFile,
+    gives_units,
+    heading_key,
+)
 
 ROWS_SEARCHED = 50
 MOST_COLUMNS = 2_000
@@ -43,6 +54,8 @@ def table_under(header_row: int, rows: Iterable[Row], notes: Sequence[str]) -> T
         raise FileTooLarge(f"The file is over the limit of {MOST_ROWS:,} rows or {MOST_CELLS:,} cells. Split it.")
     if not header:
         raise UnreadableFile("The file is empty: it has no row of column names.")
+    if body and gives_units(body[0][1]):
+        notes = [*notes, f"Row {body.pop(0)[0]} is a row of units, and was left out."]
     return Table(tuple(" ".join(str(cell).split()) for cell in header), body, notes=tuple(notes))
 
 
@@ -55,7 +68,8 @@ def _is_filler(cells: list[Cell]) -> bool:
         return True
     # "#1001" is an order, and so is "# 1001"; "# exported on Monday" is not.
     first = str(cells[0])
-    return first.startswith("# ") and first[2:3].isalpha() and len(_trimmed(cells)) == 1
+    is_comment = first.startswith("# ") and first[2:3].isalpha()
+    return (is_comment or is_code_fence(first)) and len(_trimmed(cells)) == 1
 
 
 def _fitted(number: int, cells: list[Cell], width: int) -> list[Cell]:

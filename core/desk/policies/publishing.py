@@ -11,9 +11,12 @@ from core.desk.policies.store import load_policies
 from core.model.access import Actor, Permission
 from core.model.errors import DeskError
 from core.model.policy import BadPolicy, Policy
+from core.model.spelling import plain_text
 from core.rules.policy.checking import sentences_for
 from core.rules.policy.difference import differences
 from db.tables.policies import PolicyRow
+
+_TYPOGRAPHY = str.maketrans("‘’“”–—", "''\"\"--")
 
 
 class PublishedVersionChanged(DeskError):
@@ -46,13 +49,30 @@ def put_policies(tx: Tx, actor: Actor, policies: Sequence[Policy]) -> list[Publi
     published = []
     for digest, policy in offered.items():
         known = stored.get(policy.id)
-        is_new = known is None or known.digest != digest
+        is_new = known is None or not (known.digest == digest or _reads_alike(known, policy))
         if known and is_new and known.source == "published_policy":
             raise PublishedVersionChanged(known, policy)
         if is_new:
             _add(tx, actor, policy, digest)
-        published.append(Published(policy, is_new))
+        published.append(Published(known if known and not is_new else policy, is_new))
     return published
+
+
+def _reads_alike(known: Policy, offered: Policy) -> bool:
+    """A published file that was saved again with other spaces, apostrophes or forms of accents is no new version."""
+
+    def as_read(policy: Policy) -> str:
+        return Policy.model_validate(_plainly(policy.model_dump(mode="json"))).digest
+
+    return known.source == "published_policy" and as_read(known) == as_read(offered)
+
+
+def _plainly(value: object) -> object:
+    if isinstance(value, dict):
+        return {_plainly(key): _plainly(part) for key, part in value.items()}
+    if isinstance(value, list):
+        return list(map(_plainly, value))
+    return plain_text(value).translate(_TYPOGRAPHY) if isinstance(value, str) else value
 
 
 def _faults(policies: Sequence[Policy], stored: Mapping[str, Policy]) -> Iterator[str]:

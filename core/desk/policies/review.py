@@ -9,6 +9,7 @@ from core.desk.context import Desk
 from core.desk.policies.store import load_policies
 from core.model.access import Actor, Permission
 from core.model.policy import Catalogue, Policy
+from core.model.spelling import plain_name
 from core.rules.policy.lint import Finding, lint
 from core.rules.policy.weighing import folded
 from db.tables.orders import OrderRow, ProductRow
@@ -21,10 +22,10 @@ def load_catalogue(desk: Desk, actor: Actor) -> Catalogue:
     """From the product list, and the orders with the highest ids."""
     with desk.read() as tx:
         listed = {
-            sku.casefold(): folded(tags) for sku, tags in tx.session.exec(select(ProductRow.sku, ProductRow.tags))
+            plain_name(sku): folded(tags) for sku, tags in tx.session.exec(select(ProductRow.sku, ProductRow.tags))
         }
         orders = tx.session.exec(select(OrderRow.body).order_by(col(OrderRow.key).desc()).limit(ORDERS_SAMPLED)).all()
-    sold = {(line["sku"].casefold(), folded(line["tags"])) for order in orders for line in order["lines"]}
+    sold = {(plain_name(line["sku"]), folded(line["tags"])) for order in orders for line in order["lines"]}
     products = {(sku, tags | listed.get(sku, frozenset())) for sku, tags in sold} | set(listed.items())
     return Catalogue(
         products=tuple(products),

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from core.model.errors import BadInput
 from core.model.message import LONGEST_TEXT
 from core.model.reading import Intent
+from core.model.spelling import keyword, plain_text
 from core.rules.evaluation.jsonl import BadFile, read_lines
 
 MOST_EXAMPLES = 20_000
@@ -28,11 +29,11 @@ def _example(fields: dict[str, Any]) -> Example:
         raise BadInput(f"“text” must be a text of 1 to {LONGEST_TEXT:,} characters.")
     if not given:
         raise BadInput("“intent” is missing.")
-    return Example(text.strip(), tuple(map(_intent, given if isinstance(given, list) else [given])))
+    return Example(plain_text(text).strip(), tuple(map(_intent, given if isinstance(given, list) else [given])))
 
 
 def _intent(name: object) -> Intent:
     try:
-        return Intent("_".join(str(name).lower().split()))
+        return Intent(keyword(str(name)).replace(" ", "_"))
     except ValueError:
         raise BadInput(f"“{str(name)[:60]}” is no intent. The intents are: {', '.join(Intent)}.") from None

@@ -1,6 +1,8 @@
 """JSON Lines from outside. Every fault names its line."""
 
 import codecs
+import json
+import re
 from collections.abc import Callable, Iterator
 from typing import IO, Any, TypeVar
 
@@ -8,11 +10,14 @@ from pydantic import ValidationError
 
 from core.model.errors import BadInput
 from core.model.message import storable
-from core.rules.json_body import parse_object
+from core.rules.json_body import BadJson, parse_object
+from core.rules.json_text import is_aside, is_one_document, plain_json
+from core.rules.respelling import date_rule
 
 LARGEST_FILE = 100 << 20
 FAULTS_SHOWN = 10
 T = TypeVar("T")
+_VALUE = re.compile(r"[^\s,]")
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -40,9 +45,9 @@ def text_of(stream: IO[bytes], name: str) -> str:
 def read_lines(text: str, name: str, read: Callable[[dict[str, Any]], T]) -> list[T]:
     """All of the lines, or none."""
     found, faults = [], []
-    for number, line in _lines(text):
+    for number, line in _records(text, name):
         try:
-            found.append(read(_storable(parse_object(line.encode(errors="replace")))))
+            found.append(read(_storable(_fields(line))))
         except ValidationError as error:
             faults.append(f"{name}, line {number}: {in_words(error)}")
         except BadInput as error:
@@ -61,13 +66,47 @@ def in_words(error: ValidationError) -> str:
         return f"“{place}” is missing."
     if fault["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
         return f"“{place}” is not a known field."
+    if fault["type"].startswith("date_"):
+        return f"“{place}” is “{str(fault['input'])[:60]}”. It {date_rule(str(fault['input']))}."
     return f"“{place}” is “{str(fault['input'])[:60]}”. {fault['msg'].replace('Input', 'It', 1)}."
+
+
+def _fields(record: str) -> dict[str, Any]:
+    try:
+        return parse_object(record.encode(errors="replace"))
+    except BadJson:
+        return parse_object(plain_json(record).encode(errors="replace"))
+
+
+def _records(text: str, name: str) -> list[tuple[int, str]]:
+    """Each with the line on which it begins."""
+    if is_one_document(text):
+        try:
+            return list(_items(plain_json(text.strip("\ufeff\x1a"))))
+        except json.JSONDecodeError as error:
+            raise BadFile(f"{name}, line {error.lineno}: This is not JSON: {error.msg.lower()}.") from None
+        except (ValueError, RecursionError):
+            raise BadFile(f"{name} is over the limit for JSON's nesting, or for the length of a number.") from None
+    return list(_lines(text))
+
+
+def _items(document: str) -> Iterator[tuple[int, str]]:
+    """Values that follow one another, in an array or not."""
+    at, decoder = len(document) - len(document.lstrip()), json.JSONDecoder()
+    if document.startswith("[", at):
+        json.loads(document)  # an array that is cut off must not pass for a shorter one
+        at, document = at + 1, document.rstrip().removesuffix("]")
+    line, counted = 1, 0
+    while start := _VALUE.search(document, at):
+        line, counted = line + document.count("\n", counted, start.start()), start.start()
+        at = decoder.raw_decode(document, counted)[1]
+        yield line, document[counted:at]
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:
     # Not `splitlines`, which also breaks at characters that JSON allows inside a text.
     for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
-        if line := line.strip("\ufeff\x1a \t\xa0"):
+        if (line := line.strip("\ufeff\x1a \t\xa0")) and not is_aside(line):
             yield number, line
 
 

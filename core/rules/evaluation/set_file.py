@@ -1,18 +1,23 @@
 """A set as JSON Lines: an optional first line about the set, then one whole fixture a line."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC
+from difflib import get_close_matches
+from functools import cache
 from typing import Any, NamedTuple
 
 from core.model.errors import BadInput
-from core.model.fixture import MOST_FIXTURES, Fixture, FixtureOrder, Terms
+from core.model.fixture import MOST_FIXTURES, Expected, Fixture, FixtureOrder, FixtureTurn, Terms
 from core.model.gateway import GatewayPolicy
 from core.model.money import LARGEST_MINOR, decimal_places
 from core.model.policy import Policy
+from core.model.spelling import plain_text
 from core.model.value import Value
 from core.rules.evaluation.jsonl import BadFile, read_lines
 from core.rules.money.gateway_file import as_plain, check_gateway, with_terms
 from core.rules.policy.checking import sentences_for
+from core.rules.respelling import date_order_in, validated
 
 FORMAT = 1
 
@@ -48,7 +53,7 @@ def as_jsonl(name: str, terms: Terms, fixtures: Sequence[Fixture]) -> str:
 
 
 def parse_set(text: str, name: str) -> SetFile:
-    reader = _Reader()
+    reader = _Reader(cache(lambda: date_order_in(text)))
     fixtures = [fixture for fixture in read_lines(text, name, reader.read) if fixture]
     heading = reader.heading
     if not 0 < len(fixtures) <= MOST_FIXTURES:
@@ -67,7 +72,8 @@ def check_fixture(fixture: Fixture) -> None:
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, date_order: Callable[[], str | None]) -> None:
+        self._date_order = date_order
         self.heading: _Heading | None = None
         self.terms = Terms()
         self._ids: set[str] = set()
@@ -75,14 +81,19 @@ class _Reader:
 
     def read(self, fields: dict[str, Any]) -> Fixture | None:
         if "set" in fields and "turns" not in fields:
-            self._read_heading(_Heading.model_validate(fields))
+            self._read_heading(validated(_Heading.model_validate, _without_remarks(fields, _Heading), self._date_order))
             return None
-        fixture = Fixture.model_validate(fields)
+        fixture = validated(Fixture.model_validate, _without_remarks(fields, Fixture), self._date_order)
         check_fixture(fixture)
         if fixture.id in self._ids:
             raise BadFixture(f"An earlier fixture has the id “{fixture.id}” too.")
         self._ids.add(fixture.id)
-        return fixture.but(policies=self._shared(fixture.policies))
+        return fixture.but(
+            title=plain_text(fixture.title),
+            now=fixture.now.astimezone(UTC),  # windows are counted in the desk's own days
+            turns=tuple(turn.but(text=plain_text(turn.text)) for turn in fixture.turns),
+            policies=self._shared(fixture.policies),
+        )
 
     def _read_heading(self, heading: _Heading) -> None:
         if self.heading:
@@ -102,6 +113,16 @@ class _Reader:
                 raise BadFixture(fault)
             self._policies.setdefault(digest, policy)
         return tuple(self._policies[digest] for digest in digests)
+
+
+def _without_remarks(fields: dict[str, Any], model: type[Value]) -> dict[str, Any]:
+    """A line may carry keys of its maker's own. One that is misspelt or misplaced would weaken a check, and stays."""
+    ours = [name for part in (model, FixtureTurn, Expected) for name in part.model_fields]
+    return {
+        key: value
+        for key, value in fields.items()
+        if key in model.model_fields or get_close_matches(key[:100].lower(), ours, cutoff=0.7)
+    }
 
 
 def _faults(fixture: Fixture) -> Iterator[str]:

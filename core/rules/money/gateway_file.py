@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from core.model.errors import BadInput
 from core.model.gateway import LIMIT_LABELS, GatewayPolicy, Limits
 from core.model.money import Money
+from core.rules.toml_text import plain_toml
 
 LONGEST_CONFIRMATION_HOURS = 24 * 30
 
@@ -31,7 +32,7 @@ def as_toml(policy: GatewayPolicy) -> str:
 def parse_gateway(text: str, current: GatewayPolicy) -> GatewayPolicy:
     """A term that the file leaves out keeps its value. Its `limits`, if it has them, replace all currencies."""
     try:
-        fields = tomllib.loads(text, parse_float=Decimal)
+        fields = tomllib.loads(plain_toml(text), parse_float=Decimal)
     except (ValueError, RecursionError) as error:
         raise BadGatewayPolicy(f"The gateway policy is not valid TOML: {error}.") from None
     if not fields:

@@ -1,12 +1,11 @@
 """From a table's rows to the orders that it states."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
 from core.model.order import order_key
 from core.model.order_file import AmbiguousValue, BadColumns, BadValue, FileOptions, StatedOrder
-from core.model.table import Row, Table
+from core.model.table import Row, Table, is_sum_label
 from core.rules.orders import exports, layouts
 from core.rules.orders.cells import Cells
 from core.rules.orders.layouts import Layout, listed
@@ -17,7 +16,7 @@ MOST_FAULTS = 10
 LINE_FIELDS = frozenset(
     {"item", "sku", "tags", "quantity", "quantity_left", "unit_price", "line_total", "line_discount", "tax", "taxable"}
 )
-_SUM = re.compile(r"\W*(grand |sub)?(totals?|sum|summe|gesamt|totale|totaal)\W*", re.IGNORECASE)
+_NAMES = ("customer_name", "first_name", "last_name")  # the address says who the customer is, so these may differ
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ def _is_sum(row: Row, columns: dict[str, int]) -> bool:
     if "@" in str(row[1][columns["customer_email"]]):
         return False
     order_id = str(row[1][columns["order_id"]]).strip()
-    return any(_SUM.fullmatch(str(cell)) for cell in ([order_id] if order_id else row[1]))
+    return any(map(is_sum_label, [order_id] if order_id else row[1]))
 
 
 def _orders(rows: list[Row], cells: Cells, layout: Layout, currency: str | None) -> list[StatedOrder]:
@@ -135,7 +134,7 @@ def _agreed(cells: Cells, rows: list[Row], name: str, currency: str) -> Any:
         value = cells.read(row, name, currency)
         if agreed is None:
             agreed, source = value, row[0]
-        elif value is not None and value != agreed:
+        elif value is not None and value != agreed and name not in _NAMES:
             sentence = f"differs from row {source} of the same order. Give it once, or the same on each row."
             raise BadValue(cells.about(row, name, sentence))
     return agreed
@@ -152,5 +151,6 @@ def _line(cells: Cells, row: Row, currency: str) -> dict[str, Any]:
 def _needed(cells: Cells, row: Row, name: str, currency: str = "") -> Any:
     value = cells.read(row, name, currency)
     if value is None or value == "":
-        raise BadValue(cells.about(row, name, "is empty, and a value is required."))
+        is_empty = not str(row[1][cells.columns[name]]).strip()
+        raise BadValue(cells.about(row, name, f"is {'empty' if is_empty else 'no value'}, and a value is required."))
     return value

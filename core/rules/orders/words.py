@@ -8,6 +8,7 @@ from functools import cache
 from core.model.money import UnknownCurrency, decimal_places
 from core.model.order import order_key
 from core.model.order_file import BadValue
+from core.model.spelling import keyword
 from core.model.table import Cell
 
 LONGEST_TEXT = 1_000
@@ -67,7 +68,7 @@ def address_in(cell: Cell) -> str:
 
 
 def currency_in(cell: Cell) -> str:
-    text = unicodedata.normalize("NFKC", text_in(cell)).upper()
+    text = keyword(text_in(cell)).upper()
     code = _CURRENCY_SIGNS.get(text, text)
     try:
         decimal_places(code)
@@ -82,11 +83,11 @@ def tags_in(cell: Cell) -> tuple[str, ...]:
 
 
 def status_in(cell: Cell) -> str:
-    return text_in(cell).lower().removeprefix("wc-")
+    return keyword(text_in(cell)).removeprefix("wc-")
 
 
 def flag_in(cell: Cell) -> bool:
-    word = text_in(cell).casefold()
+    word = keyword(text_in(cell))
     if word not in _YES | _NO:
         raise BadValue("is neither true nor false.")
     return word in _YES

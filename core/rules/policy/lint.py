@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from core.model.policy import NAME_CONDITIONS, Catalogue, Clause, Conditions, Policy
 from core.model.reading import Issue
+from core.model.spelling import plain_name
 from core.rules.policy.evidence import sift
 from core.rules.policy.regions import countries_of
 from core.rules.policy.suggesting import seems_to_refuse, windows_in
@@ -159,8 +160,8 @@ def _unknown_names(policy: Policy, catalogue: Catalogue) -> Iterator[Finding]:
     known = {key: catalogue.names(key) for key in NAME_CONDITIONS}
     for clause, key in product(policy.clauses if catalogue.products else (), NAME_CONDITIONS):
         for name in getattr(clause.when, key):
-            if name.casefold() not in known[key]:
-                close = get_close_matches(name.casefold(), known[key], n=1, cutoff=0.75)
+            if plain_name(name) not in known[key]:
+                close = get_close_matches(plain_name(name), known[key], n=1, cutoff=0.75)
                 hint = f" The nearest is “{close[0]}”." if close else ""
                 yield Finding("unknown_name", clause.id, f"{_NAMED[key]} “{name}”, which {clause.id} names.{hint}")
 

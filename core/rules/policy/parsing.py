@@ -5,18 +5,22 @@ import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
+from functools import cache
 from typing import Any
 
 from pydantic import ValidationError
 
 from core.model.policy import NAME_CONDITIONS, BadPolicy, Clause, Conditions, Policy
+from core.model.spelling import keyword, plain_text
 from core.rules.policy.checking import Fault, faults_of
+from core.rules.respelling import date_order_in, date_rule, validated
+from core.rules.toml_text import plain_toml
 
 _DOCUMENT_KEYS = [*(key for key in Policy.model_fields if key != "clauses"), "clause"]
 _EXPECTED = {
     "string_type": "text in quotes",
-    "int_type": "a whole number without quotes",
-    "bool_type": "true or false, without quotes",
+    "int_type": "a whole number",
+    "bool_type": "true or false",
     "tuple_type": 'a list, such as ["one", "two"]',
     "dict_type": "a table",
     "model_type": "a table",
@@ -24,13 +28,12 @@ _EXPECTED = {
 
 
 def parse_policy(text: str, name: str) -> Policy:
-    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    text = plain_toml(text)
     document = _read_toml(text, name)
     faults = list(_misfits(document))
     try:
         known = {("clauses" if key == "clause" else key): document[key] for key in _DOCUMENT_KEYS if key in document}
-        # By way of JSON, where strict mode takes a list for a tuple but never "30" for 30 or 1 for true.
-        policy = _tidy(Policy.model_validate_json(json.dumps(known, default=str), strict=True))
+        policy = _tidy(validated(_strictly, known, cache(lambda: date_order_in(text))))
         faults += faults_of(policy)
     except ValidationError as error:
         faults += map(_fault, error.errors())
@@ -65,9 +68,7 @@ def _read_toml(text: str, name: str) -> dict[str, Any]:
         if re.match(r"effective_(from|to)\s*=", line):
             problem = "write a date that exists, like 2026-01-31"
         elif line.startswith("```"):
-            problem = "take out the lines of backticks"
-        elif "\u00a0" in line:
-            problem = "it has a no-break space, where a plain one may belong"
+            problem = "keep only what stands between the lines of backticks"
         elif re.search("[“”‘’]", line):
             problem = 'put straight quotes (") around text, not curly ones'
         raise BadPolicy([f"{name}, line {found[1]}: `{line}` is not valid TOML ({problem})."]) from None
@@ -75,13 +76,21 @@ def _read_toml(text: str, name: str) -> dict[str, Any]:
         raise BadPolicy([f"{name}: this is not a policy in TOML."]) from None
 
 
+def _strictly(fields: Mapping[str, Any]) -> Policy:
+    # By way of JSON, where strict mode takes a list for a tuple, but never true for 1 or 1 for true.
+    return Policy.model_validate_json(json.dumps(fields, default=str), strict=True)
+
+
 def _tidy(policy: Policy) -> Policy:
     def trimmed(when: Conditions) -> Conditions:
         return when.but(**{key: tuple(word.strip() for word in getattr(when, key)) for key in NAME_CONDITIONS})
 
     return policy.but(
-        regions=tuple(region.strip().upper() for region in policy.regions),
-        clauses=tuple(clause.but(when=trimmed(clause.when)) for clause in policy.clauses),
+        title=plain_text(policy.title),
+        regions=tuple(keyword(region).upper() for region in policy.regions),
+        clauses=tuple(
+            clause.but(title=plain_text(clause.title), when=trimmed(clause.when)) for clause in policy.clauses
+        ),
     )
 
 
@@ -89,8 +98,8 @@ def _misfits(document: Mapping[str, Any]) -> Iterator[Fault]:
     for key in document:
         if key not in _DOCUMENT_KEYS:
             yield Fault(None, key, _unknown(key, _DOCUMENT_KEYS))
-        elif key.startswith("effective_") and not re.fullmatch(r"\d{4}-\d\d-\d\d", value := str(document[key])):
-            yield _bad_date(key, value)
+        elif key.startswith("effective_") and re.fullmatch(r"[-+]?\d+(\.\d+)?|.*\d:\d.*", value := str(document[key])):
+            yield _bad_date(key, value)  # a number would pass for Unix time, and a time of day would be lost
     for position, clause in enumerate(_clauses_in(document)):
         when = clause.get("when") if isinstance(clause, dict) else None
         for key, value in when.items() if isinstance(when, dict) else ():
@@ -120,7 +129,7 @@ def _fault(error: Mapping[str, Any]) -> Fault:
 
 
 def _bad_date(key: str, value: str) -> Fault:
-    return Fault(None, key, f"{key} is “{value[:60]}”, and must be a date such as 2026-01-31")
+    return Fault(None, key, f"{key} is “{value[:60]}”, and {date_rule(value)}")
 
 
 def _unknown(key: str, known: list[str]) -> str:

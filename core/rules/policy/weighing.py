@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from core.model.order import Line, Order
 from core.model.outcome import Reason
 from core.model.policy import Clause, Conditions, Remedy
 from core.model.reading import Claims, Issue
+from core.model.spelling import plain_name
 from core.model.verdict import MissingFact, Result
 
 
@@ -43,11 +45,12 @@ _REVIEW = Stance("escalate", None, Reason.POLICY_REQUIRES_REVIEW)
 _CONFLICT = Stance("escalate", None, Reason.POLICY_CONFLICT)
 _UNDECIDED = Stance("escalate", None, Reason.MISSING_FACT)
 _FACTS: tuple[MissingFact, ...] = ("issue", "opened", "delivered_at")
+_fold = lru_cache(maxsize=2**14)(plain_name)
 
 
 @dataclass(frozen=True, slots=True)
 class Facts:
-    """What is known of one line. Names are folded, since shops are loose with case."""
+    """What is known of one line. Names are folded, since shops are loose with case, spaces and accents' forms."""
 
     sku: frozenset[str]
     tags: frozenset[str]
@@ -67,13 +70,13 @@ class Facts:
 
     def failed(self, when: Conditions) -> str | None:
         """The key of the first condition that is known not to hold."""
-        if when.skus and self.sku.isdisjoint(map(str.casefold, when.skus)):
+        if when.skus and self.sku.isdisjoint(map(_fold, when.skus)):
             return "skus"
-        if when.tags and self.tags.isdisjoint(map(str.casefold, when.tags)):
+        if when.tags and self.tags.isdisjoint(map(_fold, when.tags)):
             return "tags"
-        if when.order_tags and self.order_tags.isdisjoint(map(str.casefold, when.order_tags)):
+        if when.order_tags and self.order_tags.isdisjoint(map(_fold, when.order_tags)):
             return "order_tags"
-        if when.customer_tags and self.customer_tags.isdisjoint(map(str.casefold, when.customer_tags)):
+        if when.customer_tags and self.customer_tags.isdisjoint(map(_fold, when.customer_tags)):
             return "customer_tags"
         if when.min_quantity is not None and self.quantity < when.min_quantity:
             return "min_quantity"
@@ -85,7 +88,7 @@ class Facts:
 
 
 def folded(names: Iterable[str]) -> frozenset[str]:
-    return frozenset(name.strip().casefold() for name in names)
+    return frozenset(map(_fold, names))
 
 
 class Age(NamedTuple):

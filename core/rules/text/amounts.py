@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from decimal import Decimal
 from enum import Enum, auto
 from itertools import islice
 
@@ -95,6 +96,8 @@ def asked_in(text: str) -> Asked:
 def asked_in_field(field: str) -> Asked:
     """A form's amount, which must be one figure and nothing else."""
     text = in_digits(unicodedata.normalize("NFKC", field).strip())
+    if re.fullmatch(r"[0-9](\.[0-9]{1,15})?E[-+]0?[0-9]", text, re.IGNORECASE):  # a spreadsheet's 1.205E+02
+        text = f"{Decimal(text).normalize():f}"
     figures = [figure for figure in figures_in(text) if (figure.start, figure.end) == (0, len(text))]
     return _gathered(figures, not figures)
 

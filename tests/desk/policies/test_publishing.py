@@ -141,3 +141,9 @@ def test_a_trial_stores_nothing_and_shows_real_orders_only_to_those_who_may_see_
 def test_each_sample_ticket_is_read_and_judged_as_it_says(desk, ticket):
     verdict = try_ticket(desk, SAM, ticket.text, order=ticket.order, policies=sample_policies()).decision.verdict
     assert (verdict.result, [citation.clause_id for citation in verdict.citations]) == (ticket.verdict, [ticket.clause])
+
+
+def test_a_published_file_that_a_word_processor_saved_again_is_no_new_version(desk):
+    first, again = (a_policy(a_clause("A", text=text)) for text in ("A café's cup - 5", "A\xa0cafe\u0301’s cup – 5"))
+    publish(desk, SUE, [first])
+    assert publish(desk, SUE, [again]) == [(first, False)]

@@ -122,3 +122,9 @@ def test_a_verdict_stays_small_under_a_large_policy():
     verdict = verdict_of([policy], an_order("R1", *[a_line()] * 5))
     assert len(verdict.model_dump_json()) < 16_000
     assert len(verdict.lines[0].considered) + verdict.lines[0].unlisted == 1_000
+
+
+@pytest.mark.parametrize("tag", ["cafe\u0301 ware", "Café\xa0ware", "ｃａｆé  ware"])
+def test_a_tag_matches_however_its_letters_and_spaces_are_stored(tag):
+    policy = a_policy(MONTH, a_clause("FINAL", "deny", layer="category", tags=[tag]))
+    assert verdict_of([policy], an_order("R1", a_line("Cup", tags=["café ware"]))).result == "denied"

@@ -132,6 +132,7 @@ def test_two_amounts_are_both_reported():
 
 def test_a_form_holds_one_figure_and_nothing_else():
     assert asked_in_field(" 1.299,50 € ").amounts[0].value == Decimal("1299.5")
+    assert asked_in_field("1.205E+02") == asked_in_field("120.5")
     assert all(asked_in_field(field).unreadable for field in ("NaN", "-5", "0", "35 or 40", "1e3", "lots"))
 
 
