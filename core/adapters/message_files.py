@@ -12,13 +12,15 @@ from typing import TYPE_CHECKING, BinaryIO
 from core.adapters.text.charsets import decoded, marked_charset
 from core.model.errors import BadInput
 from core.model.message import LARGEST_MAIL, BadMessage, BadRecord, Incoming, MessageTooLarge, parse_incoming
-from core.rules.json_text import is_aside, is_one_document, plain_json
+from core.model.table import heading_key
+from core.rules.json_text import is_aside, is_one_document, plain_json, values_in
 
 if TYPE_CHECKING:
     from core.adapters.mail.parsing import MailReader
 
 LONGEST_LINE = 2 << 20  # bytes
 LARGEST_WHOLE_FILE = 50 << 20  # of the kinds that cannot be read piece by piece
+_FIELDS = {heading_key(name): name for name in Incoming.model_fields}
 
 Records = Iterator[Incoming | BadRecord]
 
@@ -87,14 +89,14 @@ def _lines(file: BinaryIO, longest: int) -> Iterator[bytes]:
 
 def _json_lines(path: Path, file: BinaryIO) -> Records:
     if (document := _json_document(path)) is not None:
-        yield from (_record(number, partial(parse_incoming, fields)) for number, fields in enumerate(document, 1))
+        yield from (_record(line, partial(_json_message, text.encode(errors="replace"))) for line, text in document)
         return
     for number, line in enumerate(_lines(file, LONGEST_LINE), 1):
         if line.strip(b" \t\r\n\x1a") and not is_aside(line[:200].decode(errors="replace")):
             yield _record(number, partial(_json_message, line))
 
 
-def _json_document(path: Path) -> list[object] | None:
+def _json_document(path: Path) -> list[tuple[int, str]] | None:
     """A file that is one JSON array, or one object spread over several lines."""
     if not path.is_file() or path.stat().st_size > LARGEST_WHOLE_FILE:
         return None
@@ -103,10 +105,9 @@ def _json_document(path: Path) -> list[object] | None:
         if not is_one_document(decoded(start, marked_charset(start))):
             return None
     try:
-        document = _loaded(decoded(path.read_bytes(), marked_charset(start)))
+        return values_in(decoded(path.read_bytes(), marked_charset(start)))
     except (ValueError, ArithmeticError, RecursionError):
         return None
-    return document if isinstance(document, list) else [document]
 
 
 def _loaded(text: str) -> object:
@@ -127,6 +128,8 @@ def _json_message(line: bytes) -> Incoming:
         ) from None
     except (ValueError, ArithmeticError, RecursionError):
         raise BadMessage("The line is over the limit for JSON's nesting, or for the length of a number.") from None
+    if isinstance(fields, dict):  # keys match as a table's headings do
+        fields = {_FIELDS.get(heading_key(key), key): value for key, value in fields.items()} | fields
     return parse_incoming(fields)
 
 

@@ -62,7 +62,9 @@ def _header(lines: list[str]) -> tuple[int, str, list[str]]:
                     found.append((at, separator, keys))
     if not found:
         raise BadMessage("no column is named “text” (or “message” or “body”).")
-    return max(found, key=lambda header: len(_KNOWN.intersection(header[2])))
+    best = max(found, key=lambda header: len(_KNOWN.intersection(header[2])))
+    # Under a line of nothing but headings, more of those words are a customer's.
+    return next((one for one in found if one[0] < best[0] and _KNOWN.issuperset(filter(None, one[2]))), best)
 
 
 def _rows(lines: list[str], at: int, separator: str) -> Iterator[tuple[int, list[str] | None]]:
@@ -81,7 +83,8 @@ def _rows(lines: list[str], at: int, separator: str) -> Iterator[tuple[int, list
 
 
 def _is_filler(cells: list[str], headings: list[str]) -> bool:
-    comment = len(headings) > 1 and bool(cells) and cells[0].startswith("# ") and not any(cells[1:])
+    may_be_text = headings[0] in _HEADINGS["text"].split() or headings[0] == "subject"
+    comment = not may_be_text and bool(cells) and cells[0].startswith("# ") and not any(cells[1:])
     return comment or all(_FILLER.fullmatch(cell) for cell in cells) or _keys(cells) == headings
 
 
@@ -89,8 +92,8 @@ def _is_about_the_table(cells: list[str], columns: dict[str, int]) -> bool:
     """A row of units or totals, or a code fence. A row that has a customer's words or address is never one."""
     if len(cells) == 1 and is_code_fence(cells[0]):
         return True
-    said = (cells[at] for field, at in columns.items() if field in ("text", "subject", "sender") and at < len(cells))
-    if all(map(_FILLER.fullmatch, said)):
+    said = (cells[at] for field, at in columns.items() if field in ("text", "subject") and at < len(cells))
+    if all(map(_FILLER.fullmatch, said)) and not any("@" in cell for cell in cells):
         return gives_units(cells) or any(map(is_sum_label, cells))
     return False
 

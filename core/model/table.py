@@ -17,10 +17,11 @@ UNCALCULATED = "#FORMULA!"  # stands for a formula whose result the workbook doe
 LARGEST_FILE = 100 * 2**20
 MOST_ROWS = 500_000
 MOST_CELLS = 20_000_000
+SCALED = r"%|percent|cents?|pence"  # a number in these is not the amount that it looks like
 _SUM = re.compile(r"\W*(grand |sub)?(totals?|sum|summe|gesamt|totale|totaal)\W*", re.IGNORECASE)
 _UNIT = re.compile(
     r"[a-z]{0,2}[$€£¥₹]|usd|eur|gbp|cad|aud|jpy|chf|pcs?|pieces|units?|each|days|k?g|lbs?|oz|[mc]?m"
-    r"|[dmy]{1,4}([-/.][dmy]{1,4}){2}",
+    rf"|{SCALED}|[dmy]{{1,4}}([-/.][dmy]{{1,4}}){{2}}",
     re.IGNORECASE,
 )
 
@@ -42,9 +43,13 @@ def is_sum_label(cell: Cell) -> bool:
     return bool(_SUM.fullmatch(str(cell)))
 
 
+def unit_in(cell: Cell) -> str:
+    return str(cell).strip(" ()[]-–—")
+
+
 def gives_units(cells: Sequence[Cell]) -> bool:
-    """Whether a row only says what the columns are counted in. "%" and "cents" would change the values, and do not."""
-    words = [word for cell in cells if (word := str(cell).strip(" ()[]-–—"))]
+    """Whether a row only says what the columns are counted in."""
+    words = [word for cell in cells if (word := unit_in(cell))]
     return bool(words) and all(map(_UNIT.fullmatch, words))
 
 
@@ -54,3 +59,4 @@ class Table:
     rows: list[Row]  # none is empty, and each has a cell for every heading
     digest: str = ""  # SHA-256 of the file
     notes: tuple[str, ...] = ()  # what the reader assumed or left out
+    units: tuple[str, ...] = ()  # of each column, where a row under the header gives them

@@ -34,8 +34,8 @@ def validated(validate: Callable[[Any], T], fields: Any, date_order: Callable[[]
 
 
 def date_order_in(text: str) -> str | None:
-    """Day first or month first, if a file's quoted dates prove one."""
-    return date_order_of(set(re.findall(r"""["']([0-9][0-9/. -]{5,11})["']""", text)))
+    """Day first or month first, if the date fields of some JSON prove one."""
+    return date_order_of(set(re.findall(r'"(?:effective_from|effective_to|[a-z]+_at)"\s*:\s*"([^"]{6,12})"', text)))
 
 
 def date_rule(refused: str) -> str:

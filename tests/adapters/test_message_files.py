@@ -41,7 +41,7 @@ def test_files_are_read_as_windows_saves_them(read, name, content, encoding):
 
 
 def test_a_json_array_is_read_too(read):
-    assert outline(read("m.json", json.dumps([{"text": "one"}, {}], indent=2))) == ["one", 2]
+    assert outline(read("m.json", json.dumps([{"text": "one"}, {}], indent=2))) == ["one", 5]
 
 
 def test_fields_are_validated_and_not_guessed():
@@ -94,3 +94,25 @@ def test_fences_comments_units_and_totals_are_no_messages(read, name, content):
 def test_a_channel_and_a_region_are_keywords():
     message = parse_incoming({"text": "x", "channel": "Ｗｅｂ.", "region": "us.", "authenticated": "Yes."})
     assert (message.channel, message.region, message.authenticated) == ("web", "US", True)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "texts"),
+    [
+        ("m.csv", "text,sender\n# 1001 broke,\n", ["# 1001 broke"]),
+        (
+            "m.csv",
+            'text\nHello\n"Message, subject"\nMessage; subject\n',
+            ["Hello", "Message, subject", "Message; subject"],
+        ),
+        ("m.csv", "sender,text,amount\n,Hello,5\nTotal,,5\n", ["Hello"]),
+        ("m.json", '[{"text": "Hello\n# 1001 broke\n```"},]', ["Hello\n# 1001 broke\n```"]),
+    ],
+)
+def test_a_customers_words_are_never_taken_for_a_comment_or_a_header(read, name, content, texts):
+    assert outline(read(name, content)) == texts
+
+
+def test_keys_in_a_file_match_in_any_case(read):
+    [message] = read("m.jsonl", '{"Text": "Hello", "Amount": 5, "Order ID": "1001"}')
+    assert (message.text, message.amount, message.order_id) == ("Hello", "5", "1001")

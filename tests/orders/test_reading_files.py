@@ -47,7 +47,7 @@ def test_a_line_is_worth_its_price_less_its_share_of_the_discount_plus_its_tax()
         CLEAN.replace(",DE,", ",Germany,").replace(",US,", ",USA,").replace("00418", "'00418").replace("true", "Yes"),
         CLEAN + CLEAN.splitlines()[0],
         f"```csv\n{CLEAN}```\n",
-        CLEAN.replace("\n", "\n,,,,,,yyyy-mm-dd,,,,,(pcs),$,-\n", 1),
+        CLEAN.replace("\n", "\n,,,,,,yyyy-mm-dd,,,,,(pcs),,-\n", 1),
         CLEAN.replace(",delivered,", ",Delivered.,", 1).replace("EUR", "ＥＵＲ.").replace("true", "TRUE."),
         CLEAN.replace("Müller", "Müller\0\0"),
         "R. Okada".join(CLEAN.rsplit("Robin Okada", 1)),
@@ -126,6 +126,7 @@ def test_an_unknown_date_is_unknown_and_an_impossible_one_is_refused():
     [
         ("A,a@example.com,USD,Mug,5\nA,b@example.com,USD,Cup,5", "Row 3, column customer_email.*differs from row 2"),
         ("A,a@example.com,USD,Mug,5\n,,,Cup,5", "Row 3, column order_id.*required"),
+        (",,,,EUR\nA,a@example.com,USD,Mug,5", "“5” stands under “EUR”, and the order is in USD"),
         ("A,,USD,Mug,5", "customer_email.*required"),
         ("A,a@example.com,US Dollars,Mug,5", "US Dollars"),
         ("5.55E+12,a@example.com,USD,Mug,5", "digits are lost"),
@@ -227,7 +228,7 @@ def test_too_many_rows_are_refused(monkeypatch):
 
 @pytest.mark.parametrize("units", ["%", "cents"])
 def test_a_row_of_units_that_would_change_the_amounts_is_not_passed_over(units):
-    with pytest.raises(BadValue, match="Row 2"):
+    with pytest.raises(UnreadableFile, match=f"Row 2 says that “unit_price” is in “{units}”"):
         orders_in(f"{HEADER}\n,,,,{units}\nA,a@example.com,USD,Mug,500")
 
 
@@ -235,3 +236,23 @@ def test_a_row_of_units_that_would_change_the_amounts_is_not_passed_over(units):
 def test_zero_bytes_where_data_may_have_been_are_damage(end):
     with pytest.raises(UnreadableFile, match="NUL"):
         orders_in(f"{HEADER}\nA,a@example.com,USD,Mug,{end}")
+
+
+@pytest.mark.parametrize(
+    ("heading", "said"),
+    [("Discount (%)", "marked “%”"), ("Tax %", "marked “%”"), ("tax\n,,,,,each", "“each”"), ("Tax (€)", "under “€”")],
+)
+def test_a_column_that_is_marked_as_something_else_is_not_taken_for_the_amount(heading, said):
+    with pytest.raises((BadColumns, BadValue), match=said):
+        orders_in(f"{HEADER},{heading}\nA,a@example.com,USD,Mug,200,10")
+
+
+def test_a_row_of_units_says_how_each_column_of_dates_is_written():
+    rows = ",,,,$,mm/dd/yyyy,yy/mm/dd\nA,a@example.com,USD,Mug,5,05/06/2026,26/05/09"
+    order = orders_in(f"{HEADER},ordered_at,delivered_at\n{rows}")["A"]
+    assert (order.paid.plain, order.ordered_at, order.delivered_at) == ("5.00", date(2026, 5, 6), date(2026, 5, 9))
+
+
+def test_another_name_with_no_address_is_not_taken_for_the_same_customer():
+    with pytest.raises(BadValue, match="differs from row 2"):
+        orders_in(f"{HEADER},customer_name\nA,a@example.com,USD,Mug,5,Ann\nA,,USD,Cup,5,Bob")

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from core.model.spelling import is_code_fence
 from core.model.table import (
     MOST_CELLS,
     MOST_ROWS,
+    SCALED,
     Cell,
     FileTooLarge,
     Row,
@@ -14,6 +16,7 @@ from core.model.table import (
     UnreadableFile,
     gives_units,
     heading_key,
+    unit_in,
 )
 
 ROWS_SEARCHED = 50
@@ -54,9 +57,20 @@ def table_under(header_row: int, rows: Iterable[Row], notes: Sequence[str]) -> T
         raise FileTooLarge(f"The file is over the limit of {MOST_ROWS:,} rows or {MOST_CELLS:,} cells. Split it.")
     if not header:
         raise UnreadableFile("The file is empty: it has no row of column names.")
-    if body and gives_units(body[0][1]):
-        notes = [*notes, f"Row {body.pop(0)[0]} is a row of units, and was left out."]
-    return Table(tuple(" ".join(str(cell).split()) for cell in header), body, notes=tuple(notes))
+    table = Table(tuple(" ".join(str(cell).split()) for cell in header), body, notes=tuple(notes))
+    return _with_units(table) if body and gives_units(body[0][1]) else table
+
+
+def _with_units(table: Table) -> Table:
+    (number, cells), *rows = table.rows
+    units = tuple(map(unit_in, cells))
+    for heading, unit in zip(table.headings, units, strict=True):
+        if re.fullmatch(SCALED, unit, re.IGNORECASE):
+            raise UnreadableFile(
+                f"Row {number} says that “{heading}” is in “{unit}”. Convert that column to amounts of money, "
+                "such as 35.50, or take it out."
+            )
+    return replace(table, rows=rows, units=units, notes=(*table.notes, f"Row {number} was read as a row of units."))
 
 
 def _trimmed(cells: list[Cell]) -> list[Cell]:

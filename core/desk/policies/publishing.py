@@ -61,18 +61,14 @@ def put_policies(tx: Tx, actor: Actor, policies: Sequence[Policy]) -> list[Publi
 def _reads_alike(known: Policy, offered: Policy) -> bool:
     """A published file that was saved again with other spaces, apostrophes or forms of accents is no new version."""
 
+    def plainly(wording: str) -> str:
+        return plain_text(wording).translate(_TYPOGRAPHY)
+
     def as_read(policy: Policy) -> str:
-        return Policy.model_validate(_plainly(policy.model_dump(mode="json"))).digest
+        clauses = tuple(one.but(title=plainly(one.title), text=plainly(one.text)) for one in policy.clauses)
+        return policy.but(title=plainly(policy.title), clauses=clauses).digest
 
     return known.source == "published_policy" and as_read(known) == as_read(offered)
-
-
-def _plainly(value: object) -> object:
-    if isinstance(value, dict):
-        return {_plainly(key): _plainly(part) for key, part in value.items()}
-    if isinstance(value, list):
-        return list(map(_plainly, value))
-    return plain_text(value).translate(_TYPOGRAPHY) if isinstance(value, str) else value
 
 
 def _faults(policies: Sequence[Policy], stored: Mapping[str, Policy]) -> Iterator[str]:

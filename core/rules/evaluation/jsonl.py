@@ -2,7 +2,6 @@
 
 import codecs
 import json
-import re
 from collections.abc import Callable, Iterator
 from typing import IO, Any, TypeVar
 
@@ -11,13 +10,12 @@ from pydantic import ValidationError
 from core.model.errors import BadInput
 from core.model.message import storable
 from core.rules.json_body import BadJson, parse_object
-from core.rules.json_text import is_aside, is_one_document, plain_json
+from core.rules.json_text import is_aside, is_one_document, plain_json, values_in
 from core.rules.respelling import date_rule
 
 LARGEST_FILE = 100 << 20
 FAULTS_SHOWN = 10
 T = TypeVar("T")
-_VALUE = re.compile(r"[^\s,]")
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -82,25 +80,12 @@ def _records(text: str, name: str) -> list[tuple[int, str]]:
     """Each with the line on which it begins."""
     if is_one_document(text):
         try:
-            return list(_items(plain_json(text.strip("\ufeff\x1a"))))
+            return values_in(text)
         except json.JSONDecodeError as error:
             raise BadFile(f"{name}, line {error.lineno}: This is not JSON: {error.msg.lower()}.") from None
         except (ValueError, RecursionError):
             raise BadFile(f"{name} is over the limit for JSON's nesting, or for the length of a number.") from None
     return list(_lines(text))
-
-
-def _items(document: str) -> Iterator[tuple[int, str]]:
-    """Values that follow one another, in an array or not."""
-    at, decoder = len(document) - len(document.lstrip()), json.JSONDecoder()
-    if document.startswith("[", at):
-        json.loads(document)  # an array that is cut off must not pass for a shorter one
-        at, document = at + 1, document.rstrip().removesuffix("]")
-    line, counted = 1, 0
-    while start := _VALUE.search(document, at):
-        line, counted = line + document.count("\n", counted, start.start()), start.start()
-        at = decoder.raw_decode(document, counted)[1]
-        yield line, document[counted:at]
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:

@@ -15,6 +15,7 @@ from core.model.policy import Policy
 from core.model.spelling import plain_text
 from core.model.value import Value
 from core.rules.evaluation.jsonl import BadFile, read_lines
+from core.rules.json_text import plain_json
 from core.rules.money.gateway_file import as_plain, check_gateway, with_terms
 from core.rules.policy.checking import sentences_for
 from core.rules.respelling import date_order_in, validated
@@ -53,7 +54,7 @@ def as_jsonl(name: str, terms: Terms, fixtures: Sequence[Fixture]) -> str:
 
 
 def parse_set(text: str, name: str) -> SetFile:
-    reader = _Reader(cache(lambda: date_order_in(text)))
+    reader = _Reader(cache(lambda: date_order_in(plain_json(text))))
     fixtures = [fixture for fixture in read_lines(text, name, reader.read) if fixture]
     heading = reader.heading
     if not 0 < len(fixtures) <= MOST_FIXTURES:
@@ -121,7 +122,9 @@ def _without_remarks(fields: dict[str, Any], model: type[Value]) -> dict[str, An
     return {
         key: value
         for key, value in fields.items()
-        if key in model.model_fields or get_close_matches(key[:100].lower(), ours, cutoff=0.7)
+        if key in model.model_fields
+        or any(word in key.lower() for word in ("expect", *Expected.model_fields))
+        or get_close_matches(key[:100].lower(), ours, cutoff=0.7)
     }
 
 

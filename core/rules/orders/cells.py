@@ -9,7 +9,8 @@ from core.model.order_file import BadValue, FileOptions
 from core.model.table import UNCALCULATED, Cell, Row, Table
 from core.rules.orders import words
 from core.rules.orders.dates import date_in, date_order_of
-from core.rules.orders.numbers import amount_in, decimal_mark_of, quantity_in
+from core.rules.orders.numbers import amount_in, check_unit, decimal_mark_of, quantity_in
+from core.rules.orders.units import currency_stated, date_order_stated
 
 AMOUNTS = frozenset(
     {"unit_price", "line_total", "line_discount", "tax", "discount", "shipping", "shipping_tax"}
@@ -39,6 +40,9 @@ class Cells:
         self._marks = self._evidence(AMOUNTS, decimal_mark_of, options.decimal_mark)
         self._marks["quantity"] = options.decimal_mark
         self._date_orders = self._evidence(DATES, date_order_of, options.date_order)
+        for name in () if options.date_order else DATES & columns.keys():
+            self._date_orders[name] = date_order_stated(table, columns[name]) or self._date_orders[name]
+        self._signs = {name: currency_stated(table, name, at) for name, at in columns.items() if name in AMOUNTS}
         self._floated = {name for name in ("order_id", "sku") if name in columns and self._all_floats(name)}
         self._known: dict[tuple[str, Cell, str], Any] = {}  # most of a column's values repeat
 
@@ -84,7 +88,13 @@ class Cells:
                 raise BadValue("is a spreadsheet's error, not a value.")
             if not cell or (name in AMOUNTS and cell.casefold() in _NO_AMOUNT):
                 return None
-        return self._reader(name, currency)(cell)
+        value = self._reader(name, currency)(cell)
+        if (sign := self._signs.get(name)) and value.minor:
+            try:
+                check_unit(sign, currency)
+            except BadValue:
+                raise BadValue(f"stands under “{sign}”, and the order is in {currency}.") from None
+        return value
 
     def _reader(self, name: str, currency: str) -> Callable[[Cell], Any]:
         if name in AMOUNTS:

@@ -32,7 +32,7 @@ def date_in(cell: Cell, order: str | None = None) -> date | None:
     text = _without_time(str(cell))
     if text in _UNKNOWN:
         return None
-    ways = _readings(text)
+    ways = _readings(text, year_first=order == "ymd")
     if order in ways:
         return ways[order]
     if len(days := set(ways.values())) > 1:
@@ -47,13 +47,13 @@ def _without_time(text: str) -> str:
     return _TIME.sub("", " ".join(unicodedata.normalize("NFKC", text[:100]).casefold().split()).lstrip("'"))
 
 
-def _readings(text: str) -> dict[str, date]:
+def _readings(text: str, *, year_first: bool = False) -> dict[str, date]:
     found = _NUMERIC.fullmatch(text)
     if not found:
         return {}
     first, mark, second, third = found.groups()
     spellings = {"dmy": (third, second, first), "mdy": (third, first, second)}
-    if len(first) == 4 or mark == "-":
+    if year_first or len(first) == 4 or mark == "-":
         spellings["ymd"] = (first, second, third)
     return {way: day for way, parts in spellings.items() if (day := _day(*parts))}
 

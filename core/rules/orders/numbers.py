@@ -79,7 +79,7 @@ def _number(cell: Cell, places: int, mark: str | None, currency: str | None) -> 
     around = text[: found.start()] + text[found.end() :].removeprefix(",-").removeprefix(".-")
     negative = "-" in around or ("(" in around and ")" in around)
     if unit := around.strip("()+-' "):
-        _check_unit(unit, currency)
+        check_unit(unit, currency)
     number = ways[_chosen_mark(found[0], places, mark)] if len(set(ways.values())) > 1 else next(iter(ways.values()))
     return -number if negative else number
 
@@ -112,7 +112,7 @@ def _chosen_mark(digits: str, places: int, mark: str | None) -> str:
     )
 
 
-def _check_unit(unit: str, currency: str | None) -> None:
+def check_unit(unit: str, currency: str | None) -> None:
     if currency is None or len(unit) > 8 or any(sign.isdigit() for sign in unit):
         raise BadValue(_NOT_A_NUMBER)
     if unit.upper() != currency and unit.casefold().rstrip(".") not in _symbols(currency):

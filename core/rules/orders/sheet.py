@@ -134,7 +134,7 @@ def _agreed(cells: Cells, rows: list[Row], name: str, currency: str) -> Any:
         value = cells.read(row, name, currency)
         if agreed is None:
             agreed, source = value, row[0]
-        elif value is not None and value != agreed and name not in _NAMES:
+        elif value is not None and value != agreed and not (name in _NAMES and cells.read(row, "customer_email")):
             sentence = f"differs from row {source} of the same order. Give it once, or the same on each row."
             raise BadValue(cells.about(row, name, sentence))
     return agreed

@@ -5,7 +5,6 @@ import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
-from functools import cache
 from typing import Any
 
 from pydantic import ValidationError
@@ -33,7 +32,7 @@ def parse_policy(text: str, name: str) -> Policy:
     faults = list(_misfits(document))
     try:
         known = {("clauses" if key == "clause" else key): document[key] for key in _DOCUMENT_KEYS if key in document}
-        policy = _tidy(validated(_strictly, known, cache(lambda: date_order_in(text))))
+        policy = _tidy(validated(_strictly, known, lambda: date_order_in(json.dumps(known, default=str))))
         faults += faults_of(policy)
     except ValidationError as error:
         faults += map(_fault, error.errors())

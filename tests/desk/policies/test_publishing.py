@@ -147,3 +147,9 @@ def test_a_published_file_that_a_word_processor_saved_again_is_no_new_version(de
     first, again = (a_policy(a_clause("A", text=text)) for text in ("A café's cup - 5", "A\xa0cafe\u0301’s cup – 5"))
     publish(desk, SUE, [first])
     assert publish(desk, SUE, [again]) == [(first, False)]
+
+
+def test_another_apostrophe_in_a_condition_is_another_rule(desk):
+    publish(desk, SUE, [a_policy(a_clause("A", tags=["men’s"]))])
+    with pytest.raises(PublishedVersionChanged):
+        publish(desk, SUE, [a_policy(a_clause("A", tags=["men's"]))])

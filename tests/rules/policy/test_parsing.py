@@ -49,6 +49,7 @@ def test_a_file_from_windows_with_a_quoted_date_reads_the_same():
             '"01/03/2024"',
             "line 5: effective_from is “01/03/2024”, and must be a date such as 2026-01-31, because its day",
         ),
+        ("2024-03-01", '"05/06/2026" # as "12/31/2025"', "line 5: effective_from is “05/06/2026”, and must be a date"),
         ("2024-03-01", "20240301", "line 5: effective_from is “20240301”, and must be a date"),
         ("2024-03-01", '"0"', "line 5: effective_from is “0”, and must be a date"),
         ("2024-03-01", "2024-03-01\neffective_to = 2024-02-01", "line 6: effective_to (2024-02-01) is before"),
