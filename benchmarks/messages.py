@@ -11,7 +11,10 @@ from core.adapters.embedded.classifier import EmbeddedClassifier
 from core.adapters.search.vectors import VectorSearch
 from core.desk.ingest import BATCH, ingest, ingest_many
 
-MODEL_CALLS = ((EmbeddedClassifier, "read"), (VectorSearch, "nearest"), (VectorSearch, "relevance"))
+MODEL_CALLS = (
+    (EmbeddedClassifier, "read"),
+    *((VectorSearch, name) for name in ("nearest", "relevance", "second_opinion")),
+)
 
 
 @contextmanager

@@ -138,17 +138,30 @@ class Judge:
         return functional.layer_norm(states, weight.shape, weight, bias, 1e-12)
 
 
-def contests(training, steering):
-    """One epoch: each question with its clause first, if it has one, and then some that it is confused with."""
+def contests(training, steering, within=2.0):
+    """One epoch: each question with its clause first, if it has one, and then some that it is confused with.
+
+    A rival is left out when its similarity is not `within` that much of the best.
+    """
     for shop in training:
-        nearest = similarities(steering, shop).argsort(descending=True)[:, :5].tolist()
-        for question, right, by_meaning in zip(shop.questions, shop.right.tolist(), nearest, strict=True):
+        for question, right, scores in zip(
+            shop.questions, shop.right.tolist(), similarities(steering, shop), strict=True
+        ):
+            by_meaning = scores.argsort(descending=True)[:5].tolist()
             ranks = {at: 1.5 + rank for rank, (at, _) in enumerate(shop.shelf.words.search(question, 2))}
             ranks |= {at: min(rank, ranks.get(at, rank)) for rank, at in enumerate(by_meaning)}
-            rivals = sorted(ranks.keys() - {right}, key=lambda at: ranks[at] + 3 * random.random())[:RIVALS]
+            near = [at for at in ranks.keys() - {right} if scores[at] >= scores.max() - within]
+            rivals = sorted(near, key=lambda at: ranks[at] + 3 * random.random())[:RIVALS]
             passages = [shop.shelf.words.passages[at] for at in [right] * (right >= 0) + rivals]
             untitled = random.random() < UNTITLED
             yield [(question, one.clause.text if untitled else one.text) for one in passages], right >= 0
+
+
+def contest_loss(model, batch):
+    each = model([pair for pairs, _ in batch for pair in pairs]).split([len(pairs) for pairs, _ in batch])
+    # "None of them" competes too, last, with a logit of zero.
+    chances = [functional.pad(one, (0, 1)).log_softmax(0) for one in each]
+    return -sum(one[0 if known else -1] for one, (_, known) in zip(chances, batch, strict=True)) / len(batch)
 
 
 def tune_judge(training, steering, folder):
@@ -156,11 +169,7 @@ def tune_judge(training, steering, folder):
 
     def loss_of(batch):
         # The published model's logits are too wide and too low to start from as they are.
-        logits = 0.5 * model([pair for pairs, _ in batch for pair in pairs]) + 1
-        each = logits.split([len(pairs) for pairs, _ in batch])
-        # "None of them" competes too, last, with a logit of zero.
-        chances = [functional.pad(one, (0, 1)).log_softmax(0) for one in each]
-        return -sum(one[0 if known else -1] for one, (_, known) in zip(chances, batch, strict=True)) / len(batch)
+        return contest_loss(lambda pairs: 0.5 * model(pairs) + 1, batch)
 
     batches = []
     for _ in range(JUDGE_EPOCHS):

@@ -21,6 +21,9 @@ class ClauseSearch(Protocol):
     def relevance(self, pairs: Sequence[tuple[str, str]]) -> list[float] | None:
         """How well each text answers its question, as a logit. None without the judge."""
 
+    def second_opinion(self, pairs: Sequence[tuple[str, str]]) -> list[float] | None:
+        """The same from a larger and slower model. None without it."""
+
     @property
     def note(self) -> str:
         """What the search has fallen back to, and why. Empty when all is well."""

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -26,14 +27,18 @@ EMBEDDING = HubModel(
 )
 
 
+_fetching: dict[HubModel, threading.Thread] = {}
+
+
 class ModelUnavailable(Exception):
     """`str()` completes "…, because"."""
 
 
 def model_folder(home: Path, model: HubModel = EMBEDDING) -> Path:
-    cached = _hub_cache() / f"models--{model.repository.replace('/', '--')}" / "snapshots" / model.revision
-    if all((cached / name).is_file() for name in model.files):
+    if cached := cached_folder(model):
         return cached
+    if _fetching.get(model) not in (None, threading.current_thread()):
+        raise ModelUnavailable(f"the {model.role} model is still being fetched")
     note = home / f"{model.role}-model-unavailable.txt"
     if cause := _recent(note):
         raise ModelUnavailable(cause)
@@ -44,6 +49,26 @@ def model_folder(home: Path, model: HubModel = EMBEDDING) -> Path:
         with suppress(OSError):
             note.write_text(cause, "utf-8")
         raise ModelUnavailable(cause) from error
+
+
+def cached_folder(model: HubModel) -> Path | None:
+    folder = _hub_cache() / f"models--{model.repository.replace('/', '--')}" / "snapshots" / model.revision
+    return folder if all((folder / name).is_file() for name in model.files) else None
+
+
+def fetch_in_background(home: Path, model: HubModel) -> None:
+    """Until it is done, whoever asks for the model goes on without it, and does not wait."""
+
+    def fetch() -> None:
+        try:
+            with suppress(ModelUnavailable):
+                model_folder(home, model)
+        finally:
+            del _fetching[model]
+
+    thread = threading.Thread(target=fetch, name="model download", daemon=True)
+    if _fetching.setdefault(model, thread) is thread:
+        thread.start()
 
 
 def _recent(note: Path) -> str | None:

@@ -4,7 +4,6 @@ Its published weights, with our tuning added, run in NumPy: a six-layer BERT is 
 deep-learning framework.
 """
 
-import json
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -16,6 +15,7 @@ from tokenizers import CompiledTokenizer, Tokenizer
 
 from core.adapters.embedded.model_files import HubModel, ModelUnavailable, model_folder
 from core.adapters.search.tuning import Floats, tuned
+from core.adapters.search.weights import mapped
 
 WEIGHTS, TOKENIZER = "model.safetensors", "tokenizer.json"
 MODEL = HubModel(
@@ -65,17 +65,24 @@ class CrossEncoder:
         mixed = np.concatenate(list(map(_attend, each_pair(kept, "query", kept_starts), keys, values)))
         attended = kept + self._linear(mixed, f"{layer}.attention.output.dense")
         attended = self._normal(attended, f"{layer}.attention.output.LayerNorm")
-        inner = self._linear(attended, f"{layer}.intermediate.dense")
-        gelu = 0.5 * inner * (1 + np.tanh(0.7978845608 * inner * (1 + 0.044715 * inner * inner)))
-        return self._normal(attended + self._linear(gelu, f"{layer}.output.dense"), f"{layer}.output.LayerNorm")
+        inner = gelu(self._linear(attended, f"{layer}.intermediate.dense"))
+        return self._normal(attended + self._linear(inner, f"{layer}.output.dense"), f"{layer}.output.LayerNorm")
 
     def _linear(self, states: Floats, name: str) -> Floats:
         return states @ self._weights[f"{name}.weight"].T + self._weights[f"{name}.bias"]
 
     def _normal(self, states: Floats, name: str) -> Floats:
-        centred = states - states.mean(axis=-1, keepdims=True)
-        scaled: Floats = centred / np.sqrt((centred * centred).mean(axis=-1, keepdims=True) + 1e-12)
-        return scaled * self._weights[f"{name}.weight"] + self._weights[f"{name}.bias"]
+        return normalised(states, 1e-12) * self._weights[f"{name}.weight"] + self._weights[f"{name}.bias"]
+
+
+def gelu(inner: Floats) -> Floats:
+    return 0.5 * inner * (1 + np.tanh(0.7978845608 * inner * (1 + 0.044715 * inner * inner)))
+
+
+def normalised(states: Floats, epsilon: float) -> Floats:
+    centred = states - states.mean(axis=-1, keepdims=True)
+    scaled: Floats = centred / np.sqrt((centred * centred).mean(axis=-1, keepdims=True) + epsilon)
+    return scaled
 
 
 def _attend(*query_key_value: Floats) -> Floats:
@@ -88,26 +95,15 @@ def _attend(*query_key_value: Floats) -> Floats:
 
 def pair_tokens(tokenizer: CompiledTokenizer, question: str, passage: str) -> tuple[list[int], list[int]]:
     """The ids of both texts, and for each id which text it is from."""
-
-    def ids_of(text: str, most: int) -> list[int]:
-        ids = tokenizer.encode(text.encode(errors="replace").decode(), padding=None, truncation=None).ids
-        return [*ids[:-1][: most - 1], ids[-1]]
-
-    first = ids_of(question, _QUESTION_TOKENS)
-    second = ids_of(passage, _PAIR_TOKENS - len(first))[1:]
+    first = token_ids(tokenizer, question, _QUESTION_TOKENS)
+    second = token_ids(tokenizer, passage, _PAIR_TOKENS - len(first))[1:]
     return first + second, [0] * len(first) + [1] * len(second)
 
 
-def mapped(file: Path) -> dict[str, Floats]:
-    """A safetensors file is a length, a JSON table and raw numbers. Mapped, only what is used is read."""
-    raw = np.asarray(np.memmap(file, dtype=np.uint8, mode="r"))
-    start = 8 + int.from_bytes(raw[:8].tobytes(), "little")
-    table, numbers = json.loads(raw[8:start].tobytes()), raw[start:]
-    return {
-        name: np.require(numbers[slice(*entry["data_offsets"])].view("<f4").reshape(entry["shape"]), requirements="A")
-        for name, entry in table.items()
-        if entry.get("dtype") == "F32"
-    }
+def token_ids(tokenizer: CompiledTokenizer, text: str, most: int) -> list[int]:
+    """A text that is cut short keeps its closing token."""
+    ids = tokenizer.encode(text.encode(errors="replace").decode(), padding=None, truncation=None).ids
+    return [*ids[:-1][: most - 1], ids[-1]]
 
 
 def find_judge(home: Path, folder: Path | None = None) -> CrossEncoder:

@@ -1,4 +1,4 @@
-"""Search by meaning, and the judge. Whatever part fails, the search goes on with less and says so."""
+"""Search by meaning, and the judges. Whatever part fails, the search goes on with less and says so."""
 
 import hashlib
 import logging
@@ -13,6 +13,7 @@ import numpy as np
 from core.adapters.embedded.model_files import ModelUnavailable
 from core.adapters.search.chroma import ChromaIndex, Store, Vectors
 from core.adapters.search.judge import CrossEncoder
+from core.adapters.search.second_judge import SecondJudge
 from core.ports.embedding import Embedder
 from core.ports.search import Corpus
 
@@ -42,8 +43,10 @@ class VectorSearch:
         store: Store,
         judge: Callable[[], CrossEncoder | None],
         steer: Callable[[Vectors], Vectors] = lambda question: question,
+        second_judge: Callable[[], SecondJudge | None] = lambda: None,
     ) -> None:
         self._embedder, self._store, self._find_judge, self._steer = embedder, store, judge, steer
+        self._find_second_judge = second_judge
         self._indexes: dict[tuple[str, bool], ChromaIndex | MemoryIndex] = {}
         self._notes: dict[str, str] = {}
         self._lock = threading.Lock()
@@ -69,6 +72,17 @@ class VectorSearch:
 
     def relevance(self, pairs: Sequence[tuple[str, str]]) -> list[float] | None:
         return self._judge.relevance(pairs) if self._judge else None
+
+    def second_opinion(self, pairs: Sequence[tuple[str, str]]) -> list[float] | None:
+        try:
+            judge = self._find_second_judge()  # each time, since it may have arrived by now
+            logits = judge.relevance(pairs) if judge else None
+        except (ModelUnavailable, OSError, ValueError) as error:  # its file is read anew for each question
+            cause = error if isinstance(error, ModelUnavailable) else f"its file is unreadable ({type(error).__name__})"
+            self._notes["second judge"] = f"Close questions get no second opinion, because {cause}."
+            return None
+        self._notes.pop("second judge", None)
+        return logits
 
     @cached_property
     def _judge(self) -> CrossEncoder | None:

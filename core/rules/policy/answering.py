@@ -15,6 +15,8 @@ _TRIGGER_WEIGHT = 1.0
 _TOUCHING_COVERAGE = 0.3
 # Among fewer rivals than this, it says less that only one clause has a word.
 _ENOUGH_RIVALS = 8
+_HOPELESS, _CERTAIN = 0.01, 0.98
+_MOST_FINALISTS, _LEAST_CHANCE = 3, 0.003
 _GOODS = re.compile(
     r"\b(?:return|back|refund|exchange|swap|my|if the|for a) (?:(?:an?|the|my|this|these|some) )?(\w+)(?: (\w+))?"
 )
@@ -37,6 +39,17 @@ class Calibration(Value):
     def _score(self, signs: Signs) -> float:
         weighed = sum(weight * signs[name] for name, weight in self.weights.items())
         return self.bias + weighed + _TRIGGER_WEIGHT * signs.get("triggered", 0)
+
+
+def is_close(chances: Sequence[float]) -> bool:
+    """Whether a second opinion could well change the outcome."""
+    return _HOPELESS < max(chances, default=0) < _CERTAIN
+
+
+def finalists(chances: Sequence[float]) -> list[int]:
+    """The candidates that are worth a second opinion."""
+    likeliest = sorted(range(len(chances)), key=lambda at: -chances[at])[:_MOST_FINALISTS]
+    return sorted(at for at in likeliest if chances[at] >= _LEAST_CHANCE or at == likeliest[0])
 
 
 class Question:
