@@ -1,6 +1,6 @@
 """Model-written policies with their questions.
 
-`training` tunes the models, and `tuning` sets the weights and thresholds. `held_out` and `everyday` only measure.
+`training` tunes the models, and `tuning` sets the weights and thresholds. The others only measure.
 """
 
 import tomllib

@@ -64,7 +64,8 @@ def main():
             fitted = {mode: one.model_dump() for mode, one in calibrations(desks).items()}
             (SEED / "policies" / "calibration.json").write_text(json.dumps(fitted, indent=2) + "\n", "utf-8")
             return
-        for name, questions in (("held out", list(question_set("held_out"))), ("everyday", list(everyday()))):
+        sets = {name: list(question_set(name)) for name in ("held_out", "held_out_second")}
+        for name, questions in (sets | {"everyday": list(everyday())}).items():
             print(name)
             measure(desks["second_judge"], "default", questions)
             measure(desks["second_judge"], "default, as letters", questions, LETTERS)

@@ -76,7 +76,8 @@ class CrossEncoder:
 
 
 def gelu(inner: Floats) -> Floats:
-    return 0.5 * inner * (1 + np.tanh(0.7978845608 * inner * (1 + 0.044715 * inner * inner)))
+    gate: Floats = 1 + np.tanh(0.7978845608 * inner * (1 + 0.044715 * inner * inner))
+    return 0.5 * inner * gate
 
 
 def normalised(states: Floats, epsilon: float) -> Floats:
