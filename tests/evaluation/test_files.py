@@ -113,6 +113,15 @@ def test_a_set_edited_by_hand_is_the_same_set(text):
     assert parse_set(text, "f").fixtures[0].as_stored() == parse_set(fixture_line(), "f").fixtures[0].as_stored()
 
 
+@pytest.mark.parametrize("spelt", ["us", " US ", "US.", "ＵＳ"])
+def test_a_region_is_the_same_however_it_is_typed(desk, spelt):
+    clean = as_jsonl("s", Terms(), release_set().fixtures[3:4])
+    runner = Runner.under(desk, Terms(), Trial())
+    typed, wanted = (parse_set(text, "f").fixtures[0] for text in (clean.replace('"US"', f'"{spelt}"'), clean))
+    assert typed.policies == wanted.policies
+    assert runner.play(typed).passed
+
+
 def test_a_date_on_one_line_shows_how_to_read_those_on_the_others():
     lines = [re.sub(r'"2026-03-\d\d"', f'"{day}/02/2026"', fixture_line(id=day)) for day in ("05", "25")]
     assert str(parse_set("\n".join(lines), "f").fixtures[0].orders[0].order.ordered_at) == "2026-02-05"

@@ -23,7 +23,7 @@ from core.ports.search import ClauseSearch, Corpus
 from core.rules.policy.answering import Calibration, Question, finalists, is_close, touches
 from core.rules.policy.asking import MOST_QUESTIONS, questions_in
 from core.rules.policy.evidence import sift
-from core.rules.policy.regions import REGIONS
+from core.rules.policy.regions import REGIONS, region_code
 from core.rules.policy.terms import cite
 from core.rules.policy.words import WordIndex, asked_wording
 
@@ -99,7 +99,7 @@ def search_clauses(desk: Desk, text: str, policies: Sequence[Policy], *, region:
 @use_case(Permission.VIEW_POLICY)
 def ask(desk: Desk, actor: Actor, question: str, region: str | None = None) -> Answer:
     """Put a question to today's published policy."""
-    if region and region.strip().upper() not in REGIONS:
+    if region and region_code(region) not in REGIONS:
         raise BadInput(f"“{region[:40]}” is no region. Use a country code such as US, or EU.")
     with desk.read() as tx:
         policies, region = load_policies(tx), region or current_shop(tx).default_region

@@ -18,6 +18,7 @@ from core.rules.evaluation.jsonl import BadFile, read_lines
 from core.rules.json_text import plain_json
 from core.rules.money.gateway_file import as_plain, check_gateway, with_terms
 from core.rules.policy.checking import sentences_for
+from core.rules.policy.regions import region_code
 from core.rules.respelling import date_order_in, validated
 
 FORMAT = 1
@@ -108,6 +109,7 @@ class _Reader:
     def _shared(self, policies: Sequence[Policy]) -> tuple[Policy, ...]:
         if len({policy.id for policy in policies}) < len(policies):
             raise BadFixture("Two of its policies have the same id.")
+        policies = [policy.but(regions=tuple(map(region_code, policy.regions))) for policy in policies]
         digests = [policy.digest for policy in policies]
         for digest, policy in zip(digests, policies, strict=True):
             if digest not in self._policies and (fault := next(iter(sentences_for(policy)), None)):

@@ -6,6 +6,7 @@ from datetime import date
 
 from core.model.errors import BadInput
 from core.model.policy import Block, Policy
+from core.rules.policy.regions import region_code
 from core.rules.policy.splitting import carry_over, split, title_of
 from core.rules.policy.words import plain
 
@@ -24,7 +25,7 @@ def from_document(
     return Policy(
         id=_free_id(stem, taken),
         title=title,
-        regions=tuple(region.strip().upper() for region in regions),
+        regions=tuple(map(region_code, regions)),
         source="draft",
         effective_from=SINCE_ALWAYS,
         clauses=clauses,

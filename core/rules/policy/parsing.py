@@ -10,8 +10,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from core.model.policy import NAME_CONDITIONS, BadPolicy, Clause, Conditions, Policy
-from core.model.spelling import keyword, plain_text
+from core.model.spelling import plain_text
 from core.rules.policy.checking import Fault, faults_of
+from core.rules.policy.regions import region_code
 from core.rules.respelling import date_order_in, date_rule, validated
 from core.rules.toml_text import plain_toml
 
@@ -86,7 +87,7 @@ def _tidy(policy: Policy) -> Policy:
 
     return policy.but(
         title=plain_text(policy.title),
-        regions=tuple(keyword(region).upper() for region in policy.regions),
+        regions=tuple(map(region_code, policy.regions)),
         clauses=tuple(
             clause.but(title=plain_text(clause.title), when=trimmed(clause.when)) for clause in policy.clauses
         ),

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from core.model.spelling import keyword
+
 _MEMBERS = "AT BE BG CY CZ DE DK EE ES FI FR GR HR HU IE IT LT LU LV MT NL PL PT RO SE SI SK"
 _ISO_3166 = """
     AD AE AF AG AI AL AM AO AQ AR AS AT AU AW AX AZ BA BB BD BE BF BG BH BI BJ BL BM BN BO BQ BR BS BT BV BW BY BZ
@@ -18,9 +20,13 @@ EVERYWHERE = "*"
 REGIONS = COUNTRIES | {"EU", EVERYWHERE}
 
 
+def region_code(text: str) -> str:
+    return keyword(text).upper()
+
+
 def covers(regions: Iterable[str], region: str | None) -> bool:
     """An unknown region is covered only by a policy for everywhere."""
-    wanted = (region or "").strip().upper()
+    wanted = region_code(region or "")
     return any(named in (EVERYWHERE, wanted) or (named == "EU" and wanted in EU) for named in regions)
 
 
