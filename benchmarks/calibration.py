@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 
 from benchmarks.question_sets import question_set
 from core.desk.policies.questions import Candidates, Shelf, consult_judge, consult_second_judge, retrieve, shelf_of
-from core.rules.policy.answering import Calibration, is_close
+from core.rules.policy.answering import Calibration
 from core.rules.policy.asking import questions_in
 
 # Under the 2% that is the aim, since new questions may do worse than these.
@@ -85,12 +85,11 @@ def second_calibration(search, rows, first):
     """Fitted on the close questions. Those that the first judge settles count towards the wrong answers too."""
     close, settled = [], []
     for row in rows:
-        chances = first.confidences(row.signs)
-        if is_close(chances):
-            consult_second_judge(search, row.shelf, row.question, row.candidates, chances)
+        consult_second_judge(search, row.shelf, row.question, row.candidates, first)
+        if row.candidates.mode == "second_judge":
             close.append(row)
-        elif chances:
-            settled.append(max(zip(chances, row.marks, strict=True)))
+        elif row.signs:
+            settled.append(max(zip(first.confidences(row.signs), row.marks, strict=True)))
     print(f"{len(close)} of {len(rows)} questions are close")
     return fit(close).but(threshold=threshold("second_judge", [*settled, *predictions(close)], rows))
 

@@ -64,7 +64,7 @@ def main():
             fitted = {mode: one.model_dump() for mode, one in calibrations(desks).items()}
             (SEED / "policies" / "calibration.json").write_text(json.dumps(fitted, indent=2) + "\n", "utf-8")
             return
-        sets = {name: list(question_set(name)) for name in ("held_out", "held_out_second")}
+        sets = {name: list(question_set(name)) for name in ("own_words", "realistic")}
         for name, questions in (sets | {"everyday": list(everyday())}).items():
             print(name)
             measure(desks["second_judge"], "default", questions)

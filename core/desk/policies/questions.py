@@ -20,7 +20,7 @@ from core.model.errors import BadInput
 from core.model.policy import Policy
 from core.model.verdict import Answer, Hit, Rejected, Search
 from core.ports.search import ClauseSearch, Corpus
-from core.rules.policy.answering import Calibration, Question, finalists, is_close, touches
+from core.rules.policy.answering import Calibration, Question, final_signs, finalists, is_close, touches
 from core.rules.policy.asking import MOST_QUESTIONS, questions_in
 from core.rules.policy.evidence import sift
 from core.rules.policy.regions import REGIONS, region_code
@@ -156,33 +156,30 @@ def consult_judge(search: ClauseSearch, shelf: Shelf, question: str, candidates:
 
 
 def consult_second_judge(
-    search: ClauseSearch, shelf: Shelf, question: str, candidates: Candidates, chances: Sequence[float]
+    search: ClauseSearch, shelf: Shelf, question: str, candidates: Candidates, first: Calibration
 ) -> None:
-    """Narrows the candidates to those with the best `chances` so far."""
-    positions = list(candidates.signs)
+    """If `first` leaves the question close, narrows the candidates to its likeliest."""
+    positions, chances = list(candidates.signs), first.confidences(list(candidates.signs.values()))
+    if candidates.mode != "judge" or not is_close(chances):
+        return
     kept = [positions[at] for at in finalists(chances)]
     logits = search.second_opinion([(shelf.words.in_words_of(at, question), shelf.texts[at]) for at in kept])
     if logits is not None:
         candidates.mode = "second_judge"
         candidates.signs = {
-            at: candidates.signs[at] | {"second_opinion": logit} for at, logit in zip(kept, logits, strict=True)
+            at: final_signs(candidates.signs[at], first, logit) for at, logit in zip(kept, logits, strict=True)
         }
-
-
-def _chances(candidates: Candidates) -> list[float]:
-    return _calibrations()[candidates.mode].confidences(list(candidates.signs.values()))
 
 
 def _answer_one(search: ClauseSearch, shelf: Shelf, corpus: Corpus, question: str) -> Answer:
     candidates = retrieve(search, shelf, corpus, question)
     started = perf_counter()
     consult_judge(search, shelf, question, candidates)
-    if candidates.mode == "judge" and is_close(_chances(candidates)):
-        consult_second_judge(search, shelf, question, candidates, _chances(candidates))
+    consult_second_judge(search, shelf, question, candidates, _calibrations()[candidates.mode])
     calibration = _calibrations()[candidates.mode]
     # Two documents may repeat a clause, and must not halve each other's chance.
     chances: dict[str, tuple[int, float]] = {}
-    for at, chance in zip(candidates.signs, _chances(candidates), strict=True):
+    for at, chance in zip(candidates.signs, calibration.confidences(list(candidates.signs.values())), strict=True):
         first, so_far = chances.get(shelf.words.passages[at].clause.text, (at, 0.0))
         chances[shelf.words.passages[at].clause.text] = first, so_far + chance
     ranked = sorted(chances.values(), key=lambda pair: -pair[1])

@@ -15,7 +15,7 @@ _TRIGGER_WEIGHT = 1.0
 _TOUCHING_COVERAGE = 0.3
 # Among fewer rivals than this, it says less that only one clause has a word.
 _ENOUGH_RIVALS = 8
-_HOPELESS, _CERTAIN = 0.01, 0.98
+_HOPELESS, _CERTAIN = 0.01, 0.999
 _MOST_FINALISTS, _LEAST_CHANCE = 3, 0.003
 _GOODS = re.compile(
     r"\b(?:return|back|refund|exchange|swap|my|if the|for a) (?:(?:an?|the|my|this|these|some) )?(\w+)(?: (\w+))?"
@@ -33,10 +33,10 @@ class Calibration(Value):
 
     def confidences(self, candidates: Sequence[Signs]) -> list[float]:
         """The chance that each is the answer. What they leave of 1 is the chance that none is."""
-        odds = [math.exp(self._score(signs)) for signs in candidates]
+        odds = [math.exp(self.log_odds(signs)) for signs in candidates]
         return [one / (1 + sum(odds)) for one in odds]
 
-    def _score(self, signs: Signs) -> float:
+    def log_odds(self, signs: Signs) -> float:
         weighed = sum(weight * signs[name] for name, weight in self.weights.items())
         return self.bias + weighed + _TRIGGER_WEIGHT * signs.get("triggered", 0)
 
@@ -50,6 +50,12 @@ def finalists(chances: Sequence[float]) -> list[int]:
     """The candidates that are worth a second opinion."""
     likeliest = sorted(range(len(chances)), key=lambda at: -chances[at])[:_MOST_FINALISTS]
     return sorted(at for at in likeliest if chances[at] >= _LEAST_CHANCE or at == likeliest[0])
+
+
+def final_signs(signs: Signs, first: Calibration, second_opinion: float) -> dict[str, float]:
+    """The signs from words enter as one, since close questions are too few to weigh each of them again."""
+    kept = {name: signs[name] for name in ("similarity", "relevance", "triggered")}
+    return kept | {"first_opinion": first.log_odds(signs), "second_opinion": second_opinion}
 
 
 class Question:

@@ -47,7 +47,7 @@ def folder(tmp_path):
 
 
 def test_only_the_likeliest_candidates_of_a_close_question_get_a_second_opinion():
-    assert [is_close(chances) for chances in ([], [0.001], [0.4, 0.1], [0.999])] == [False, False, True, False]
+    assert [is_close(chances) for chances in ([], [0.001], [0.4, 0.1], [0.9999])] == [False, False, True, False]
     assert (finalists([0.1, 0.05, 0.5, 0.2]), finalists([0.0001, 0.5])) == ([0, 2, 3], [1])
 
 
