@@ -5,7 +5,7 @@ when it does either of the first two. The weights stay in their file, so a proce
 """
 
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -36,11 +36,13 @@ class SecondJudge:
         self._tokenizer, self._weights, self._changes = tokenizer, weights, changes
         self._distances = self._normal(self._weight("encoder.rel_embeddings.weight"), "encoder.LayerNorm")
         self._threads = ThreadpoolController()
+        self._remembered = lru_cache(maxsize=1024)(self.logits)  # stock questions recur word for word
         self._weight(f"encoder.layer.{LAYERS - 1}.output.dense.bias")  # a smaller model's file fails here
 
     def relevance(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
         """A logit for each (question, passage)."""
-        return [float(np.logaddexp(denies, affirms) - silent) for denies, affirms, silent in self.logits(pairs)]
+        logits = self._remembered(tuple(pairs))
+        return [float(np.logaddexp(denies, affirms) - silent) for denies, affirms, silent in logits]
 
     def logits(self, pairs: Sequence[tuple[str, str]]) -> Floats:
         """For each pair: the passage denies the question, affirms it, or is silent on it."""

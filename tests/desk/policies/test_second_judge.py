@@ -62,6 +62,16 @@ def test_it_follows_a_customers_own_words_and_refuses_a_near_miss(folder, with_f
     assert {question: asked(desk, question) for question in wanted} == {one: (wanted[one], "") for one in wanted}
 
 
+def test_a_question_that_recurs_is_read_once(folder, monkeypatch):
+    judge = SecondJudge(Tokenizer.from_file(folder / TOKENIZER).compile(), OnDisk(folder / WEIGHTS), {})
+    pairs = [("Can I return a lamp?", "Lamps cannot be returned.")]
+    first = judge.relevance(pairs)
+    monkeypatch.setattr(judge, "_weights", {})
+    assert judge.relevance(pairs) == first
+    with pytest.raises(KeyError):
+        judge.relevance([("Can I return a lamp?", "Lamps can be returned.")])
+
+
 def test_without_our_tuning_it_gives_the_logits_that_the_transformers_library_does(folder):
     published = SecondJudge(Tokenizer.from_file(folder / TOKENIZER).compile(), OnDisk(folder / WEIGHTS), {})
     long = "We ship to Norway. " + "Boxes are made of card. " * 25  # far words share a distance
