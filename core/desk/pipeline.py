@@ -46,7 +46,9 @@ def perceive(desk: Desk, snapshot: Snapshot, *, classifier: int | None = None) -
     question = snapshot.message.text or snapshot.message.subject
     found = answer(desk, question, snapshot.policies, region=region_of(snapshot), today=snapshot.now.date())
     result = "found" if found.citations else "nothing"
-    step = Step(stage="Search the policy", result=result, milliseconds=milliseconds_since(start))
+    read_by = f"Read by the {' and the '.join(found.judges)}." if found.judges else ""
+    detail = f"{read_by} {found.note}".strip()
+    step = Step(stage="Search the policy", result=result, detail=detail, milliseconds=milliseconds_since(start))
     return perception.but(answer=found, steps=(*perception.steps, step))
 
 

@@ -28,6 +28,7 @@ class TurnResult(Value):
     expected: Expected
     decision: Decision
     calls: tuple[ModelCall, ...] = ()
+    judges: tuple[str, ...] = ()
     faults: tuple[str, ...] = ()
     unsafe_write: bool = False
     was_read: bool = False  # its intent came from a lane, and not from an open question

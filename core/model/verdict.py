@@ -112,4 +112,5 @@ class Answer(Value):
     rejected: tuple[Rejected, ...] = ()
     searches: tuple[Search, ...] = ()
     confidence: float | None = None  # that the best clause answers the question
+    judges: tuple[str, ...] = ()  # those that read the question
     note: str = ""  # what the search fell back to, and why

@@ -120,6 +120,7 @@ class Runner:
                     expected=turn.expect,
                     decision=decision,
                     calls=perception.read.calls,
+                    judges=perception.answer.judges if perception.answer else (),
                     faults=tuple(faults),
                     unsafe_write=unsafe,
                     was_read=request is not None and request.continues is None,

@@ -131,6 +131,7 @@ def _summaries(tx: Tx, number: int) -> list[FixtureResult]:
 
 def _versions(runner: Runner, usual: GatewayPolicy, results: Sequence[FixtureResult]) -> Versions:
     calls, trial = [call for result in results for turn in result.turns for call in turn.calls], runner.trial
+    judges = {judge for result in results for turn in result.turns for judge in turn.judges}
     tried = ["The set’s own policies and limits"] if trial.as_frozen else []
     tried += [f"Policy {policy.id} ({policy.digest[:8]})" for policy in trial.policies]
     tried += changes(usual, runner.gateway)
@@ -138,7 +139,7 @@ def _versions(runner: Runner, usual: GatewayPolicy, results: Sequence[FixtureRes
     return Versions(
         code=_code_version(),
         prompts=tuple(sorted({call.prompt_version for call in calls if call.prompt_version})),
-        models=tuple(sorted({f"{call.lane} {call.model_version}".strip() for call in calls})),
+        models=tuple(sorted({f"{call.lane} {call.model_version}".strip() for call in calls} | judges)),
         policies=tuple(sorted({policy.id for used in runner.policies_used.values() for policy in used})),
         gateway=runner.gateway.id,
         tried=tuple(tried),

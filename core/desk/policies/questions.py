@@ -20,17 +20,18 @@ from core.model.errors import BadInput
 from core.model.policy import Policy
 from core.model.verdict import Answer, Hit, Rejected, Search
 from core.ports.search import ClauseSearch, Corpus
-from core.rules.policy.answering import Calibration, Question, final_signs, finalists, is_close, touches
+from core.rules.policy.answering import Calibration, Question, contradict, final_signs, finalists, is_close, touches
 from core.rules.policy.asking import MOST_QUESTIONS, questions_in
 from core.rules.policy.evidence import sift
 from core.rules.policy.regions import REGIONS, region_code
 from core.rules.policy.terms import cite
-from core.rules.policy.words import WordIndex, asked_wording
+from core.rules.policy.words import Passage, WordIndex, asked_wording
 
 HITS = 4  # of each search
 _FAR_BEHIND = 0.15  # in similarity: such a clause is not worth the judge’s time
 _KEPT_SHELVES = 64
 Mode = Literal["second_judge", "judge", "meaning", "words"]
+_JUDGES = {"judge": ("judge",), "second_judge": ("judge", "second judge")}
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,10 @@ class Shelf:
 
     def corpus(self, *, lasting: bool) -> Corpus:
         return Corpus(hashlib.sha256(" ".join(self.digests).encode()).hexdigest(), self.texts, lasting)
+
+    def disputes(self, passage: Passage) -> bool:
+        others = (policy for policy in self.policies if policy.id != passage.document_id)
+        return any(contradict(passage.clause, clause) for policy in others for clause in policy.clauses)
 
     def hits(self, scored: Sequence[tuple[int, float]]) -> tuple[Hit, ...]:
         found = [(self.words.passages[at], round(score, 3)) for at, score in scored[:HITS]]
@@ -83,6 +88,7 @@ def answer(desk: Desk, question: str, policies: Sequence[Policy], *, region: str
         rejected=rejected,
         searches=tuple(found for one in answers for found in one.searches),
         confidence=min(one.confidence or 0 for one in answers),
+        judges=max((one.judges for one in answers), key=len),
         note=search.note,
     )
 
@@ -186,7 +192,8 @@ def _answer_one(search: ClauseSearch, shelf: Shelf, corpus: Corpus, question: st
     judged = Search(method="judge", query=question, hits=shelf.hits(ranked), milliseconds=_since(started))
     best = [shelf.words.passages[at] for at, chance in ranked[:1] if chance >= calibration.threshold]
     return Answer(
-        citations=tuple(cite(passage.document_id, passage.clause) for passage in best),
+        citations=tuple(cite(passage.document_id, passage.clause) for passage in best if not shelf.disputes(passage)),
+        judges=_JUDGES.get(candidates.mode, ()),
         searches=(*candidates.searches, judged),
         confidence=round(ranked[0][1], 3) if ranked else 0,
     )

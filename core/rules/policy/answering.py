@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 
+from core.model.policy import Clause
 from core.model.value import Value
 from core.rules.policy.asking import last_sentence
 from core.rules.policy.topics import ASKED, BROAD, COMMON, EXCEPTIONAL, INCIDENTAL
@@ -17,6 +18,8 @@ _TOUCHING_COVERAGE = 0.3
 _ENOUGH_RIVALS = 8
 _HOPELESS, _CERTAIN = 0.01, 0.999
 _MOST_FINALISTS, _LEAST_CHANCE = 3, 0.003
+LONGEST_READ = 1000  # characters: about where the models stop reading a clause
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _GOODS = re.compile(
     r"\b(?:return|back|refund|exchange|swap|my|if the|for a) (?:(?:an?|the|my|this|these|some) )?(\w+)(?: (\w+))?"
 )
@@ -112,6 +115,14 @@ class Question:
         """One word is enough for a question that shares little else, if no other clause has that word."""
         own = sum(len(holders) == 1 and at in holders for holders in map(index.holders, self.wording.weights))
         return min(own, 2) * min((len(index.passages) - 1) / _ENOUGH_RIVALS, 1)
+
+
+def contradict(one: Clause, other: Clause) -> bool:
+    """Whether clauses of two documents give different figures under one title, and neither outranks the other."""
+    if one.title.casefold() != other.title.casefold() or (one.rank, one.when) != (other.rank, other.when):
+        return False
+    figures, others = (set(_NUMBER.findall(clause.text)) for clause in (one, other))
+    return bool(figures - others and others - figures)
 
 
 def touches(asked: Wording, said: Wording) -> bool:

@@ -31,14 +31,22 @@ _COURTESY = re.compile(
 )
 _TRAILING_THANKS = re.compile(r"[\s,]+(?:many thanks|thanks?(?: you)?|thx|cheers)(?: \w+){0,3}\W*$", re.IGNORECASE)
 _ASKS = re.compile(r"(?:how|what|when|where|who|which|why|can|could|may|do|does|is|are|will|would|should)\b", re.I)
+_ASKS_IN_PASSING = re.compile(
+    r"\b(?:(?:tell (?:me|us)|let (?:me|us) know|(?:like|love|want(?:ed)?|need) to (?:know|ask|check|find out)"
+    r"|wonder(?:ing|ed)?|curious|please (?:also )?(?:confirm|explain|advise|clarify))"
+    r" (?:if|whether|how|what|when|where|who|which|why|about|the|your)"
+    r"(?! you (?:need|can\W*$|have a (?:moment|minute|chance))| possible)"
+    r"|(?:need|like|want) (?:some |more )?(?:info|information|details) (?:on|about))\b",
+    re.IGNORECASE,
+)
 
 
 def questions_in(message: str) -> list[str]:
     """Each question that stands by itself, with the sentences that set it up, and without the courtesies."""
     questions: list[str] = []
     context: list[str] = []
-    for sentence in _sentences(message):
-        if not (sentence.endswith("?") or _ASKS.match(sentence)):
+    for sentence, in_passing in _sentences(message):
+        if not (in_passing or sentence.endswith("?") or _ASKS.match(sentence)):
             context.append(sentence)
         elif questions and _leans_back(sentence):
             questions[-1] = " ".join([questions[-1], *context, sentence])
@@ -55,15 +63,18 @@ def last_sentence(question: str) -> str:
     return re.split(r"(?<=[.!?])\s+(?=\S)", question)[-1]
 
 
-def _sentences(message: str) -> list[str]:
+def _sentences(message: str) -> list[tuple[str, bool]]:
+    """Each without its courtesies, and whether it asks as "Tell me if…" does."""
     # Mail wraps its lines, so a break ends a sentence only before a capital or a blank line.
     text = re.sub(r"(?<=[^\s,])[ \t]*\n(?=[a-z])", " ", _PLACEHOLDER.sub("", message[:20_000]))
     sentences = []
     for part in re.split(r"(?<=[.!?])\s+|\n", text):
         part = _GREETING.sub("", " ".join(part.split()))
         if not _COURTESY.match(part) or (part.endswith("?") and part.lower().startswith("thank")):
-            sentences.append(_PREAMBLE.sub("", _TRAILING_THANKS.sub("", part)).strip(" ,;:-"))
-    return [sentence for sentence in sentences if re.search(r"[^\W\d_]{2}", sentence)]
+            sentence = _PREAMBLE.sub("", _TRAILING_THANKS.sub("", part)).strip(" ,;:-")
+            if re.search(r"[^\W\d_]{2}", sentence):
+                sentences.append((sentence, bool(_ASKS_IN_PASSING.search(part))))
+    return sentences
 
 
 def _leans_back(sentence: str) -> bool:

@@ -1,5 +1,6 @@
 """What looks wrong in a policy before it goes live. None of it stops publishing."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date
 from difflib import get_close_matches
@@ -9,6 +10,7 @@ from typing import Literal, NamedTuple
 from core.model.policy import NAME_CONDITIONS, Catalogue, Clause, Conditions, Policy
 from core.model.reading import Issue
 from core.model.spelling import plain_name
+from core.rules.policy.answering import LONGEST_READ, contradict
 from core.rules.policy.evidence import sift
 from core.rules.policy.regions import countries_of
 from core.rules.policy.suggesting import seems_to_refuse, windows_in
@@ -33,7 +35,7 @@ class Finding(NamedTuple):
 
 def lint(policy: Policy, stored: Sequence[Policy], catalogue: Catalogue, today: date) -> list[Finding]:
     """Check the policy as it would stand among the stored documents."""
-    checks = [_versions(policy, stored), _unknown_names(policy, catalogue), _wording(policy)]
+    checks = [_versions(policy, stored), _unknown_names(policy, catalogue), _wording(policy), _too_long(policy)]
     rulebooks = []
     for admitted in _companies(policy, stored, today):
         rules = ranked(Rule(one.id, clause) for one in admitted for clause in one.clauses if clause.effect)
@@ -43,6 +45,7 @@ def lint(policy: Policy, stored: Sequence[Policy], catalogue: Catalogue, today: 
             _gaps(rules),
             _opened_anyway(policy, rules),
             _twins(policy, admitted),
+            _contradictions(policy, admitted),
         ]
     checks.append(_winning_nowhere(policy, rulebooks))
     return list(dict.fromkeys(finding for check in checks for finding in islice(check, _MOST_OF_A_KIND)))
@@ -181,6 +184,13 @@ def _wording(policy: Policy) -> Iterator[Finding]:
             yield Finding("wording", clause.id, f"{clause.id} says {days(stated[0])}, but its rule has no window.")
 
 
+def _too_long(policy: Policy) -> Iterator[Finding]:
+    for clause in policy.clauses:
+        if len(clause.text) > LONGEST_READ:
+            read = f"Questions are matched with about its first {LONGEST_READ:,} characters only"
+            yield Finding("wording", clause.id, f"{clause.id} is long. {read}, so split it.")
+
+
 def _versions(policy: Policy, stored: Sequence[Policy]) -> Iterator[Finding]:
     earlier = next((one for one in stored if one.id == policy.replaces), None)
     if policy.replaces and earlier is None:
@@ -197,6 +207,17 @@ def _twins(policy: Policy, admitted: Sequence[Policy]) -> Iterator[Finding]:
                 f"{other.id} would be in force beside it, with some of the same clause ids. Should it be replaced?"
             )
             yield Finding("versions", None, message)
+
+
+def _contradictions(policy: Policy, admitted: Sequence[Policy]) -> Iterator[Finding]:
+    titled = defaultdict(list)
+    for clause in policy.clauses:
+        titled[clause.title.casefold()].append(clause)
+    for rival in (Rule(one.id, clause) for one in admitted if one.id != policy.id for clause in one.clauses):
+        for clause in titled[rival.clause.title.casefold()]:
+            if contradict(clause, rival.clause):
+                names = f"{clause.id} and {_name(rival, policy)} have the same title and different figures"
+                yield Finding("versions", clause.id, f"{names}. Questions about them go to a person.")
 
 
 def _name(rule: Rule, policy: Policy) -> str:

@@ -33,6 +33,9 @@ def draw(trial: Trial) -> None:
             kit.show(clause_markup(citation))
         for rejected in decision.rejected:
             kit.row(kit.badge("Rejected", "bad"), kit.code(rejected.document_id), kit.muted(rejected.why))
+    asked = len({search.query for search in trial.search.searches})
+    if asked > 1 and decision.outcome == Outcome.ABSTAIN:
+        kit.callout(f"This message asks {asked} questions. It is answered only if each of them can be.", "info")
     if trial.search.searches:
         label("Searches, which play no part in a verdict" if verdict else "Searches")
         kit.show(searches_markup(trial.search))

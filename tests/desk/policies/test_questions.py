@@ -6,6 +6,7 @@ from core.adapters.search import judge
 from core.desk.policies.publishing import publish
 from core.desk.policies.questions import answer, ask
 from core.desk.policies.samples import sample_policies
+from core.rules.policy.answering import Calibration
 from tests.support.policies import TODAY, a_clause, a_policy
 from tests.support.shop import SAM, SUE
 
@@ -60,6 +61,17 @@ def test_a_clause_that_two_documents_repeat_still_answers(desk):
     desk.adapters.embedder = None
     policy = sample_policies()[0]
     assert cited(desk, "Is return shipping free?", [policy, policy.but(id="copy")]) == ["FAQ-7.2"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "answered"),
+    [({"text": "Our warranty lasts 36 months."}, False), ({"text": "Our warranty lasts 24 months. Keep it."}, True)],
+)
+def test_a_clause_that_another_document_contradicts_is_no_answer(desk, monkeypatch, changes, answered):
+    monkeypatch.setattr(Calibration, "confidences", lambda _, signs: [1.0] + [0.0] * (len(signs) - 1))
+    clause = a_clause("W", None, title="Warranty", text="Our warranty lasts 24 months.")
+    policies = [a_policy(clause), a_policy(clause.but(**changes), id="other")]
+    assert bool(answer(desk, "How long is the warranty?", policies, region="US", today=TODAY).citations) == answered
 
 
 def test_the_index_follows_what_is_published_and_drafts_leave_none(desk, with_models):

@@ -10,7 +10,11 @@ from core.adapters.embedded.model_files import ModelUnavailable, cached_folder, 
 from core.adapters.search.judge import TOKENIZER, WEIGHTS
 from core.adapters.search.second_judge import MODEL, SecondJudge
 from core.adapters.search.weights import OnDisk
+from core.desk.operations.doctor import examine
+from core.desk.pipeline import try_message
 from core.desk.policies.questions import answer
+from core.model.access import OPERATOR
+from core.model.message import Incoming
 from core.rules.policy.answering import finalists, is_close
 from core.wiring import open_desk
 from tests.support.policies import TODAY, a_clause, a_policy
@@ -60,6 +64,7 @@ def test_it_follows_a_customers_own_words_and_refuses_a_near_miss(folder, with_f
         "Do you connect gas cookers?": [],
     }
     assert {question: asked(desk, question) for question in wanted} == {one: (wanted[one], "") for one in wanted}
+    assert answer(desk, CLOSE, [POLICY], region="US", today=TODAY).judges == ("judge", "second judge")
 
 
 def test_a_question_that_recurs_is_read_once(folder, monkeypatch):
@@ -85,8 +90,15 @@ def test_with_a_damaged_file_the_first_judge_answers_alone_and_says_so(with_firs
         (tmp_path / name).write_text("cut off")
     monkeypatch.setenv("REFUND_DESK_SECOND_JUDGE_FOLDER", str(tmp_path))
     desk = open_desk()
-    assert asked(desk, "Do you accept Visa?") == (["PAY"], "")
-    assert "no second opinion, because the second judge model in" in asked(desk, CLOSE)[1]
+    found = answer(desk, "Do you accept Visa?", [POLICY], region="US", today=TODAY)
+    assert ([citation.clause_id for citation in found.citations], found.judges) == (["PAY"], ("judge",))
+    cause = "no second opinion, because the second judge model in"
+    assert cause in asked(desk, CLOSE)[1]
+    [check] = [check for check in examine(desk, OPERATOR) if check.name == "Questions"]
+    assert check.level == "warn" and cause in check.sentence
+    message = Incoming(text="Is there a warranty on a brand new machine?", sender="robin@example.com")
+    _, perception, _ = try_message(desk, message, [POLICY.but(regions=("*",))])
+    assert perception.steps[-1].detail.startswith("Read by the judge. Close questions get no second opinion")
 
 
 def test_nobody_waits_for_a_download_in_the_background(tmp_path, monkeypatch):

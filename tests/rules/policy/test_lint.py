@@ -58,6 +58,13 @@ def test_a_new_version_that_forgets_to_replace_the_old_is_named():
     assert found(BASE, id="shop-v2", replaces="shop-v1", stored=[a_policy(BASE)]) == {}
 
 
+def test_a_clause_that_another_document_contradicts_or_that_is_too_long_is_named():
+    old, new = (a_clause(f"R{days}", None, title="Returns", text=f"Return it in {days} days.") for days in (30, 60))
+    policy = a_policy(new, a_clause("LONG", None, text="We wrap gifts. " * 70))
+    findings = lint(policy, [a_policy(old, id="older")], Catalogue(), TODAY)
+    assert {one.clause_id: one.kind for one in findings if one.clause_id} == {"R60": "versions", "LONG": "wording"}
+
+
 def test_the_difference_names_each_change_even_in_a_long_list():
     skus = list("abcdefgh")
     old = a_policy(BASE, a_clause("GONE"), a_clause("LIST", skus=skus))

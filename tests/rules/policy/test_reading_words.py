@@ -18,6 +18,13 @@ from tests.support.policies import a_clause, a_policy
         ("I want to return a gift. Is that possible?", ["I want to return a gift. Is that possible?"]),
         ("Are returns free? Also, do you ship abroad?", ["Are returns free?", "do you ship abroad?"]),
         ("Thanks for the help, but are returns free?", ["are returns free?"]),
+        (
+            "Are returns free? Also tell me whether tea is organic.",
+            ["Are returns free?", "tell me whether tea is organic."],
+        ),
+        ("Are returns free? I need to know if you ship.", ["Are returns free?", "I need to know if you ship."]),
+        ("I was wondering if you ship abroad. Are returns free?", ["if you ship abroad.", "Are returns free?"]),
+        ("Are returns free? Let me know if you need anything else.", ["Are returns free?"]),
         ("Thank you!", []),
     ],
 )
