@@ -89,6 +89,8 @@ class Ledger(Value):
     taken: dict[int, int] = {}  # line number: units refunded or reserved
     taken_value: dict[int, int] = {}  # line number: the price of those units, in minor units
     shipping_taken: bool = False
+    unplaced: int = 0  # minor units refunded or reserved for no known line, on an order of several
+    unclear: int = 0  # minor units that count on top of `refunded` if a file and the provider mean different refunds
 
     @property
     def refundable(self) -> Money:

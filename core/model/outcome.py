@@ -83,6 +83,17 @@ class Reason(StrEnum):
         "Less is left to refund than the customer asks for.",
     )
     PAYMENT_DISPUTED = "payment_disputed", "Disputed", "The payment for this order is disputed with the bank."
+    REJECTED_BEFORE = "rejected_before", "Rejected before", "A colleague has already rejected this request."
+    REFUNDED_FOR_UNKNOWN_LINE = (
+        "refunded_for_unknown_line",
+        "May be refunded",
+        "Money was refunded on this order for no known item, and it may have been for these.",
+    )
+    OUTSIDE_REFUNDS_UNCLEAR = (
+        "outside_refunds_unclear",
+        "Unclear refunds",
+        "An order file and the payment provider both report refunds, which may or may not be the same.",
+    )
     HIGH_VALUE_SPECIALIST_REVIEW = (
         "high_value_specialist_review",
         "Large refund",
@@ -110,6 +121,12 @@ class Reason(StrEnum):
     THANKS = "thanks", "Thanks", "The customer only says thank you."
     AUTO_REPLY = "auto_reply", "Automatic mail", "A machine sent this message."
     BOUNCE = "bounce", "Reply bounced", "Our reply did not reach the customer."
+    REPLY_NOT_SENT = "reply_not_sent", "Reply not sent", "The desk’s reply was held back, so the customer is waiting."
+    ANSWERED_BY_AGENT = (
+        "answered_by_agent",
+        "With an agent",
+        "An agent has answered this conversation in the help desk.",
+    )
     REPLY_BLOCKED = "reply_blocked", "Reply blocked", "The automatic reply failed the check before sending."
     PROCESSING_FAILED = "processing_failed", "Not processed", "The message is stored, but processing it failed."
     PROPOSED_BY_STAFF = "proposed_by_staff", "Staff proposal", "A colleague proposed this refund."

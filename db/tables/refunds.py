@@ -80,6 +80,8 @@ class RefundRow(SQLModel, table=True):
     provider_key: str = Field(unique=True)  # of the current attempt
     provider_refund_id: str | None = Field(default=None, index=True)
     problem: str = ""  # why it failed, or what holds it up
+    taken_by: str | None = None  # who took it from the payout list, to pay it by hand
+    taken_at: datetime | None = moment(default=None)
 
 
 class BalanceRow(SQLModel, table=True):

@@ -22,7 +22,6 @@ from core.model.approval import Evidence
 from core.model.message import Incoming
 from core.model.snapshot import Decision, Perception
 from core.wiring import unopened_desk
-from db.schema import REVISIONS
 from db.tables.cases import DecisionRow, MessageRow
 from db.tables.orders import OrderRow
 from db.tables.refunds import DispositionRow
@@ -55,7 +54,7 @@ def index_names(file):
         return {name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'index'")}
 
 
-@pytest.mark.parametrize("revision", REVISIONS)
+@pytest.mark.parametrize("revision", [file.stem for file in STORED.glob("*.zip")])
 def test_a_stored_desk_of_each_format_opens_whole(revision, tmp_path):
     with zipfile.ZipFile(STORED / f"{revision}.zip") as archive:
         before = row_counts(archive.extract("desk.db", tmp_path / "as-stored"))

@@ -1,0 +1,12 @@
+"""The second format."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0002"
+down_revision = "0001"
+
+
+def upgrade() -> None:
+    op.add_column("refunds", sa.Column("taken_by", sa.String()))
+    op.add_column("refunds", sa.Column("taken_at", sa.DateTime()))
