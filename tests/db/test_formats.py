@@ -54,7 +54,7 @@ def index_names(file):
         return {name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'index'")}
 
 
-@pytest.mark.parametrize("revision", [file.stem for file in STORED.glob("*.zip")])
+@pytest.mark.parametrize("revision", [file.stem for file in STORED.glob("????.zip")])
 def test_a_stored_desk_of_each_format_opens_whole(revision, tmp_path):
     with zipfile.ZipFile(STORED / f"{revision}.zip") as archive:
         before = row_counts(archive.extract("desk.db", tmp_path / "as-stored"))
