@@ -147,3 +147,8 @@ class Reason(StrEnum):
         "The desk was restored from a backup. This refund was approved then, and may have been withdrawn since.",
     )
     REFUND_FAILED = "refund_failed", "Payment failed", "The refund failed, and the customer has not been paid."
+    STOP_PAYING_BY_HAND = (
+        "stop_paying_by_hand",
+        "Stop the payment",
+        "The order changed after a colleague took this refund to pay it by hand. Tell them not to pay it.",
+    )
