@@ -121,7 +121,7 @@ class Reason(StrEnum):
     THANKS = "thanks", "Thanks", "The customer only says thank you."
     AUTO_REPLY = "auto_reply", "Automatic mail", "A machine sent this message."
     BOUNCE = "bounce", "Reply bounced", "Our reply did not reach the customer."
-    REPLY_NOT_SENT = "reply_not_sent", "Reply not sent", "The desk’s reply was held back, so the customer is waiting."
+    REPLY_NOT_SENT = "reply_not_sent", "Reply not sent", "A reply could not be sent, so the customer is waiting."
     ANSWERED_BY_AGENT = (
         "answered_by_agent",
         "With an agent",

@@ -47,6 +47,7 @@ class ChannelRow(SQLModel, table=True):
 
     name: str = Field(primary_key=True)
     connected_at: datetime = moment()
+    caught_up_at: datetime | None = moment(default=None)  # a help desk's conversations have been read up to here
 
 
 class ReconciliationRow(SQLModel, table=True):

@@ -10,3 +10,4 @@ down_revision = "0001"
 def upgrade() -> None:
     op.add_column("refunds", sa.Column("taken_by", sa.String()))
     op.add_column("refunds", sa.Column("taken_at", sa.DateTime()))
+    op.add_column("channels", sa.Column("caught_up_at", sa.DateTime()))
