@@ -30,7 +30,18 @@ class StatedTotal(Value):
     minor: int
 
 
+class InShop(Value):
+    """What the shop's own system has refunded, taken back or removed, apart from the desk's refunds."""
+
+    units: dict[int, int] = {}  # line number: units
+    shipping: bool = False  # some of it, or all
+    placed: int = 0  # minor units of the outside refunds that were for these
+
+
 class Order(Value):
+    # A slot is neither copied nor compared, so a changed order never keeps the index of the old one.
+    __slots__ = ("_by_number",)
+
     id: str
     customer_email: str  # empty for a sale over the counter, which no sender owns
     customer_name: str = ""
@@ -48,6 +59,7 @@ class Order(Value):
     shipping: Money
     refunded_outside: Money
     refunded_history: tuple[StatedTotal, ...] = ()  # each value of `refunded_outside`, oldest first
+    in_shop: InShop | None = None
     outstanding: Money | None = None  # the part of the total that the customer has not paid
     disputed: bool = False
     provider_dispute: bool = False  # the payment provider reported it, so no file can end it
@@ -67,7 +79,11 @@ class Order(Value):
         return total - min(self.outstanding, total) if self.outstanding else total
 
     def line(self, number: int) -> Line:
-        return next(line for line in self.lines + self.removed_lines if line.number == number)
+        index: dict[int, Line] | None = getattr(self, "_by_number", None)
+        if index is None:
+            index = {line.number: line for line in self.removed_lines + self.lines}
+            object.__setattr__(self, "_by_number", index)
+        return index[number]
 
     def anonymous(self) -> "Order":
         return self.but(customer_email="", customer_name="", payment_ref=None, refunded_history=())

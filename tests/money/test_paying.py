@@ -184,7 +184,7 @@ def test_a_restored_desk_that_finds_another_amount_under_its_key_counts_it_and_a
         ({"payment_ref": "another"}, "proposed"),
         ({"refunded_outside": usd(40)}, "proposed"),
         ({"refunded_outside": usd(61)}, "cancelled"),
-        ({"refunded_outside": usd(60)}, "succeeded"),
+        ({"refunded_outside": usd(60)}, "proposed"),
     ],
 )
 def test_a_change_that_makes_an_approval_unsafe_brings_its_case_back(till, change, state):

@@ -10,10 +10,10 @@ from sqlmodel import col, or_, select
 from core.desk.context import Tx
 from core.model.errors import NotFound
 from core.model.money import Money
-from core.model.order import Ledger, Order, Pick
+from core.model.order import InShop, Ledger, Order, Pick
 from core.model.refund import RESERVING, SPENDING, Proposal, Refund, RefundState
 from core.rules.money.outside import combined
-from db.tables.refunds import OutsideRefundRow, RefundRow
+from db.tables.refunds import DispositionRow, OutsideRefundRow, RefundRow
 
 CUSTOMER_WINDOW = timedelta(days=30)
 _OF_ORDER = select(RefundRow).where(RefundRow.order_key == bindparam("order")).order_by(col(RefundRow.sequence))
@@ -25,11 +25,26 @@ _OF_CUSTOMER = select(RefundRow.key, RefundRow.currency, RefundRow.amount).where
 _OUTSIDE = select(OutsideRefundRow.on_top_of, OutsideRefundRow.amount).where(
     OutsideRefundRow.order_key == bindparam("order"), ~col(OutsideRefundRow.failed)
 )
+_APPROVED_ON = select(DispositionRow.evidence).where(
+    DispositionRow.refund_key == bindparam("key"), DispositionRow.kind == "approved", DispositionRow.standing
+)
 
 
 def ledger_of(tx: Tx, order: Order, *, without: str | None = None) -> Ledger:
     """`without` leaves out the refund of that key."""
-    return summed(order, refunded_outside(tx, order), [row for row in rows_of(tx, order) if row.key != without])
+    rows = {row.key: row for row in rows_of(tx, order)}
+    judged = rows.pop(without, None) if without else None
+    return ledger_with(tx, order, list(rows.values()), judged)
+
+
+def ledger_with(tx: Tx, order: Order, rows: Sequence[RefundRow], judged: RefundRow | None = None) -> Ledger:
+    """Of these refunds. `judged` is one that is left out of them, to see whether it fits."""
+    outside, unclear = _outside(tx, order)
+    ledger = summed(order, outside, rows, judged)
+    if not unclear:
+        return ledger
+    decided = sum(unclear_seen(tx, row) for row in rows if row.authority and row.state in SPENDING)
+    return ledger.but(unclear=max(unclear - decided, 0))
 
 
 def refunds_of(tx: Tx, order: Order) -> tuple[Refund, ...]:
@@ -44,17 +59,38 @@ def customer_refunds(tx: Tx, customer_ref: str, currency: str, *, without: str =
 
 
 def refunded_outside(tx: Tx, order: Order) -> Money:
+    return _outside(tx, order)[0]
+
+
+def unclear_seen(tx: Tx, row: RefundRow) -> int:
+    """What was unclear when people approved this refund, and so what they have decided on."""
+    seen = tx.rows(_APPROVED_ON, key=row.key) if row.approvers else ()
+    return min((evidence["ledger"].get("unclear", 0) for (evidence,) in seen), default=0)
+
+
+def _outside(tx: Tx, order: Order) -> tuple[Money, int]:
+    """What is certain, and how much more it is if the file and the provider have no refund in common."""
     reported = [(row.on_top_of, row.amount) for row in tx.rows(_OUTSIDE, order=order.key)]
-    return Money(combined(order.refunded_outside.minor, reported), order.currency)
+    certain = combined(order.refunded_outside.minor, reported)
+    return Money(certain, order.currency), order.refunded_outside.minor + sum(part for _, part in reported) - certain
 
 
-def summed(order: Order, outside: Money, rows: Sequence[RefundRow]) -> Ledger:
-    spending = [row for row in rows if row.state in SPENDING]
-    units: Counter[int] = Counter()
-    value: Counter[int] = Counter()
+def summed(order: Order, outside: Money, rows: Sequence[RefundRow], judged: RefundRow | None = None) -> Ledger:
+    spending, shop = [row for row in rows if row.state in SPENDING], order.in_shop or InShop()
+    units, value = Counter(shop.units), Counter[int]()
+    for line in order.lines if units else ():
+        if units[line.number]:
+            value[line.number] = line.paid.minor * units[line.number] // max(line.quantity, 1)
     for part in (part for row in spending for part in row.lines):
         units[part["line"]] += part["quantity"]
         value[part["line"]] += part["value"]
+    plain = [row for row in spending if not row.lines and not row.shipping]
+    unplaced = max(outside.minor - shop.placed, 0)
+    if len(order.lines) == 1:
+        # A plain amount that was given with the judged refund in view comes on top of it.
+        unplaced += sum(row.amount for row in plain if judged is None or row.sequence < judged.sequence)
+        if unplaced:
+            value[order.lines[0].number] += unplaced
     paid_out = (amount_of(row) for row in spending if row.state == RefundState.SUCCEEDED)
     return Ledger(
         paid=order.paid,
@@ -62,7 +98,8 @@ def summed(order: Order, outside: Money, rows: Sequence[RefundRow]) -> Ledger:
         reserved=Money.total((amount_of(row) for row in spending if row.state in RESERVING), order.currency),
         taken=dict(units),
         taken_value=dict(value),
-        shipping_taken=any(row.shipping for row in spending),
+        shipping_taken=shop.shipping or any(row.shipping for row in spending),
+        unplaced=0 if len(order.lines) == 1 else unplaced + sum(row.amount for row in plain),
     )
 
 

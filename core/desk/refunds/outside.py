@@ -9,14 +9,14 @@ from core.desk.orders.store import find_order, get_order, owner_ref
 from core.desk.refunds.answers import announce, fail, succeed
 from core.desk.refunds.authority import MANUAL
 from core.desk.refunds.evidence import destination_of, restore_hold
-from core.desk.refunds.ledger import amount_of, as_proposal, refunded_outside, rows_of, summed
+from core.desk.refunds.ledger import amount_of, as_proposal, ledger_with, refunded_outside, rows_of, unclear_seen
 from core.desk.refunds.steps import move, note, provider_key, withdraw_approvals
 from core.desk.versions import current_gateway
 from core.model.access import WORKER, Actor
 from core.model.approval import Cause
 from core.model.errors import DeskError
 from core.model.money import CurrencyMismatch, Money
-from core.model.order import Ledger, Order
+from core.model.order import InShop, Ledger, Order
 from core.model.outcome import Reason
 from core.model.refund import IN_FLIGHT, SPENDING, UNSENT, RefundState
 from core.ports.payments import ProviderRefund
@@ -40,7 +40,8 @@ def order_changed(tx: Tx, order: Order) -> None:
     """Cancel the unsent refunds that no longer fit, and void the approvals that are no longer safe."""
     rows = [row for row in rows_of(tx, order) if row.state in SPENDING]
     kept = [row for row in rows if row.state not in UNSENT]
-    if other := next((row.currency for row in kept if row.currency != order.currency), None):
+    settled = [*kept, *(row for row in rows if row.taken_by)]
+    if other := next((row.currency for row in settled if row.currency != order.currency), None):
         raise CurrencyChanged(order, other)
     if not rows:
         return
@@ -48,16 +49,19 @@ def order_changed(tx: Tx, order: Order) -> None:
     if kept and (refunded := outside + Money.total(map(amount_of, kept), order.currency)) > order.paid:
         _log_over_refund(tx, order, refunded)
     # What is left goes to approved refunds first, and then to the oldest.
-    for row in sorted(unsent, key=lambda row: row.state != RefundState.APPROVED):
-        ledger = summed(order, outside, kept)
+    for row in sorted(unsent, key=lambda row: (not row.taken_by, row.state != RefundState.APPROVED)):
+        ledger = ledger_with(tx, order, kept, row)
         cause = _unsafe(tx, order, ledger, row) if _fits(order, ledger, row) else Cause.NO_LONGER_FITS
+        if cause and row.taken_by:
+            _hold(tx, row, cause)
+            cause = None
         # In shadow mode, a refund made elsewhere is what was meant to happen.
         if cause is Cause.NO_LONGER_FITS or (row.shadow and cause is Cause.REFUNDED_ELSEWHERE):
             drop(tx, WORKER, row, cause)
             continue
         if cause:
             void(tx, WORKER, row, cause)
-            row.outside_seen = outside.minor
+        row.outside_seen = outside.minor if cause else min(row.outside_seen, outside.minor)
         row.customer_ref = owner_ref(tx, order)
         kept.append(row)
 
@@ -117,6 +121,24 @@ def attempt_of(tx: Tx, row: RefundRow, provider: str) -> AttemptRow:
     return attempt
 
 
+def may_be_paid_elsewhere(tx: Tx, order: Order, ledger: Ledger, row: RefundRow) -> bool:
+    """Whether money that nobody had in view for this refund may have been for the same thing."""
+    if row.authority and ledger.unclear > unclear_seen(tx, row):
+        return True
+    outside, shop = refunded_outside(tx, order).minor, order.in_shop or InShop()
+    for_other_lines = outside <= shop.placed and row.lines and not any(part["line"] in shop.units for part in row.lines)
+    return outside > row.outside_seen and not for_other_lines
+
+
+def _hold(tx: Tx, row: RefundRow, cause: Cause) -> None:
+    """It may be paid already, so it stands until its taker records that or gives it back."""
+    if not row.problem:
+        row.problem = f"Its order changed after it was taken: {cause.value.replace('_', ' ')}."
+        names = {"ticket_id": row.ticket_id, "order_id": row.order_id, "refund_key": row.key}
+        record(tx, WORKER, "refund.held", **names, cause=cause.value)
+        hand_to_people(tx, row.ticket_id, Reason.STOP_PAYING_BY_HAND)
+
+
 def _log_over_refund(tx: Tx, order: Order, refunded: Money) -> None:
     """Once for an order. The audit finds such orders by these entries, and need not sum every refund."""
     logged = select(AuditRow.number).where(AuditRow.action == OVER_REFUNDED, AuditRow.order_id == order.id)
@@ -137,7 +159,7 @@ def _fits(order: Order, ledger: Ledger, row: RefundRow) -> bool:
 def _unsafe(tx: Tx, order: Order, ledger: Ledger, row: RefundRow) -> Cause | None:
     since = refunded_outside(tx, order).minor - row.outside_seen
     # The very same amount is most likely this refund, made by hand or forgotten in a restore.
-    if since == row.amount:
+    if since == row.amount or (not row.shadow and may_be_paid_elsewhere(tx, order, ledger, row)):
         return Cause.REFUNDED_ELSEWHERE
     if row.destination is None:
         return None

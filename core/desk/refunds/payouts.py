@@ -14,7 +14,7 @@ from core.desk.refunds.answers import announce, fail
 from core.desk.refunds.authority import MANUAL
 from core.desk.refunds.evidence import destination_of
 from core.desk.refunds.ledger import amount_of, as_proposal, get_refund, ledger_of
-from core.desk.refunds.outside import attempt_of, order_changed, provider_reported
+from core.desk.refunds.outside import attempt_of, may_be_paid_elsewhere, order_changed, provider_reported
 from core.desk.refunds.steps import move
 from core.desk.versions import current_shop
 from core.model.access import WORKER
@@ -175,7 +175,8 @@ def _is_quiet(doubted_at: datetime | None, asked_at: datetime) -> bool:
 
 
 def _still_safe(tx: Tx, row: RefundRow, order: Order) -> bool:
-    fits = amount_of(row) <= ledger_of(tx, order, without=row.key).refundable
+    ledger = ledger_of(tx, order, without=row.key)
+    fits = amount_of(row) <= ledger.refundable and not may_be_paid_elsewhere(tx, order, ledger, row)
     return fits and not order.disputed and row.destination == destination_of(tx, order)
 
 

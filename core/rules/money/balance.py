@@ -1,5 +1,6 @@
 """Whether a refund fits in what is left of its order."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from core.model.errors import BadInput, DeskError
@@ -85,23 +86,27 @@ def require_payable(order: Order, ledger: Ledger, proposal: Proposal) -> None:
 def picks_named(order: Order, ledger: Ledger, names: Sequence[str]) -> tuple[Pick, ...]:
     """From `SKU` (all that is left of it) or `SKU=QUANTITY`. A line with no SKU goes by its item's name."""
     picks: list[Pick] = []
+    called = _lines_by_name(order)
     for text in names:
-        lines, quantity = _lines_called(order, text), None
+        lines, quantity = called.get(text.strip().casefold()), None
         if not lines and "=" in text:
             name, _, count = text.rpartition("=")
             if not (count.isascii() and count.isdigit() and len(count) < 10 and int(count) > 0):
                 raise BadInput(f"“{count[:20]}” is not a quantity. Write it like {name}=2.")
-            lines, quantity = _lines_called(order, name), int(count)
+            lines, quantity = called.get(name.strip().casefold()), int(count)
         if not lines:
             raise NoSuchLine(order, text)
         picks += _spread(lines, ledger, quantity)
     return merged(picks)
 
 
-def _lines_called(order: Order, name: str) -> list[Line]:
-    name = name.strip().casefold()
-    by_sku = [line for line in order.lines if line.sku and line.sku.casefold() == name]
-    return by_sku or [line for line in order.lines if line.item.casefold() == name]
+def _lines_by_name(order: Order) -> dict[str, list[Line]]:
+    by_item, by_sku = defaultdict(list), defaultdict(list)
+    for line in order.lines:
+        by_item[line.item.casefold()].append(line)
+        if line.sku:
+            by_sku[line.sku.casefold()].append(line)
+    return by_item | by_sku
 
 
 def _spread(lines: list[Line], ledger: Ledger, quantity: int | None) -> list[Pick]:

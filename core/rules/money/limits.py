@@ -22,7 +22,9 @@ def reaches_customer_limit(amount: Money, customer_refunds: Money, gateway: Gate
 
 def is_small(amount: Money, ledger: Ledger, customer_refunds: Money, gateway: GatewayPolicy) -> bool:
     return not (
-        needs_specialist(amount, ledger, gateway)
+        ledger.unplaced
+        or ledger.unclear
+        or needs_specialist(amount, ledger, gateway)
         or needs_second_approver(amount, ledger, gateway)
         or reaches_customer_limit(amount, customer_refunds, gateway)
     )

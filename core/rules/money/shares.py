@@ -1,5 +1,6 @@
 """Splitting money so that the parts make the whole, to the last minor unit."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from core.model.money import Money
@@ -20,8 +21,10 @@ def share_out(total: Money, weights: Sequence[int]) -> list[Money]:
 
 def merged(picks: Sequence[Pick]) -> tuple[Pick, ...]:
     """Each line once, in the order's own sequence."""
-    lines = sorted({pick.line for pick in picks})
-    return tuple(Pick(line=n, quantity=sum(pick.quantity for pick in picks if pick.line == n)) for n in lines)
+    units: Counter[int] = Counter()
+    for pick in picks:
+        units[pick.line] += pick.quantity
+    return tuple(Pick(line=n, quantity=units[n]) for n in sorted(units))
 
 
 def left_on(order: Order, ledger: Ledger, line_numbers: Iterable[int]) -> Money:
