@@ -10,7 +10,7 @@ from core.desk.context import Tx
 from core.desk.orders.store import find_order, owner_ref
 from core.desk.packets import last_turns
 from core.desk.policies.store import load_policies
-from core.desk.refunds.ledger import as_refund, customer_refunds, refunded_outside, rows_of, summed
+from core.desk.refunds.ledger import as_refund, customer_refunds, ledger_with, rows_of
 from core.desk.templates import template_texts
 from core.desk.threads import LastMessage, Thread
 from core.desk.versions import current_gateway, current_shop
@@ -71,7 +71,7 @@ def order_facts(tx: Tx, order: Order) -> OrderFacts:
     return OrderFacts(
         order=order.anonymous(),
         owner_ref=owner,
-        ledger=summed(order, refunded_outside(tx, order), refunds),
+        ledger=ledger_with(tx, order, refunds),
         refunds=tuple(as_refund(row).but(approvals=()) for row in refunds),
         customer_refunds=customer_refunds(tx, owner, order.currency),
     )

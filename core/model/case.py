@@ -50,6 +50,7 @@ class Pending(Value):
     whole_order: bool = False
     proposal: Proposal | None = None  # what a "yes" is bound to
     interrupted: bool = False  # the desk has since answered something else
+    unsent: bool = False  # the offer has not reached the customer
 
 
 class Trusted(Value):

@@ -28,10 +28,12 @@ def people_checks(
     # A lane may doubt a short answer that the rules understand.
     forced = bool(reading and reading.force_human and not (request and request.continues))
     doubt = (request and request.doubt) or (f"{read_as} That is not enough." if forced or not sure else "")
+    unseen = bool(request and request.continues and request.continues.unsent)
     return [
         check("Risk", bool(risk_flags), Reason.RISK_FLAG, "No risk was flagged.", f"Flagged: {risks}."),
         check("Person", sure and Intent.WANTS_HUMAN in intents, Reason.CUSTOMER_ASKED_FOR_HUMAN, "None was asked for."),
         check("Ticket", memory.held, Reason.CASE_HELD_BY_PERSON, "No person holds this ticket."),
+        *([check("Offer", True, Reason.REPLY_NOT_SENT, "")] if unseen else []),
         check("Sender", memory.sender_escalated, Reason.SENDER_ESCALATED, "The sender has no escalated case."),
         check("Model", reading is None and needs_reading(snapshot), Reason.MODEL_FAILURE, "No lane failed it."),
         check("Confidence", bool(doubt), Reason.LOW_CONFIDENCE, read_as, doubt),
