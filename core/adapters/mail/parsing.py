@@ -78,7 +78,8 @@ class MailReader:
         if sum(1 for _ in mail.walk()) > MOST_PARTS:
             raise MessageTooLarge(f"The mail is over the limit of {MOST_PARTS} parts.")
         parts = list(_parts(mail))
-        text = storable(_text(parts)).strip()
+        replying = bool(references(mail) or re.match(r"\w{1,4} ?:", header(mail, "subject")))
+        text = storable(_text(parts, replying)).strip()
         kind = kind_of(mail, [part.get_content_type() for part in parts], text, self.own_address)
         if kind is MessageKind.MESSAGE and len(text) > LONGEST_TEXT:
             raise MessageTooLarge(f"The mail has {len(text):,} characters of text, and the limit is {LONGEST_TEXT:,}.")
@@ -140,8 +141,8 @@ def _has_words(part: Mail) -> bool:
     return _is_body(part) and bool(_content(part).strip())
 
 
-def _text(parts: list[Mail]) -> str:
-    texts = [_body(part) for part in parts if _is_body(part)]
+def _text(parts: list[Mail], replying: bool = True) -> str:
+    texts = [_body(part, replying) for part in parts if _is_body(part)]
     for part in parts:
         if part.get_content_type() == "message/rfc822" and isinstance(inner := part.get_payload(0), Mail):
             texts += ["---------- Forwarded message ----------", _text(list(_parts(inner)))]
@@ -153,13 +154,13 @@ def _content(part: Mail) -> bytes:
     return content if isinstance(content, bytes) else b""
 
 
-def _body(part: Mail) -> str:
+def _body(part: Mail, replying: bool) -> str:
     text = decoded(_content(part), part.get_content_charset()).replace("\r\n", "\n").replace("\r", "\n")
     if part.get_content_type() == "text/html":
         text = re.sub(r"data:[\w/+.-]{1,60};base64,[\w+/=\s]+", "", text)
         if len(text) > _LARGEST_HTML:
             raise MessageTooLarge(f"The mail's HTML is over the limit of {_LARGEST_HTML:,} characters.")
-        return html_to_text(text)
+        return html_to_text(text, replying=replying)
     if str(part.get_param("format", "")).lower() == "flowed":
         joint = "" if str(part.get_param("delsp", "")).lower() == "yes" else " "
         return re.sub(r"(?m)^(?!>|-- $)(.*) \n(?![>\n])", rf"\1{joint}", text)

@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from core.adapters.text.html import html_to_text, is_html
+from core.adapters.text.reply_headers import is_reply_header, may_be_wrapped
 
 _LONGEST_MARKER = 300  # a longer line is prose, and no pattern is tried on it
 _INVISIBLE = re.compile(
@@ -16,12 +17,6 @@ def _line(pattern: str) -> re.Pattern[str]:
 
 
 _QUOTED = re.compile(r" {0,3}>(?![$€£=])")
-_WROTE = _line(
-    r"\b(?:wrote|writes|schrieb|a écrit|escribió|escreveu|ha scritto|schreef|geschreven|skrev|kirjoitti|írta"
-    r"|napisał\S*|napsal\S*|написал\S*|пишет|yazdı)(?!\w)|写道|寫道|書きました|작성"
-)
-_OPENS_ATTRIBUTION = _line(r"\W*(?:(?:on|am|le|el|em|op|il|den|dne|w dniu|at)\b|\d|在)")
-_DATED = re.compile(r"\d:\d\d|\b(?:19|20)\d\d\b|\d/\d\d?/\d")
 _ORIGINAL = _line(
     r"[-_= ]{2,}(?:original (?:message|e-?mail)|reply message|ursprüngliche nachricht"
     r"|message d'origine|mensaje original"
@@ -34,12 +29,19 @@ _FORWARDED = _line(
     r"|mensagem encaminhada|(?:begin )?doorgestuurd bericht|пересылаемое сообщение)[-_=: ]*"
 )
 _HEADER = _line(
-    r"\*?(?:(?P<sender>from|von|de|van|da|från|fra|от)|(?P<when>sent|date|gesendet|datum|envoyé|enviado(?: el)?|fecha"
-    r"|verzonden|inviato|data|skickat|дата|отправлено)|(?P<subject>subject|betreff|objet|asunto|assunto|onderwerp"
-    r"|oggetto|ämne|тема)|to|cc|an|à|a|para|aan|till|кому|reply-to|importance) ?:"
+    r"\*?(?:(?P<sender>from|von|de|van|da|från|fra|от|od|lähettäjä|feladó|kimden|发件人|寄件者|差出人|보낸 사람)"
+    r"|(?P<when>sent|date|gesendet|datum|envoyé|enviad[oa](?: el| em)?|fecha|verzonden|inviato|data|skickat|sendt|dato"
+    r"|дата|отправлено|wysłan[eo]|odesláno|lähetetty|elküldve|gönderildi|发送时间|寄件日期|送信日時|보낸 날짜)"
+    r"|(?P<subject>subject|betreff|objet|asunto|assunto|onderwerp|oggetto|ämne|emne|тема|temat|předmět|aihe|tárgy|konu"
+    r"|主题|主旨|件名|제목)|to|cc|an|à|a|para|aan|till|til|do|кому|reply-to|importance) ?[:：]"
+)
+_REPLY_SUBJECT = _line(r"\s*(?:re|aw|sv|antw|res|r|odp|vs|ynt|回复|答复) ?[:：]")
+_ANSWERS_BELOW = _line(
+    r"\b(?:answer\w*|repl(?:y|ies|ied)|responses?|comments?|see)\b[^.\n]{0,20}\b(?:below|in-?line|in (?:red|bold))\b"
 )
 _FORWARD_SUBJECT = _line(r"\s*(?:fwd?|wg|tr|rv|enc) ?:")
 _RULE = re.compile(r"[-_=*~—]{4,}")
+_TITLE = re.compile(r"-{4,}[^-]+-{4,}")  # "Original message", in any language
 _DEVICE = _line(
     r"(?:sent (?:from|via|with|using) (?:my |the )?(?:\w+ ){0,3}?(?:iphone|ipad|android|phone|smartphone|galaxy|samsung"
     r"|blackberry|mobile|tablet|device|mail|gmail|outlook|sparrow|proton)|get outlook for|von meinem \S+ gesendet"
@@ -64,35 +66,54 @@ _SAYS_SOMETHING = _line(
 
 
 def clean(text: str, subject: str = "") -> str:
+    own, forwarded, _ = _without_history(_lines(text), subject)
+    return _joined(_without_signature(own), _without_signature(forwarded))
+
+
+def set_aside(text: str, subject: str = "") -> str:
+    lines, kept = _lines(text), clean(text, subject)
+    *_, unmarked = _without_history(lines, subject)
+    if kept:
+        hidden = unmarked and bool(_ANSWERS_BELOW.search(kept))
+    else:  # a first mail may have its whole request in the subject
+        hidden = unmarked or not subject or bool(_REPLY_SUBJECT.match(subject)) or any(map(_QUOTED.match, lines))
+    return _joined(lines) if hidden else ""
+
+
+def _lines(text: str) -> list[str]:
     text = html_to_text(text) if is_html(text) else text
     text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).replace("\xa0", " ")
-    lines = [line.rstrip() for line in text.splitlines()]
-    if all(_QUOTED.match(line) for line in lines if line):
+    return [line.rstrip() for line in text.splitlines()]
+
+
+def _joined(*parts: list[str]) -> str:
+    return re.sub(r"\n{3,}", "\n\n", "\n\n".join(map("\n".join, parts))).strip()
+
+
+def _without_history(lines: list[str], subject: str) -> tuple[list[str], list[str], bool]:
+    """The sender's own lines, those that they forward, and whether history without ">" ran to the end."""
+    forwarding, replying = _FORWARD_SUBJECT.match(subject), _REPLY_SUBJECT.match(subject)
+    if not replying and all(_QUOTED.match(line) for line in lines if line):
         lines = [line.lstrip("> ") for line in lines]  # pasted, for nothing here answers it
-    own, forwarded = _without_history(lines, forwarding=bool(_FORWARD_SUBJECT.match(subject)))
-    parts = ["\n".join(_without_signature(part)) for part in (own, forwarded)]
-    return re.sub(r"\n{3,}", "\n\n", "\n\n".join(parts)).strip()
-
-
-def _without_history(lines: list[str], *, forwarding: bool) -> tuple[list[str], list[str]]:
-    """The sender's own lines, and those that they forward."""
     own: list[str] = []
     at = 0
     while at < len(lines):
         line = lines[at].strip()
-        history = _is(_ORIGINAL, line) or _opens_headers(lines, at)
+        # Headers at the very top of a first mail are a contact form's.
+        headers = _opens_headers(lines, at) and (replying or any(lines[max(at - 20, 0) : at]))
+        history = _is(_ORIGINAL, line) or headers
         if (_is(_FORWARDED, line) and not line.startswith(">")) or (history and forwarding):
-            return own, _forwarded_text(lines[at + 1 :])
+            return own, _forwarded_text(lines[at + 1 :]), False
         if history:
-            break
+            return own[:-1] if own and _is(_TITLE, own[-1]) else own, [], True
         if length := _attribution_length(lines, at):
             at += length
             if not _quote_follows(lines, at):
-                break  # history without ">" runs to the end
+                return (own, _forwarded_text(lines[at:]), False) if forwarding else (own, [], True)
         else:
             own += [] if _QUOTED.match(lines[at]) else [lines[at]]
             at += 1
-    return own, []
+    return own, [], False
 
 
 def _is(pattern: re.Pattern[str], line: str) -> bool:
@@ -101,7 +122,7 @@ def _is(pattern: re.Pattern[str], line: str) -> bool:
 
 def _opens_headers(lines: list[str], at: int) -> bool:
     """From, a date and a subject together. A contact form's "From:" and "Subject:" alone are not history."""
-    if not _HEADER.match(lines[at].strip()) or not any(lines[max(at - 20, 0) : at]):
+    if not _HEADER.match(lines[at].strip()):
         return False
     headers = [found for line in lines[at : at + 8] if (found := _HEADER.match(line.strip()))]
     return {"sender", "when", "subject"} <= {header.lastgroup for header in headers}
@@ -113,18 +134,11 @@ def _attribution_length(lines: list[str], at: int) -> int:
         return 0
     for length in (1, 2, 3):
         part = lines[at : at + length]
-        joined = " ".join(part)
-        if len(joined) > _LONGEST_MARKER or not part[-1] or (_QUOTED.match(part[-1]) and not _closes_address(part)):
+        if not part[-1] or (_QUOTED.match(part[-1]) and not _closes_address(part)):
             return 0
-        if length > 1 and (
-            not _OPENS_ATTRIBUTION.match(joined) or _opens_dated(part[-1]) or not _DATED.search(part[0])
-        ):
+        if length > 1 and not may_be_wrapped(part):
             return 0
-        if not joined.rstrip("- ").endswith((":", "：")):
-            continue
-        if _quote_follows(lines, at + length) and (_WROTE.search(joined) or ("@" in joined and _DATED.search(joined))):
-            return length
-        if _WROTE.search(joined) and _opens_dated(joined) and re.search(r"@|\d:\d\d", joined):
+        if is_reply_header(" ".join(part), above_quote=_quote_follows(lines, at + length)):
             return length
     return 0
 
@@ -132,10 +146,6 @@ def _attribution_length(lines: list[str], at: int) -> int:
 def _closes_address(lines: list[str]) -> bool:
     """A line may begin with the ">" of an address that was wrapped."""
     return len(lines) > 1 and lines[-2].count("<") > lines[-2].count(">")
-
-
-def _opens_dated(line: str) -> bool:
-    return bool(_OPENS_ATTRIBUTION.match(line) and _DATED.search(line))
 
 
 def _quote_follows(lines: list[str], at: int) -> bool:

@@ -1,9 +1,12 @@
+import base64
 import io
+from pathlib import Path
 
 import pytest
 from PIL import Image
 
 from core.adapters.mail.parsing import MailReader
+from core.adapters.text.cleaning import clean
 from core.model.message import BadMessage, MessageTooLarge
 from tests.support.mail import OUR_SERVER, SHOP, a_mail
 
@@ -131,3 +134,47 @@ def test_what_is_over_a_limit_or_no_mail_is_refused_by_name():
         read(FROM, *(f"Content-Type: multipart/mixed; boundary=b{n}\n\n--b{n}" for n in range(2_000)))
     with pytest.raises(BadMessage, match="not a mail"):
         READER.read(b"%PDF-1.7")
+
+
+HTML, REPLY = "Content-Type: text/html", "In-Reply-To: <offer@shop.example>"
+
+
+@pytest.mark.parametrize(
+    ("opening", "headers"),
+    [
+        ('<blockquote style="margin:0 0 0 40px;border:none">', [REPLY]),
+        ('<blockquote class="webkit-indent-blockquote">', [REPLY]),
+        ("<blockquote>", [REPLY]),
+        ("<p>I wrote to my bank:</p><blockquote>", [REPLY]),
+        ('<blockquote class="gmail_quote" style="border-left:1px solid #ccc">', []),
+    ],
+)
+def test_what_the_customer_indents_is_theirs(opening, headers):
+    mail = read(FROM, HTML, *headers, body=f"<div>It is dented.</div>{opening}I opened a chargeback.</blockquote>")
+    assert clean(mail.text).endswith("I opened a chargeback.")
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        '<blockquote type="cite">',
+        '<blockquote class="gmail_quote">',
+        '<blockquote style="border-left: 1px solid #ccc">',
+        '<div class="yahoo_quoted"><blockquote>',
+        "<div>Shop &lt;help@shop.example&gt; wrote:</div><br><blockquote>",
+        "<div>---- On Tue, 03 Mar 2026 10:02:00 +0000 Shop wrote ---</div><blockquote>",
+    ],
+)
+def test_what_a_mail_program_quotes_is_history(opening):
+    mail = read(FROM, HTML, REPLY, body=f"<div>Yes</div>{opening}Shall we refund $400?</blockquote>And soon")
+    assert clean(mail.text).split() == ["Yes", "And", "soon"]
+
+
+def test_a_heic_photo_is_kept_as_a_jpeg_that_any_browser_shows():
+    mail, photo = a_mail(), (Path(__file__).parent / "red.heic").read_bytes()
+    mail.add_attachment(photo, "application", "octet-stream", filename="IMG_1.HEIC")
+    mail.add_attachment(photo[:-30], "image", "heic", filename="cut.heic")
+    kept, cut = READER.read(bytes(mail)).attachments
+    shown = Image.open(io.BytesIO(base64.b64decode(kept.content_base64)))
+    assert (kept.media_type, shown.format, shown.size) == ("image/jpeg", "JPEG", (96, 64))
+    assert shown.getpixel((9, 9))[0] > 240 and not cut.content_base64

@@ -1,7 +1,7 @@
 import pytest
 
 from core.adapters.text.charsets import decoded
-from core.adapters.text.cleaning import clean
+from core.adapters.text.cleaning import clean, set_aside
 
 NEW = "The lamp is dented."
 
@@ -18,6 +18,22 @@ NEW = "The lamp is dented."
         "\n\nLe 2 mars 2026 à 09:15, Shop a écrit :\n> 400 € ?",
         "\n\n2026-03-02 9:15 GMT+01:00 Shop <help@shop.example>:\n> $400?",
         "\n\nShop <help@shop.example> wrote:\n\n>Shall we refund $400?",
+        "\n\n---- On Tue, 03 Mar 2026 10:02:00 +0000 help@shop.example wrote ----\n\nShall we refund $400?",
+        "\n\n---- On Tue, 03 Mar 2026 10:02:00 +0000 Shop\n<help@shop.example> wrote ---\n\nShall we refund $400?",
+        "\n\n---- Ein Di, 03 Mär 2026 10:02:00 +0100 Shop <help@shop.example> hat geschrieben ----\n\n400 €?",
+        "\n\n---- Shop <help@shop.example> wrote ----\n\nShall we refund $400?",
+        "\n\nOn Tue, Mar 3, 2026 at 10:02 AM Shop <help@shop.example> wrote\n\nShall we refund $400?",
+        "\n\nAm Di., 3. März 2026 um 10:02 Uhr schrieb Shop <\nhelp@shop.example>:\n\n400 €?",
+        "\n\nLe mar. 3 mars 2026 à 10:02, Shop <help@shop.example> a\nécrit :\n\n400 € ?",
+        "\n\ntis 3 mars 2026 kl. 10:02 skrev Shop <\nhelp@shop.example>:\n\n> 400 kr?",
+        "\n\nwt., 3 mar 2026 o 10:02 Shop <help@shop.example>\nnapisał(a):\n\n400 zł?",
+        "\n\nвт, 3 мар. 2026 г. в 10:02, Shop <\nhelp@shop.example>:\n\n400?",
+        "\n\n2026年3月3日(火) 10:02 Shop <help@shop.example>:\n\n400?",
+        "\n\nVào Th 3, 3 thg 3, 2026 lúc 10:02 Shop <help@shop.example> đã\nviết:\n\n400?",
+        "\n\nShop <help@shop.example> schrieb am Di., 3. März 2026,\n10:02:\n\n400 €?",
+        "\n\nOn Tuesday, March 3, 2026,\n10:02 AM, Shop wrote:\n\nShall we refund $400?",
+        "\n\n-------- Oprindelig meddelelse --------\nFra: Shop\nDato: mandag\nEmne: Hej\n\n400 kr?",
+        "\n\nOd: Shop <help@shop.example>\nWysłano: 3 marca 2026 10:02\nDo: Robin\nTemat: Lampa\n\n400 zł?",
         "\n\n-----Original Message-----\nFrom: Shop\nSent: Monday\n\nShall we refund $400?",
         "\n\n________________________________\nFrom: Shop\nTo: Robin\nSent: Monday\nSubject: Hi\n\n$400?",
         "\n\nVon: Shop\nGesendet: Montag\nAn: Robin\nBetreff: Hallo\n\n400 €?",
@@ -48,6 +64,10 @@ def test_answers_between_and_below_quoted_lines_stay():
         "It cost <50 and >$20 of that was shipping.\n>$20, really.",
         "Sent from my office back to you last week, and still no refund.",
         "Thanks",
+        "On 2 March 2026 at 10:02 I wrote to help@shop.example\nand nobody answered.",
+        "On 2 March 2026 at 10:02 I wrote this to help@shop.example:\nI will open a chargeback.",
+        "I paid on 2 March 2026 at 10:02 as robin@example.com:\nthe lamp is dented.",
+        "Name: Robin\nEmail: robin@example.com\nDate: 2 March 2026 10:02\nMessage:\nthe lamp is dented.",
     ],
 )
 def test_what_only_looks_like_history_or_a_signature_stays(text):
@@ -99,3 +119,38 @@ def test_invisible_characters_cannot_hide_a_word():
 )
 def test_text_is_decoded_whatever_its_label_says(text, charset, label):
     assert decoded(text.encode(charset), label) == text
+
+
+def test_the_line_above_a_reply_header_is_not_taken_for_its_start():
+    own = "On 2 March 2026 it came dented"
+    assert clean(f"{own}\ntis 3 mars 2026 kl. 10:02 skrev Shop <help@shop.example>:\n> 400 kr?") == own
+
+
+@pytest.mark.parametrize(
+    ("text", "subject"),
+    [
+        ("> Shall we refund $400?\n> Reply yes.", "Re: Lamp"),
+        ("On 2 Mar 2026 at 09:15, Shop wrote:\n\nShall we refund $400? YES", "Lamp"),
+        ("From: Shop\nSent: Monday\nTo: Robin\nSubject: Lamp\n\nShall we refund $400? Yes", "AW: Lamp"),
+        ("Sent from my iPhone", "Re: Lamp"),
+    ],
+)
+def test_a_message_with_no_words_of_its_own_is_set_aside_whole(text, subject):
+    assert (clean(text, subject), set_aside(text, subject)) == ("", text)
+
+
+def test_answers_typed_into_unmarked_history_are_set_aside():
+    text = "My answers are below in red.\n\n-----Original Message-----\nIs it opened? No, and I want a lawyer"
+    assert set_aside(text, "RE: Lamp") == text
+
+
+@pytest.mark.parametrize(
+    ("text", "subject"),
+    [
+        ("Yes\n\n> Shall we refund $400?", "Re: Lamp"),
+        ("Sent from my iPhone", "Refund order R1001"),
+        ("Answers inline.\n> Is it opened?\nNo", "Re: Lamp"),
+    ],
+)
+def test_nothing_is_set_aside_where_the_request_can_be_read(text, subject):
+    assert set_aside(text, subject) == ""
