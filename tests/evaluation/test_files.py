@@ -130,3 +130,17 @@ def test_a_date_on_one_line_shows_how_to_read_those_on_the_others():
 def test_labelled_texts_may_be_an_array_copied_from_a_web_page():
     text = '[\n{"text": "My\xa0cafe\u0301, ] // x", "intent": "Other.",},\n]'
     assert parse_examples(text, "f") == [("My café, ] // x", ("other",))]
+
+
+@pytest.mark.parametrize("minor", ["5.00", "5.0", "5.", "1,250", "1_250", 5.0, 5.5, True, False])
+def test_minor_units_that_are_no_whole_number_are_refused(minor):
+    for place in (("order", "shipping", "minor"), ("ledger", "taken_value", "1"), ("ledger", "unplaced")):
+        fields = json.loads(
+            next(line for line in as_jsonl("s", Terms(), release_set().fixtures).splitlines() if '"ledger"' in line)
+        )
+        parent = fields["orders"][0]
+        for step in place[:-1]:
+            parent = parent.setdefault(step, {})
+        parent[place[-1]] = minor
+        with pytest.raises(BadFile, match=rf"line 1: “orders.0.{'.'.join(place)}” is .* such as 3500 for 35.00"):
+            parse_set(json.dumps(fields), "f")

@@ -1,6 +1,7 @@
 """A set as JSON Lines: an optional first line about the set, then one whole fixture a line."""
 
 import json
+import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC
 from difflib import get_close_matches
@@ -22,6 +23,7 @@ from core.rules.policy.regions import region_code
 from core.rules.respelling import date_order_in, validated
 
 FORMAT = 1
+_IN_MINOR_UNITS = {"minor", "taken_value", "placed", "unplaced", "unclear"}
 
 
 class BadFixture(BadInput):
@@ -85,6 +87,8 @@ class _Reader:
         if "set" in fields and "turns" not in fields:
             self._read_heading(validated(_Heading.model_validate, _without_remarks(fields, _Heading), self._date_order))
             return None
+        _require_whole_minor_units(fields.get("orders"), ("orders",))
+        _require_whole_minor_units(fields.get("memory"), ("memory",))
         fixture = validated(Fixture.model_validate, _without_remarks(fields, Fixture), self._date_order)
         check_fixture(fixture)
         if fixture.id in self._ids:
@@ -128,6 +132,18 @@ def _without_remarks(fields: dict[str, Any], model: type[Value]) -> dict[str, An
         or any(word in key.lower() for word in ("expect", *Expected.model_fields))
         or get_close_matches(key[:100].lower(), ours, cutoff=0.7)
     }
+
+
+def _require_whole_minor_units(value: Any, place: tuple[str, ...]) -> None:
+    """Whoever writes "5.00" or 5.0 means five of the currency, and it would be read as five cents."""
+    if isinstance(value, dict | list):
+        for key, part in value.items() if isinstance(value, dict) else enumerate(value):
+            _require_whole_minor_units(part, (*place, str(key)[:40]))
+    elif value is not None and _IN_MINOR_UNITS.intersection(place) and not re.fullmatch(r"-?[0-9]+", str(value)):
+        raise BadFixture(
+            f"“{'.'.join(place)}” is “{str(value)[:60]}”. "
+            "It must be a whole number of minor units, such as 3500 for 35.00."
+        )
 
 
 def _faults(fixture: Fixture) -> Iterator[str]:
