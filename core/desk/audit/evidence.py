@@ -71,7 +71,7 @@ def open_disposition(desk: Desk, actor: Actor, number: int) -> Dossier:
             refund=tx.session.get(RefundRow, row.refund_key) if row.refund_key else None,
             steps=list(tx.session.exec(steps)),
             entries=entries,
-            seal=_seal(row, entries),
+            seal=_seal(tx, row, entries),
         )
 
 
@@ -100,8 +100,8 @@ def _turns_up_to(tx: Tx, decision: DecisionRow) -> tuple[Turn, ...]:
     return tuple(Turn.model_validate({"speaker": t.speaker, "text": t.text}) for t in rows[:end][-TURNS_IN_A_PACKET:])
 
 
-def _seal(row: DispositionRow, entries: list[dict[str, Any]]) -> Literal["intact", "broken", "missing"]:
+def _seal(tx: Tx, row: DispositionRow, entries: list[dict[str, Any]]) -> Literal["intact", "broken", "missing"]:
     for entry in entries:
         if entry["details"].get("disposition") == row.number:
-            return "intact" if entry["hash"] == entry_hash(entry) and matches_entry(row, entry) else "broken"
+            return "intact" if entry["hash"] == entry_hash(entry) and matches_entry(tx, row, entry) else "broken"
     return "missing"

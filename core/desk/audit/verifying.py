@@ -19,6 +19,7 @@ from core.model.errors import BadInput
 from core.model.money import Money
 from core.model.value import Value
 from core.rules.chain import AuditBroken, Link, digest, follow
+from db.tables.audit import AuditRow
 from db.tables.refunds import DispositionRow
 
 _LONGEST_LINE = 16 * 2**20
@@ -72,10 +73,15 @@ def verify_log(desk: Desk, actor: Actor, kept: Checkpoint | None = None, progres
         return _verified(last.number, sealed.count, last, kept)
 
 
-def matches_entry(row: DispositionRow, entry: dict[str, Any]) -> bool:
-    details = entry["details"]
-    logged = entry["actor"], entry["idempotency_key"], details.get("amount"), details.get("evidence")
-    return logged == (row.decider, row.refund_key, Money(row.amount, row.currency).plain, digest(row.evidence))
+def matches_entry(tx: Tx, row: DispositionRow, entry: dict[str, Any]) -> bool:
+    details, stored = entry["details"], digest(row.evidence)
+    if (sealed := details.get("evidence")) != stored:  # an erasure seals anew what it rewrites
+        erasures = select(AuditRow).where(AuditRow.action == "evidence.erased", AuditRow.ticket_id == row.ticket_id)
+        for erasure in tx.session.exec(erasures.order_by(col(AuditRow.number))).all():
+            if (erasure.details["number"], erasure.details["before"]) == (row.number, sealed):
+                sealed = erasure.details["after"]
+    logged = entry["actor"], entry["idempotency_key"], details.get("amount"), sealed
+    return logged == (row.decider, row.refund_key, Money(row.amount, row.currency).plain, stored)
 
 
 class _Seals:
@@ -96,7 +102,7 @@ class _Seals:
         rows = {row.number: row for row in self._tx.session.exec(select(DispositionRow).where(named))}
         for entry in seals:
             row = rows.get(entry["details"]["disposition"])
-            if row is None or not matches_entry(row, entry):
+            if row is None or not matches_entry(self._tx, row, entry):
                 raise AuditBroken(f"The disposition that entry {entry['number']} records was changed or removed.")
         self.count += len(seals)
 
