@@ -64,7 +64,7 @@ def button(page, label):
             "No customer opened a case in this period",
         ),
         ("Backlog", "All teams 1 0 1 2", "Overdue: 1; In time: 1", "No case is waiting"),
-        ("Money", "USD Paid 3 1,420.00 USD", "Paid: 900.00 520.00; On its way: - 20.00", "No refund was proposed"),
+        ("Money", "USD Paid 3 1,420.00 USD", "Paid: 900.00 520.00", "No refund was proposed"),
         ("Speed and cost", "Refund request 5", "Mean: ", "No message came"),
         ("Drift", "The mix has moved by 78% against", "This period: 55.6% 22.2%", "No message was read"),
     ],

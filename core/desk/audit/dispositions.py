@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Generic, TypeVar
 
-from sqlalchemy import ColumnElement, or_, select, union
+from sqlalchemy import ColumnElement, and_, case, exists, or_, select, union
+from sqlalchemy.orm import aliased
 from sqlmodel import col
 
 from core.desk.access import use_case
@@ -24,6 +25,14 @@ PAGE_SIZE = 12
 LONGEST_SEARCH = 320
 MOST_FOUND = 5_000
 T = TypeVar("T")
+_later = aliased(DispositionRow)
+# A payment stands on one disposition only: the last approval of its refund.
+_IS_LAST = ~exists().where(
+    col(_later.refund_key) == DispositionRow.refund_key, col(_later.number) > col(DispositionRow.number)
+)
+PAID = case((and_(col(RefundRow.state) == RefundState.SUCCEEDED, _IS_LAST), col(RefundRow.amount)), else_=0).label(
+    "paid"
+)
 
 
 @dataclass(frozen=True)
@@ -47,7 +56,8 @@ class Disposition:
     ticket_id: str
     order_id: str
     key: str | None  # None where the request was declined before any refund was proposed
-    amount: Money
+    amount: Money  # as decided
+    paid: Money  # on this decision, so that a refund counts once
     other_refunds: Money  # of the order, at the time
     clause_id: str | None
     against_verdict: bool
@@ -117,7 +127,7 @@ def page_of(tx: Tx, conditions: Sequence[ColumnElement[bool]], page: int) -> Pag
 def dispositions_numbered(tx: Tx, numbers: Sequence[int | None]) -> list[Disposition]:
     columns = [column for column in DispositionRow.__table__.c if column.name != "evidence"]  # type: ignore[attr-defined]
     order_id = col(DispositionRow.evidence)[("order", "id")].as_string().label("order_id")
-    query = select(*columns, order_id, col(RefundRow.state)).where(col(DispositionRow.number).in_(numbers))
+    query = select(*columns, order_id, col(RefundRow.state), PAID).where(col(DispositionRow.number).in_(numbers))
     query = query.outerjoin(RefundRow, col(RefundRow.key) == DispositionRow.refund_key)
     found = {row.number: _as_disposition(row) for row in tx.session.connection().execute(query)}
     return [found[number] for number in numbers if number in found]
@@ -133,6 +143,7 @@ def _as_disposition(row: Any) -> Disposition:
         order_id=row.order_id,
         key=row.refund_key,
         amount=Money(row.amount, row.currency),
+        paid=Money(row.paid, row.currency),
         other_refunds=Money(row.other_refunds, row.currency),
         clause_id=row.clause_id,
         against_verdict=row.against_verdict,

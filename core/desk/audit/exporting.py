@@ -12,10 +12,12 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from sqlalchemy import Row, Select, bindparam, func, select
+from sqlalchemy.orm import aliased
 from sqlmodel import col
 
 from core.desk.access import use_case
 from core.desk.audit.checkpoints import CHECKPOINT, DISPOSITIONS, EVENTS, checkpoint_of, last_link
+from core.desk.audit.dispositions import PAID
 from core.desk.audit.log import entries_between, record, stream
 from core.desk.context import Desk, Tx
 from core.model.access import Actor, Permission
@@ -36,6 +38,7 @@ COLUMNS = (
     *("ticket_id", "order_id", "idempotency_key", "amount", "proposed_amount", "currency"),
     *("refund_state", "approvers", "provider", "provider_refund_id"),
     *("verdict", "policy_version", "clause", "overridden_clauses", "route_policy", "lane", "cost_usd", "fingerprint"),
+    "decided_on",
 )
 MOST_ENTRIES_IN_A_ZIP = 200_000
 _CUSTOMER_NAME = select(col(OrderRow.body)["customer_name"].as_string()).where(col(OrderRow.key) == bindparam("key"))
@@ -141,14 +144,28 @@ def _dispositions(tx: Tx, period: Period) -> Iterator[dict[str, object]]:
 def _joined() -> Select[*tuple[Any, ...]]:
     until_then = col(DecisionRow.ticket_id) == DispositionRow.ticket_id, col(DecisionRow.at) <= DispositionRow.at
     lanes = select(col(DecisionRow.lane)).where(*until_then, col(DecisionRow.lane) != "")
+    other = aliased(DispositionRow)
+    first_asked = select(col(other.proposed_amount)).where(col(other.refund_key) == DispositionRow.refund_key)
+    counted_before = (
+        select(col(other.number))
+        .where(col(other.ticket_id) == DispositionRow.ticket_id, col(other.number) < col(DispositionRow.number))
+        .where(col(other.at) >= DecisionRow.at)
+        .correlate_except(other)
+        .exists()
+    )
     return select(
         DispositionRow.__table__,  # type: ignore[attr-defined]
+        PAID,
+        first_asked.order_by(col(other.number)).limit(1).scalar_subquery().label("first_asked"),
         col(RefundRow.state),
         col(RefundRow.approvers),
         col(RefundRow.provider),
         col(RefundRow.provider_refund_id),
         lanes.order_by(col(DecisionRow.message_number).desc()).limit(1).scalar_subquery().label("lane"),
-        select(func.sum(DecisionRow.cost_microusd)).where(*until_then).scalar_subquery().label("microusd"),
+        select(func.sum(DecisionRow.cost_microusd))
+        .where(*until_then, ~counted_before)
+        .scalar_subquery()
+        .label("microusd"),
     ).outerjoin(RefundRow, col(RefundRow.key) == DispositionRow.refund_key)
 
 
@@ -156,6 +173,7 @@ def _cells(tx: Tx, row: Row[Any]) -> dict[str, object]:
     verdict, order_id = row.evidence["verdict"] or {}, row.evidence["order"]["id"]
     documents = [citation["document_id"] for citation in verdict.get("citations", [])]
     dollars, micro = divmod(int(row.microusd or 0), 1_000_000)
+    decided, shown = Money(row.amount, row.currency), Money(row.proposed_amount, row.currency)
     return {
         **row._asdict(),
         "decided_at": row.at.isoformat(timespec="seconds"),
@@ -165,8 +183,10 @@ def _cells(tx: Tx, row: Row[Any]) -> dict[str, object]:
         "against_verdict": "yes" if row.against_verdict else "no",
         "order_id": order_id,
         "idempotency_key": row.refund_key,
-        "amount": Money(row.amount, row.currency).plain,
-        "proposed_amount": Money(row.proposed_amount, row.currency).plain,
+        "amount": Money(row.paid, row.currency).plain,
+        "proposed_amount": Money(row.first_asked, row.currency).plain if row.paid else None,
+        # In words, which no spreadsheet adds up.
+        "decided_on": f"{decided}, changed from {shown}" if decided != shown else str(decided),
         "refund_state": row.state,
         "approvers": " ".join(row.approvers or []),
         "verdict": verdict.get("result"),

@@ -119,7 +119,7 @@ def _refunds(tx: Tx, period: Period) -> Select[Any]:
     reported = select(col(PacketRow.body)["issue"].as_string()).where(*then).order_by(col(PacketRow.version).desc())
     issue = func.coalesce(reported.limit(1).scalar_subquery(), "")
     columns = RefundRow.currency, issue, RefundRow.state, literal(1), RefundRow.amount
-    return _during(period, RefundRow.proposed_at, *columns)
+    return _during(period, RefundRow.proposed_at, *columns).where(~col(RefundRow.shadow))
 
 
 def _approvals(tx: Tx, period: Period) -> Select[Any]:

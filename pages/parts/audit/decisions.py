@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 import streamlit as st
+from markupsafe import Markup
 
 from core.desk.audit import exceptions
 from core.desk.audit.dispositions import Disposition, list_deciders, list_dispositions
@@ -107,15 +108,16 @@ def exception_reports(desk: Desk, actor: Actor, period: Period) -> None:
 
 def _table(key: str, remark: str, found: Sequence[tuple[Disposition, str]]) -> None:
     def cells(one: Disposition, words: str) -> tuple[object, ...]:
-        decided = kit.when(one.at), kind_badges(one), who(one.decider)
-        return *decided, one.ticket_id, one.order_id, kit.money(one.amount or None), words, state_badge(one.state)
+        decision = Markup("{} {}").format(kind_badges(one), kit.muted(one.amount or ""))
+        decided = kit.when(one.at), decision, who(one.decider)
+        return *decided, one.ticket_id, one.order_id, words, state_badge(one.state), kit.money(one.paid or None)
 
     clickable(
         f"{key}-rows",
-        ["When", "Decision", "By", "Ticket", "Order", "Amount", remark, "The refund today"],
+        ["When", "Decision", "By", "Ticket", "Order", remark, "The refund today", "Paid"],
         [(one.number, cells(one, words)) for one, words in found],
         lambda number: st.query_params.update(disposition=str(number)),
-        right=["Amount"],
+        right=["Paid"],
     )
 
 

@@ -1,5 +1,7 @@
 """The figures and charts of Insights. Each says what it counts, and says so when there is nothing to count."""
 
+from itertools import product
+
 import pandas as pd
 import streamlit as st
 
@@ -25,7 +27,6 @@ _STAGES: dict[str, str] = {
     RefundState.REJECTED: "Rejected",
     RefundState.FAILED: "Failed",
 }
-_STAGE_COLOURS = {"Paid": TEAL, "On its way": BLUE, "Awaiting approval": AMBER, "Rejected": GREY, "Failed": RED}
 
 
 def headline(seen: Insights) -> None:
@@ -113,25 +114,25 @@ def money(seen: Insights) -> None:
         currency = currencies[0]
         if len(currencies) > 1:
             currency = st.pills("Currency", currencies, default=currency, required=True, label_visibility="collapsed")
-        one = table[table["currency"] == currency].groupby(["issue", "series"])["minor"].sum().reset_index()
+        paid = table[(table["currency"] == currency) & (table["series"] == "Paid")]
+        one = paid.groupby(["issue", "series"])["minor"].sum().sort_values(ascending=False).reset_index()
         places = decimal_places(currency)
         one = one.assign(
             name=one["issue"].map(lambda issue: _words(issue, "No reason given")), amount=one["minor"] / 10**places
         )
-        by_size = one.assign(size=one.groupby("name")["minor"].transform("sum")).sort_values("size", ascending=False)
-        chart = charts.bars(by_size, "amount", _STAGE_COLOURS, number=f",.{places}f", unit=currency)
-        counts = f"Proposed in the period, in {currency}, by what the customer reported and where they stand now."
-        charts.show(Card("Refunds by reason", counts, chart))
+        chart = charts.bars(one, "amount", {"Paid": TEAL}, number=f",.{places}f", unit=currency)
+        counts = f"Proposed in the period and since paid, in {currency}, by what the customer reported."
+        charts.show(Card("Paid by reason", counts, chart))
     with right:
         totals = table.groupby(["currency", "series"])[["refunds", "minor"]].sum().to_dict("index")
-        rows = (
-            (code, stage, f"{sums['refunds']:,}", kit.money(Money(int(sums["minor"]), code)))
-            for code in currencies
-            for stage in _STAGE_COLOURS
-            if (sums := totals.get((code, stage)))
-        )
-        kit.table(["Currency", "Where they stand", "Refunds", "Amount"], rows, right=["Refunds", "Amount"])
-        st.caption("Currencies are never added together. Cancelled refunds are left out.")
+        rows = []
+        for code, stage in product(currencies, dict.fromkeys(_STAGES.values())):
+            if sums := totals.get((code, stage)):
+                amount = kit.money(Money(int(sums["minor"]), code))
+                rows.append((code, stage, f"{sums['refunds']:,}", *((amount, "") if stage == "Paid" else ("", amount))))
+        headings = ["Currency", "Where they stand", "Refunds", "Paid", "Not paid"]
+        kit.table(headings, rows, right=headings[2:])
+        st.caption("Currencies are never added together. Cancelled refunds, and those of shadow mode, are left out.")
 
 
 def speed_and_cost(seen: Insights) -> None:
