@@ -112,11 +112,23 @@ def reject(key: str, code: str, note: str, no_reply: bool, fingerprint: str | No
 @as_option()
 @json_option
 def payouts(actor: Actor, out: Output) -> None:
-    """Print the refunds to pay by hand, as CSV."""
+    """Take the refunds to pay by hand that no colleague has taken, and print all of yours as CSV."""
     if out.as_json:
-        out.rows(payable.refund.as_json() for payable in by_hand.payout_list(open_desk(), actor))
+        out.rows(payable.refund.as_json() for payable in by_hand.take_payouts(open_desk(), actor))
     else:
         click.echo(by_hand.export_payout_list(open_desk(), actor), nl=False)
+
+
+@refund.command("give-back")
+@click.argument("keys", nargs=-1)
+@click.option("--all", "every", is_flag=True, help="Every refund that you have taken.")
+@as_option()
+@json_option
+def give_back(keys: tuple[str, ...], every: bool, actor: Actor, out: Output) -> None:
+    """Return taken refunds to the payout list, unpaid."""
+    if bool(keys) == every:
+        raise click.UsageError("Give either KEYS or --all.")
+    out.rows((each.as_json() for each in by_hand.give_back(open_desk(), actor, *keys)), empty="You have taken none.")
 
 
 @refund.command("mark-paid")

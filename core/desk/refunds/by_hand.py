@@ -2,12 +2,14 @@
 
 import csv
 import io
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from sqlalchemy import ColumnElement, case
 from sqlmodel import col, select
 
-from core.desk.access import require, use_case
+from core.desk.access import permissions_of, require, use_case
 from core.desk.audit.log import record
 from core.desk.context import Desk, Tx
 from core.desk.orders.store import get_order
@@ -15,19 +17,24 @@ from core.desk.refunds.answers import fail, succeed
 from core.desk.refunds.authority import MANUAL
 from core.desk.refunds.evidence import own_words
 from core.desk.refunds.ledger import as_refund, get_refund
+from core.desk.refunds.outside import order_changed
 from core.desk.refunds.payouts import QUIET
 from core.desk.refunds.proposing import ReasonRequired
 from core.desk.refunds.steps import WrongState
 from core.desk.versions import current_shop
 from core.model.access import Actor, Permission
 from core.model.approval import Cause
-from core.model.errors import BadInput, DeskError
+from core.model.errors import BadInput, DeskError, NotAllowed
 from core.model.refund import Refund, RefundState
 from core.rules.spreadsheet import as_text
 from db.tables.refunds import AttemptRow, RefundRow
 
 LONGEST_REFERENCE = 200
 LONGEST_LIST = 1_000
+IF_HELD = "Do not pay it now. If it is paid and its order does not show that yet, record it. Otherwise give it back."
+ON_PAYOUT_LIST = (
+    (col(RefundRow.state) == RefundState.APPROVED) & (col(RefundRow.provider) == MANUAL) & ~col(RefundRow.shadow)
+)
 _UNSETTLED = (RefundState.UNKNOWN, RefundState.PENDING)
 
 
@@ -54,30 +61,67 @@ class Payable:
     customer_email: str
     payment_ref: str | None
     approved_at: datetime
+    taken_by: str | None
+    taken_at: datetime | None
+    problem: str  # why it must not be paid after all
 
 
 @use_case(Permission.DECIDE_REFUNDS)
-def payout_list(desk: Desk, actor: Actor, *, offset: int = 0, limit: int = LONGEST_LIST) -> list[Payable]:
-    """Approved refunds that a person should pay now, oldest first."""
+def payout_list(desk: Desk, actor: Actor) -> list[Payable]:
+    """Approved refunds to pay by hand: this person's, the free ones, and then colleagues'. It takes none."""
     with desk.read() as tx:
-        return _payables(tx, offset, limit)
+        return [_payable(tx, row) for row in _rows(tx, actor)]
 
 
 @use_case(Permission.DECIDE_REFUNDS)
-def export_payout_list(desk: Desk, actor: Actor) -> str:
-    """As CSV. It names customers, so the export is logged."""
+def take_payouts(desk: Desk, actor: Actor, keys: Collection[str] | None = None) -> list[Payable]:
+    """Take the free rows, or those of them with these keys. Returns them, with those that this person had already."""
     with desk.write() as tx:
-        payables = _payables(tx, 0, LONGEST_LIST)
+        return _take_all(tx, actor, keys)
+
+
+@use_case(Permission.DECIDE_REFUNDS)
+def give_back(desk: Desk, actor: Actor, *keys: str) -> list[Refund]:
+    """Say that these taken rows are unpaid, so that anyone may take them. Without keys, all of this person's."""
+    with desk.write() as tx:
+        own = select(RefundRow).where(ON_PAYOUT_LIST, RefundRow.taken_by == actor.email)
+        rows = [get_refund(tx, key) for key in keys] or tx.session.exec(own).all()
+        for row in rows:
+            if row.state != RefundState.APPROVED:
+                raise WrongState(row, "given back")
+            if row.taken_by:
+                _require_taker(tx, actor, row)
+                _log(tx, actor, "refund.given_back", row, taken_by=row.taken_by)
+                row.taken_by, row.taken_at, row.problem = None, None, ""
+                # While it was taken, nothing could void it.
+                order_changed(tx, get_order(tx, row.order_key))
+        return [as_refund(row) for row in rows]
+
+
+def hold_payout(tx: Tx, actor: Actor, key: str, problem: str) -> None:
+    """Keep a row out of every download until it is recorded as paid or given back."""
+    row = get_refund(tx, key)
+    if row.state == RefundState.APPROVED and not row.problem:
+        _take(tx, actor, row)
+        row.problem = problem
+        _log(tx, actor, "refund.held", row)
+
+
+@use_case(Permission.DECIDE_REFUNDS)
+def export_payout_list(desk: Desk, actor: Actor, keys: Collection[str] | None = None) -> str:
+    """Takes the rows, and gives them as CSV. It names customers, so the export is logged."""
+    with desk.write() as tx:
+        payables = _take_all(tx, actor, keys)
         record(tx, actor, "payout_list.exported", refunds=len(payables))
     sheet = io.StringIO()
     writer = csv.writer(sheet)
-    writer.writerow(
-        ["idempotency_key", "order_id", "customer_name", "customer_email", "payment_ref", "amount", "currency"]
-    )
+    payee = ["customer_name", "customer_email", "payment_ref"]
+    writer.writerow(["idempotency_key", "order_id", *payee, "amount", "currency", "taken_at"])
     for payable in payables:
         refund = payable.refund
         words = [refund.key, refund.order_id, payable.customer_name, payable.customer_email, payable.payment_ref or ""]
-        writer.writerow([*map(as_text, words), refund.amount.plain, refund.amount.currency])
+        taken_at = payable.taken_at and payable.taken_at.isoformat(timespec="seconds")
+        writer.writerow([*map(as_text, words), refund.amount.plain, refund.amount.currency, taken_at])
     return sheet.getvalue()
 
 
@@ -96,8 +140,12 @@ def mark_paid(desk: Desk, actor: Actor, key: str, reference: str) -> Refund:
             require(tx, actor, Permission.SECOND_APPROVAL)
         else:
             _require_on_list(tx, row)
+            _require_taker(tx, actor, row)
         row.provider_refund_id = row.provider_refund_id or reference
+        was_held = row.taken_by and row.problem
         succeed(tx, actor, row, Cause.PAID_BY_HAND)
+        if was_held:
+            order_changed(tx, get_order(tx, row.order_key))
         return as_refund(row)
 
 
@@ -129,23 +177,44 @@ def _require_on_list(tx: Tx, row: RefundRow) -> None:
         raise NotPaidByHand("This approval can still be undone. Try again in a few seconds.")
 
 
-def _payables(tx: Tx, offset: int, limit: int) -> list[Payable]:
+def _require_taker(tx: Tx, actor: Actor, row: RefundRow) -> None:
+    if row.taken_by not in (None, actor.email) and Permission.SECOND_APPROVAL not in permissions_of(tx, actor):
+        raise NotAllowed(
+            f"{row.taken_by} has taken {row.key} to pay it, so only they or a supervisor may record it or give it "
+            "back. If you have paid it, tell them at once."
+        )
+
+
+def _take_all(tx: Tx, actor: Actor, keys: Collection[str] | None) -> list[Payable]:
+    named = [] if keys is None else [col(RefundRow.key).in_(keys)]
+    rows = [row for row in _rows(tx, actor, *named) if row.taken_by in (None, actor.email) and not row.problem]
+    for row in rows:
+        _take(tx, actor, row)
+    return [_payable(tx, row) for row in rows]
+
+
+def _take(tx: Tx, actor: Actor, row: RefundRow) -> None:
+    if row.taken_by is None:
+        row.taken_by, row.taken_at = actor.email, tx.now
+        _log(tx, actor, "refund.taken", row)
+
+
+def _log(tx: Tx, actor: Actor, action: str, row: RefundRow, **details: str) -> None:
+    record(tx, actor, action, ticket_id=row.ticket_id, order_id=row.order_id, refund_key=row.key, **details)
+
+
+def _rows(tx: Tx, actor: Actor, *conditions: ColumnElement[bool]) -> Sequence[RefundRow]:
     shop = current_shop(tx)
     if shop.stopped or shop.shadow:
         why = "The stop switch is on" if shop.stopped else "Shadow mode is on"
         raise PayoutsHalted(f"{why}, so nothing may be paid now.")
-    query = select(RefundRow).where(
-        RefundRow.state == RefundState.APPROVED,
-        RefundRow.provider == MANUAL,
-        ~col(RefundRow.shadow),
-        col(RefundRow.pay_after) <= tx.now,
-    )
-    payables = []
-    for row in tx.session.exec(
-        query.order_by(col(RefundRow.pay_after), col(RefundRow.key)).offset(offset).limit(limit)
-    ).all():
-        order = get_order(tx, row.order_key)
-        payables.append(
-            Payable(as_refund(row), order.customer_name, order.customer_email, order.payment_ref, row.changed_at)
-        )
-    return payables
+    whose = case((col(RefundRow.taken_by) == actor.email, 0), (col(RefundRow.taken_by).is_(None), 1), else_=2)
+    query = select(RefundRow).where(ON_PAYOUT_LIST, col(RefundRow.pay_after) <= tx.now, *conditions)
+    query = query.order_by(whose, col(RefundRow.problem) == "", col(RefundRow.pay_after), col(RefundRow.key))
+    return tx.session.exec(query.limit(LONGEST_LIST)).all()
+
+
+def _payable(tx: Tx, row: RefundRow) -> Payable:
+    order = get_order(tx, row.order_key)
+    payee = order.customer_name, order.customer_email, order.payment_ref
+    return Payable(as_refund(row), *payee, row.changed_at, row.taken_by, row.taken_at, row.problem)

@@ -31,6 +31,7 @@ class Listed:
     changed_at: datetime
     auto_paid: bool
     shadow: bool
+    taken_by: str | None  # from the payout list
 
 
 @dataclass(frozen=True)
@@ -133,7 +134,9 @@ def batch_candidates(desk: Desk, actor: Actor, *, limit: int = 25) -> list[Revie
 
 
 def as_listed(row: RefundRow) -> Listed:
-    return Listed(as_refund(row), row.proposed_at, row.changed_at, row.authority == "auto_pay", row.shadow)
+    return Listed(
+        as_refund(row), row.proposed_at, row.changed_at, row.authority == "auto_pay", row.shadow, row.taken_by
+    )
 
 
 def _matching(desk: Desk, states: Sequence[RefundState], search: str) -> list[ColumnElement[bool]]:

@@ -12,6 +12,7 @@ from core.desk.access import use_case
 from core.desk.audit.log import record
 from core.desk.context import Desk, Tx
 from core.desk.refunds.authority import MANUAL, payout_job
+from core.desk.refunds.by_hand import IF_HELD
 from core.desk.refunds.ledger import as_refund, get_refund
 from core.desk.refunds.listing import Listed, as_listed
 from core.desk.refunds.steps import WrongState
@@ -26,7 +27,7 @@ UNSENT_FOR = timedelta(minutes=10)
 UNPAID_BY_HAND_FOR = timedelta(days=3)
 PENDING_FOR = timedelta(days=7)
 
-Remedy = Literal["retry", "send_back", "cancel", "mark_paid", "mark_failed"]
+Remedy = Literal["retry", "send_back", "cancel", "mark_paid", "mark_failed", "give_back"]
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ def _is_stuck(tx: Tx) -> ColumnElement[bool]:
         (state == RefundState.PENDING) & (since < tx.now - PENDING_FOR),
         (state == RefundState.FAILED) & waits & ~replaced,
         approved & ~shadow & ~by_hand & ((since < tx.now - UNSENT_FOR) | (col(RefundRow.problem) != "")),
-        approved & ~shadow & by_hand & (since < tx.now - UNPAID_BY_HAND_FOR),
+        approved & ~shadow & by_hand & ((since < tx.now - UNPAID_BY_HAND_FOR) | (col(RefundRow.problem) != "")),
     ]
     return state.in_([*IN_FLIGHT, RefundState.FAILED]) & or_(
         *ways, *([] if current_shop(tx).shadow else [approved & shadow])
@@ -116,13 +117,17 @@ def _explain(row: RefundRow, halted: bool) -> Stuck:
     if row.shadow:
         advice = "The desk will not pay it. Cancel it if it was refunded another way, or send it back for approval."
         return stuck("Approved in shadow mode", advice, "send_back", "cancel")
+    if row.taken_by:
+        what = "Held on the payout list" if row.problem else "Taken, and not recorded as paid"
+        advice = IF_HELD if row.problem else "If they have paid it, record the reference. If not, give it back."
+        return stuck(what, f"{row.taken_by} has taken it. {advice}", "mark_paid", "give_back")
     if halted:
         return stuck(
             "Payouts are halted", "It is paid once the stop switch and shadow mode are off.", "send_back", "cancel"
         )
     if row.provider == MANUAL:
-        advice = "It is on the payout list. Check that nobody has paid it, then pay it and record the reference."
-        return stuck("Not paid after three days", advice, "mark_paid", "send_back", "cancel")
+        advice = "Nobody has taken it. Take it on the payout list, pay it, and record the reference."
+        return stuck("Not paid after three days", advice, "send_back", "cancel")
     if row.problem:
         advice = "No money has moved. The worker keeps trying; check the connection under Settings."
         return stuck("The provider cannot take it yet", advice, "retry", "send_back", "cancel")

@@ -30,6 +30,7 @@ def draw(desk: Desk, actor: Actor, key: str) -> None:
                 "Case": kit.case_link(refund.ticket_id),
                 "Key": kit.code(refund.key),
                 "Provider": shown.provider and shown.provider.capitalize(),
+                "Taken to pay by": shown.listed.taken_by,
                 "Reference": refund.provider_refund_id and kit.code(refund.provider_refund_id),
                 "Reason": Markup("<br>").join(_reason(who, words) for who, words in shown.reasons) or None,
             }
@@ -76,6 +77,8 @@ def _actions(desk: Desk, actor: Actor, shown: RefundDetail) -> None:
         st.link_button("Decide it in the queue", kit.case_url(refund.ticket_id), type="primary")
     if refund.state is RefundState.PROPOSED and actor.email in refund.approvals:
         draw_remedies(desk, actor, shown.listed, ["undo"])
+    elif refund.state is RefundState.APPROVED and shown.listed.taken_by:
+        draw_remedies(desk, actor, shown.listed, ["mark_paid", "give_back"])
     elif refund.state is RefundState.APPROVED:
         draw_remedies(desk, actor, shown.listed, ["undo"] if shown.undo_until else ["send_back", "cancel"])
     elif refund.state is RefundState.SUCCEEDED and shown.provider == "manual":

@@ -4,65 +4,115 @@ import streamlit as st
 from markupsafe import Markup
 
 from core.desk.context import Desk
-from core.desk.refunds.by_hand import LONGEST_REFERENCE, Payable, export_payout_list, mark_paid, payout_list
-from core.model.access import Actor
+from core.desk.refunds import by_hand
+from core.desk.refunds.by_hand import Payable
+from core.model.access import Actor, Permission
 from pages.parts import kit
 from pages.parts.refunds.pieces import counted, draw_pager, offset_of, totals, widget_key
+from pages.parts.refunds.remedies import GIVING_BACK
+from pages.parts.session import permissions
 
 PAGE_SIZE = 10
 
 
 def draw(desk: Desk, actor: Actor) -> None:
-    payables = payout_list(desk, actor)
+    payables = by_hand.payout_list(desk, actor)
     if not payables:
-        by_hand = "An approved refund appears here once it can no longer be undone."
+        manual = "An approved refund appears here once it can no longer be undone."
         by_provider = (
             f"Approved refunds are paid through {desk.settings.payments.capitalize()}, so none is paid by hand."
         )
-        kit.empty("Nothing to pay by hand", by_hand if desk.settings.payments == "manual" else by_provider)
+        kit.empty("Nothing to pay by hand", manual if desk.settings.payments == "manual" else by_provider)
         return
-    with st.container(horizontal=True, vertical_alignment="center"):
-        summary = f"{counted(len(payables))} to pay: {totals([payable.refund for payable in payables])}."
-        kit.show(Markup("<b>{}</b> {}").format(summary, kit.muted("Pay each one, then record its reference at once.")))
-        st.download_button(
-            "Download as CSV",
-            # The mark tells Excel that the names are UTF-8.
-            lambda: export_payout_list(desk, actor).encode("utf-8-sig"),
-            file_name=f"payouts-{desk.clock():%Y-%m-%d-%H%M}.csv",
-            mime="text/csv",
-            icon=":material/download:",
-        )
+    _top(desk, actor, payables)
     start = offset_of("payout-page", PAGE_SIZE)
     for payable in payables[start : start + PAGE_SIZE]:
-        _payable(desk, actor, payable)
+        key = widget_key("pay", payable.refund.key, payable.approved_at, payable.taken_at)
+        with st.container(key=f"sheet-{key}"):
+            if payable.problem:
+                kit.callout(by_hand.IF_HELD, "bad", payable.problem)
+            with st.container(horizontal=True, vertical_alignment="center"):
+                _describe(payable, actor)
+                _actions(desk, actor, payable, key)
     draw_pager("payout-page", len(payables), PAGE_SIZE)
 
 
-def _payable(desk: Desk, actor: Actor, payable: Payable) -> None:
-    refund = payable.refund
-    key = widget_key("pay", refund.key, payable.approved_at)
-    with st.form(key), st.container(horizontal=True, vertical_alignment="center"):
-        payment = f", payment {payable.payment_ref}" if payable.payment_ref else ""
-        kit.show(
-            Markup("<b>{}</b> to {} {}<br>{} {}").format(
-                kit.money(refund.amount),
-                payable.customer_name or payable.customer_email or "the buyer",
-                kit.muted(payable.customer_email if payable.customer_name else ""),
-                kit.muted(f"Order {refund.order_id}{payment} · approved {kit.when(payable.approved_at)} · case"),
-                kit.case_link(refund.ticket_id),
+def _top(desk: Desk, actor: Actor, payables: list[Payable]) -> None:
+    refunds = [one.refund for one in payables if one.taken_by in (None, actor.email) and not one.problem]
+    keys = [refund.key for refund in refunds]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        summary = f"{counted(len(refunds))} to pay: {totals(refunds)}." if refunds else "None is left for you to pay."
+        hint = kit.muted("Take a refund before you pay it, so that no colleague pays it too.")
+        kit.show(Markup("<b>{}</b> {}").format(summary, hint))
+        if len(own := [one.refund.key for one in payables if one.taken_by == actor.email and not one.problem]) > 1:
+            _give_back(desk, actor, f"Give back my {len(own):,}", own)
+        st.download_button(
+            "Take all and download",
+            # The mark tells Excel that the names are UTF-8.
+            lambda: by_hand.export_payout_list(desk, actor, keys).encode("utf-8-sig"),
+            file_name=f"payouts-{desk.clock():%Y-%m-%d-%H%M}.csv",
+            mime="text/csv",
+            key=widget_key("download", keys),
+            # The file is made beside the page's next run, which would otherwise still show the rows as free.
+            on_click=_take,
+            args=(desk, actor, keys),
+            icon=":material/download:",
+            disabled=not keys,
+        )
+
+
+def _describe(payable: Payable, actor: Actor) -> None:
+    """Only its taker sees whom to pay."""
+    refund, about = payable.refund, f"Order {payable.refund.order_id}"
+    if payable.taken_by == actor.email:
+        name = payable.customer_name or payable.customer_email or "the buyer"
+        payee = Markup("to {} {}").format(name, kit.muted(payable.customer_email if payable.customer_name else ""))
+        about += f", payment {payable.payment_ref}" if payable.payment_ref else ""
+    else:
+        payee = kit.badge(f"Taken by {payable.taken_by}", "warn") if payable.taken_by else Markup()
+    when = f"taken {kit.when(payable.taken_at)}" if payable.taken_at else f"approved {kit.when(payable.approved_at)}"
+    facts = kit.muted(f"{about} · {when} · case"), kit.case_link(refund.ticket_id)
+    kit.show(Markup("<b>{}</b> {}<br>{} {}").format(kit.money(refund.amount), payee, *facts))
+
+
+def _actions(desk: Desk, actor: Actor, payable: Payable, key: str) -> None:
+    refund, field = payable.refund, f"{key}-reference"
+    if payable.taken_by is None:
+        st.button("Take to pay", key=key, type="primary", on_click=_take, args=(desk, actor, [refund.key]))
+        return
+    if payable.taken_by == actor.email:
+        with st.form(key, border=False, width="content"), st.container(horizontal=True, width="content"):
+            st.text_input(
+                "Reference",
+                key=field,
+                placeholder="The payment’s reference",
+                max_chars=by_hand.LONGEST_REFERENCE,
+                label_visibility="collapsed",
+                width=260,
             )
-        )
-        field = f"{key}-reference"
-        st.text_input(
-            "Reference",
-            key=field,
-            placeholder="The payment’s reference",
-            max_chars=LONGEST_REFERENCE,
-            label_visibility="collapsed",
-            width=260,
-        )
-        st.form_submit_button("Record as paid", type="primary", on_click=_record, args=(desk, actor, refund.key, field))
+            click = desk, actor, refund.key, field
+            st.form_submit_button("Record as paid", type="primary", on_click=_record, args=click)
+    if payable.taken_by == actor.email or Permission.SECOND_APPROVAL in permissions():
+        _give_back(desk, actor, "Give back", [refund.key])
+
+
+def _give_back(desk: Desk, actor: Actor, label: str, keys: list[str]) -> None:
+    def give() -> None:
+        kit.attempt(lambda: by_hand.give_back(desk, actor, *keys), done="Given back.")
+
+    with st.popover(label, key=widget_key("give", keys)):
+        kit.text(GIVING_BACK)
+        st.button("Confirm", key=widget_key("give-now", keys), type="primary", on_click=give)
+
+
+def _take(desk: Desk, actor: Actor, keys: list[str]) -> None:
+    def take() -> None:
+        if missed := len(keys) - len(by_hand.take_payouts(desk, actor, keys)):
+            kit.flash(f"{counted(missed)} can no longer be taken. Pay only what is yours.", "bad")
+
+    kit.attempt(take)
 
 
 def _record(desk: Desk, actor: Actor, key: str, field: str) -> None:
-    kit.attempt(lambda: mark_paid(desk, actor, key, st.session_state.get(field, "")), done="Recorded as paid.")
+    reference = st.session_state.get(field, "")
+    kit.attempt(lambda: by_hand.mark_paid(desk, actor, key, reference), done="Recorded as paid.")

@@ -13,6 +13,8 @@ from pages.parts import kit
 from pages.parts.refunds.pieces import widget_key
 from pages.parts.session import permissions
 
+GIVING_BACK = "Give back only what is unpaid and will not be paid from a download: a colleague may pay it next."
+
 
 @dataclass(frozen=True)
 class _Remedy:
@@ -39,6 +41,13 @@ _REMEDIES = {
         "Recorded as paid.",
         warning="The customer is told that the money has been refunded.",
         asks_for="The payment’s reference",
+    ),
+    "give_back": _Remedy(
+        "Give back",
+        by_hand.give_back,
+        "Given back.",
+        Permission.DECIDE_REFUNDS,
+        warning=GIVING_BACK,
     ),
     "mark_failed": _Remedy(
         "Record as not paid",
