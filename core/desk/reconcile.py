@@ -12,7 +12,8 @@ from core.desk.access import use_case
 from core.desk.audit.log import record
 from core.desk.context import Desk, Tx
 from core.desk.live_orders import on_its_order, orders_paid_by
-from core.desk.refunds.ledger import refunded_outside
+from core.desk.refunds.by_hand import ON_PAYOUT_LIST, hold_payout
+from core.desk.refunds.ledger import amount_of, refunded_outside
 from core.desk.refunds.outside import OVER_REFUNDED, provider_reported
 from core.model.access import Actor, Permission
 from core.model.errors import BadInput
@@ -60,16 +61,19 @@ def reconcile(
     began = desk.clock()
     start = datetime.combine(max(since or date.min, date(2000, 1, 1)), time(), UTC)
     end = datetime.combine(until or date.max, time.max, UTC)
-    listed = read_statement(table, decimal_mark=decimal_mark) if table else _listed(desk, start, end)
+    listed, notes = read_statement(table, decimal_mark=decimal_mark) if table else (_listed(desk, start, end), [])
     blank = Report(
         at=began, by=actor.email, provider=desk.settings.payments, from_file=bool(table), since=since, until=until
-    )
+    ).but(notes=tuple(notes))
     report = _compared(desk, blank, listed, start, end, began)
     if adopt:
         missed = {fault.provider_refund_id for fault in report.breaks if fault.kind.recordable}
         _adopt(desk, [refund for refund in listed if refund.id in missed])
         report = _compared(desk, blank, listed, start, end, began, adopted=missed)
     with desk.write() as tx:
+        for fault in report.breaks:
+            if fault.kind == BreakKind.PAID_NOT_RECORDED and fault.idempotency_key:
+                hold_payout(tx, actor, fault.idempotency_key, "A reconciled file has a payment that may be this one.")
         kept = report.but(breaks=report.breaks[:MOST_BREAKS_KEPT])
         tx.session.add(ReconciliationRow(at=tx.now, report=kept.model_dump(mode="json")))
         facts = {"provider": report.provider, "sha256": table and table.digest, "adopted": adopt}
@@ -135,7 +139,12 @@ def _compared(
             moving = state == RefundState.SUBMITTING or (changed > began and refund_id not in (adopted or ()))
             sent.append(Sent(key, ticket, order, Money(minor, currency), state, own_key, refund_id, expected, moving))
         outside = dict(tx.session.exec(select(OutsideRefundRow.id, OutsideRefundRow.failed)).all())
-        totals, breaks = compare(sent, listed, outside, _over_refunded(tx))
+        # The provider's own list can be recorded, which voids such a row.
+        waiting = (
+            tx.session.exec(select(RefundRow).where(ON_PAYOUT_LIST).order_by(RefundRow.key)) if blank.from_file else ()
+        )
+        unpaid = [Sent(r.key, r.ticket_id, r.order_id, amount_of(r), r.state, r.provider_key, None) for r in waiting]
+        totals, breaks = compare(sent, listed, outside, _over_refunded(tx), unpaid)
     return blank.but(totals=totals, breaks=breaks)
 
 

@@ -21,6 +21,12 @@ class BreakKind(StrEnum):
     MISSING_THERE = "missing_there", "Missing there", "Check the period and the account. The customer may be unpaid."
     UNKNOWN_HERE = "unknown_here", "Unknown here", "It was made elsewhere. Record it; its order must be in the desk."
     AMOUNT_DIFFERS = "amount_differs", "Amount differs", "Find out which amount the customer got."
+    ORDER_DIFFERS = "order_differs", "Order differs", "Find out who got the money. This order’s customer may be unpaid."
+    PAID_NOT_RECORDED = (
+        "paid_not_recorded",
+        "Paid, not recorded",
+        "It is held on the payout list. If this payment is that refund, record it there. If not, give it back.",
+    )
     STATE_DIFFERS = "state_differs", "State differs", "An event was missed. Record what the provider says."
     OVER_REFUNDED = "over_refunded", "Refunded too much", "With refunds made elsewhere, more went back than was paid."
 
@@ -39,6 +45,7 @@ class Break(Value):
     idempotency_key: str | None = None
     ticket_id: str | None = None
     order_id: str | None = None
+    order_there: str | None = None  # where the other side names another
     provider_refund_id: str | None = None
 
     @property
@@ -63,6 +70,7 @@ class Report(Value):
     until: date | None = None
     totals: tuple[Totals, ...] = ()  # one a currency
     breaks: tuple[Break, ...] = ()
+    notes: tuple[str, ...] = ()  # on the file's rows that do not count
 
     @property
     def break_count(self) -> int:

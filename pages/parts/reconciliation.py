@@ -1,5 +1,6 @@
 """The desk's refunds beside the payment provider's."""
 
+from collections.abc import Callable
 from datetime import date
 
 import streamlit as st
@@ -21,15 +22,19 @@ _MARKS = {".": "1,234.50", ",": "1.234,50"}
 def draw(desk: Desk, actor: Actor) -> None:
     form, result = st.columns([2, 5])
     with form:
-        _form(desk, actor)
+        asked = _form(desk, actor)
+    # A refusal takes the place of the last result, which would pass for this file's.
     with result, kit.refusals():
+        if asked:
+            with st.spinner("Comparing…"):
+                asked()
         if report := last_reconciliation(desk, actor):
             _report(desk, actor, report)
         else:
             kit.empty("Not reconciled yet", "Compare the desk with the provider to find refunds that do not agree.")
 
 
-def _form(desk: Desk, actor: Actor) -> None:
+def _form(desk: Desk, actor: Actor) -> Callable[[], Report] | None:
     by_hand = desk.settings.payments == "manual"
     with st.form("reconcile"):
         first, last = st.columns(2)
@@ -45,10 +50,12 @@ def _form(desk: Desk, actor: Actor) -> None:
             else "Without a file, the provider is asked for its list. Without dates, all refunds count."
         )
         asked = st.form_submit_button("Reconcile", type="primary")
-    if asked:
-        with kit.refusals(), st.spinner("Comparing…"):
-            table = read_table(file.getvalue(), HEADINGS) if file else None
-            reconcile(desk, actor, table, since=since, until=until, decimal_mark=mark)
+
+    def compare() -> Report:
+        table = read_table(file.getvalue(), HEADINGS) if file else None
+        return reconcile(desk, actor, table, since=since, until=until, decimal_mark=mark)
+
+    return compare if asked else None
 
 
 def _report(desk: Desk, actor: Actor, report: Report) -> None:
@@ -58,6 +65,8 @@ def _report(desk: Desk, actor: Actor, report: Report) -> None:
         kit.callout(about, "bad", f"{count:,} break{'s' * (count != 1)}.")
     else:
         kit.callout(about, "good", "Everything agrees." if report.totals else "No refunds on either side.")
+    for note in report.notes:
+        kit.text(kit.muted(note))
     if report.totals:
         headings = ("Currency", "Sent by the desk", "At the provider", "Matched", "Made elsewhere", "Breaks")
         rows = [
@@ -85,13 +94,14 @@ def _breaks(report: Report) -> None:
 
 def _row(fault: Break) -> tuple[object, ...]:
     over = fault.kind == BreakKind.OVER_REFUNDED
+    elsewhere = fault.order_there and f"on order {fault.order_there}"
     return (
         kit.badge(fault.kind.label, "warn" if fault.kind == BreakKind.UNKNOWN_HERE else "bad"),
         kit.case_link(fault.ticket_id) if fault.ticket_id else "—",
         fault.order_id or "—",
         kit.code(fault.provider_refund_id) if fault.provider_refund_id else "—",
         _side(fault.here, "paid by the customer" if over else fault.state_here),
-        _side(fault.there, "refunded" if over else fault.state_there),
+        _side(fault.there, "refunded" if over else elsewhere or fault.state_there),
     )
 
 

@@ -5,7 +5,8 @@ from core.desk.refunds.listing import all_refunds
 from core.wiring import system_clock
 from tests.support.browser import serving, settle, visit
 from tests.support.pipeline import Counter
-from tests.support.shop import NOW, SUE, an_order, store_orders
+from tests.support.refunding import approved, refund
+from tests.support.shop import KIM, NOW, SAM, SUE, an_order, store_orders
 
 pytestmark = pytest.mark.browser
 
@@ -28,6 +29,7 @@ def test_a_batch_is_undone_approved_again_and_paid_by_hand_once(desk, clock, bro
         expect(page.get_by_role("button", name="Undo")).to_be_hidden()
 
         page.get_by_role("tab", name="Payout list").click()
+        page.get_by_role("button", name="Take to pay").click()
         page.get_by_label("Reference").fill("BANK-7")
         page.get_by_role("button", name="Record as paid").click()
         expect(page.get_by_text("Nothing to pay by hand")).to_be_visible()
@@ -40,3 +42,46 @@ def test_a_batch_is_undone_approved_again_and_paid_by_hand_once(desk, clock, bro
 
     states = sorted(refund.state for refund in all_refunds(desk, SUE))
     assert states == ["cancelled", "cancelled", "proposed", "succeeded"]
+
+
+def test_two_people_at_the_payout_list_never_get_the_same_row(desk, clock, browser):
+    clock.now, desk.settings.payments = system_clock(), "manual"
+    store_orders(desk, an_order("1001"), an_order("1002"))
+    keys = [approved(desk, "30", ticket=f"T{order}", order=order) for order in ("1001", "1002")]
+
+    with serving(desk.settings.home, REFUND_DESK_PAYMENTS="manual") as server:
+        sam, kim = (visit(browser, server, "/refunds?tab=payout", user=user) for user in (SAM, KIM))
+        expect(kim.get_by_role("button", name="Take to pay")).to_have_count(2)
+        expect(kim.get_by_text("robin@example.com")).to_have_count(0)
+        assert [refund(desk, key).taken_by for key in keys] == [None, None]
+
+        sam.get_by_role("button", name="Take to pay").first.click()
+        expect(sam.get_by_text("robin@example.com")).to_have_count(1)
+        with kim.expect_download() as download:
+            kim.get_by_role("button", name="Take all and download").click()
+        assert [line.split(",")[0] for line in download.value.path().read_text().splitlines()[1:]] == keys[1:]
+        expect(kim.get_by_text(f"Taken by {SAM.email}")).to_be_visible()
+
+        kim.get_by_role("button", name="Give back").click()
+        kim.get_by_role("button", name="Confirm").click()
+        expect(kim.get_by_role("button", name="Take to pay")).to_have_count(1)
+        assert [refund(desk, key).taken_by for key in keys] == [SAM.email, None]
+        sam.context.close()
+        kim.context.close()
+
+
+def test_a_refused_file_takes_the_last_result_off_the_screen(desk, browser):
+    with serving(desk.settings.home) as server:
+        page = visit(browser, server, "/refunds?tab=reconciliation", user=SUE)
+        for content, words in (
+            (b"id,amount,currency\n", "No refunds on either side"),
+            (b"a,b\n1,2\n", "The file needs"),
+        ):
+            with page.expect_response(lambda response: "upload_file" in response.url):
+                file = {"name": "export.csv", "mimeType": "text/csv", "buffer": content}
+                page.locator("input[type=file]").set_input_files(file)
+            settle(page)
+            page.get_by_role("button", name="Reconcile", exact=True).click()
+            expect(page.get_by_text(words)).to_be_visible()
+        expect(page.get_by_text("No refunds on either side")).to_be_hidden()
+        page.context.close()

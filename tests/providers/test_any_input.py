@@ -187,6 +187,6 @@ def test_any_table_is_a_statement_or_refused(data):
     usual = [st.just("re_1"), st.sampled_from(["-1.50", "3"]), st.sampled_from(["usd", "JPY"]), odd, odd]
     rows = data.draw(st.lists(st.tuples(*(cell | odd for cell in usual[: len(headings)])), max_size=2))
     with suppress(DeskError):
-        refunds = read_statement(Table(headings, [(n, list(cells)) for n, cells in enumerate(rows, 2)]))
+        refunds = read_statement(Table(headings, [(n, list(cells)) for n, cells in enumerate(rows, 2)])).refunds
         assert all(refund.amount.minor >= 0 for refund in refunds)
         assert len(compare([], refunds, {})[1]) <= len(rows)

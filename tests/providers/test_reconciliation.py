@@ -26,7 +26,7 @@ def theirs(refund_id, amount="10", state="succeeded", currency="USD", **fields):
 
 
 def statement(text, **options):
-    return read_statement(read_table(text.encode(), HEADINGS), **options)
+    return read_statement(read_table(text.encode(), HEADINGS), **options).refunds
 
 
 @pytest.fixture

@@ -42,6 +42,8 @@ def reconcile(
         open_desk(), actor, table, since=first, until=last, decimal_mark=decimal_mark, adopt=adopt
     )
     out.rows(map(_totals, report.totals), empty="Neither the desk nor the provider has a refund in this period.")
+    for note in report.notes:
+        out.note(note)
     if report.breaks:
         out.note("")
         out.rows(map(_break, report.breaks))

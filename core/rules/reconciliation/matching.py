@@ -1,5 +1,6 @@
 """Pairing the desk's refunds with the provider's, and naming what does not agree."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ MATCHED, OUTSIDE = "matched", "outside"
 
 @dataclass(frozen=True, slots=True)
 class Sent:
-    """A refund that the desk has given to the provider."""
+    """A refund that the desk has given to the provider, or put on the payout list."""
 
     key: str
     ticket_id: str
@@ -31,14 +32,25 @@ Pair = tuple[list[Sent], list[ProviderRefund]]
 
 
 def compare(
-    sent: Sequence[Sent], listed: Iterable[ProviderRefund], outside: Mapping[str, bool], more: Sequence[Break] = ()
+    sent: Sequence[Sent],
+    listed: Iterable[ProviderRefund],
+    outside: Mapping[str, bool],
+    more: Sequence[Break] = (),
+    unpaid: Sequence[Sent] = (),
 ) -> tuple[tuple[Totals, ...], tuple[Break, ...]]:
-    """`outside` tells, by id, whether each known outside refund has failed. `more` are breaks found otherwise."""
+    """`outside` tells, by id, whether each known outside refund has failed. `more` are breaks found otherwise.
+
+    `unpaid` are the rows of the payout list, which a payment that the desk does not know may be for.
+    """
+    of_amount = defaultdict[Money, list[Sent]](list)
+    for own in unpaid:
+        of_amount[own.amount].append(own)
     breaks, counts, here, there = list(more), Counter[tuple[str, str]](), Counter[str](), Counter[str]()
     for ours, theirs in _pairs(sent, listed):
         result = _judged(ours, theirs, outside)
         if isinstance(result, Break):
-            breaks.append(result)
+            meant = _take_meant(theirs, of_amount) if result.kind == BreakKind.UNKNOWN_HERE else []
+            breaks += [_break(BreakKind.PAID_NOT_RECORDED, [own], theirs) for own in meant] or [result]
         elif result:
             counts[theirs[0].amount.currency, result] += 1
         if result:
@@ -97,9 +109,38 @@ def _judged(ours: list[Sent], theirs: list[ProviderRefund], outside: Mapping[str
         return OUTSIDE if outside[theirs[0].id] == failed else _break(BreakKind.STATE_DIFFERS, ours, theirs)
     if _sums(ours) != _sums(theirs):
         return _break(BreakKind.AMOUNT_DIFFERS, ours, theirs)
+    if other := _other_order(ours, theirs):
+        return _break(BreakKind.ORDER_DIFFERS, ours, theirs).but(order_there=other)
     if {own.state for own in ours} != {refund.state for refund in theirs}:
         return _break(BreakKind.STATE_DIFFERS, ours, theirs)
     return MATCHED
+
+
+def _other_order(ours: list[Sent], theirs: list[ProviderRefund]) -> str | None:
+    """The first order against which the list has other money than the desk sent under this reference."""
+    for named in dict.fromkeys(refund.order_id for refund in theirs if refund.order_id):
+        orders = _orders_in(named)
+        there = _sums(refund for refund in theirs if refund.order_id and _orders_in(refund.order_id) == orders)
+        if there != _sums(own for own in ours if _orders_in(own.order_id) <= orders):
+            return named
+    return None
+
+
+def _orders_in(cell: str) -> set[str]:
+    return set(map(order_key, re.split("[,;]", cell)))
+
+
+def _take_meant(theirs: list[ProviderRefund], of_amount: Mapping[Money, list[Sent]]) -> list[Sent]:
+    """The unpaid rows that these payments name. One that names none may be for any row of its amount."""
+    meant = []
+    for refund in theirs:
+        alike = [] if refund.state == "failed" else of_amount.get(refund.amount, [])
+        name = order_key(refund.order_id or refund.id)
+        named = [own for own in alike if name in (order_key(own.order_id), order_key(own.key))]
+        for own in named or ([] if refund.order_id else list(alike)):
+            alike.remove(own)
+            meant.append(own)
+    return meant
 
 
 def _break(kind: BreakKind, ours: list[Sent], theirs: list[ProviderRefund]) -> Break:
