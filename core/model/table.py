@@ -12,6 +12,14 @@ from core.model.errors import BadInput
 # A workbook's numbers and dates keep their type, so they are never ambiguous.
 Cell = str | Decimal | date
 Row = tuple[int, list[Cell]]  # its number in the file, and its cells
+
+
+class Priced(Decimal):
+    """A workbook's number whose format shows a currency."""
+
+    sign = ""
+
+
 UNCALCULATED = "#FORMULA!"  # stands for a formula whose result the workbook does not hold
 
 LARGEST_FILE = 100 * 2**20
@@ -60,3 +68,4 @@ class Table:
     digest: str = ""  # SHA-256 of the file
     notes: tuple[str, ...] = ()  # what the reader assumed or left out
     units: tuple[str, ...] = ()  # of each column, where a row under the header gives them
+    restarts: frozenset[int] = frozenset()  # the rows that follow a repeated header

@@ -1,5 +1,6 @@
 """An order as JSON: the columns of an order file as keys, with the lines' under `lines`."""
 
+import re
 from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
@@ -12,6 +13,7 @@ from core.rules.orders.exports import in_our_terms
 from core.rules.orders.layouts import FIELDS, OWN
 from core.rules.orders.pricing import priced
 from core.rules.orders.sheet import LINE_FIELDS, MOST_LINES
+from core.rules.orders.totals import settle
 
 _OF_LINE = [name for name in FIELDS if name in LINE_FIELDS]
 _OF_ORDER = [name for name in FIELDS if name not in LINE_FIELDS]
@@ -28,9 +30,11 @@ class _Keys(Cells):
         self._place = place
         self._row: Row = (1, [_cell(place + name, value) for name, value in values.items()])
         columns = {name: n for n, name in enumerate(values)}
-        super().__init__(Table(tuple(values), [self._row]), columns, FileOptions(decimal_mark="."))
+        super().__init__(Table(tuple(values), [self._row]), columns, FileOptions())
 
     def about(self, row: Row, name: str, sentence: str) -> str:
+        plain = "2026-03-23" if name.endswith("_at") else "1250.00"
+        sentence = re.sub(r" \(--date-order \w+\)", "", re.sub("Say which.*", f"Write it like {plain}.", sentence))
         return f"{self._place}{name}: “{str(row[1][self.columns[name]])[:60]}” {sentence}"
 
     def required(self, name: str, currency: str = "") -> Any:
@@ -61,7 +65,9 @@ def parse_order(order_id: str, mapping: Mapping[str, Any]) -> Order:
     read = [
         _Keys(f"lines[{n}].", line, _OF_LINE).values(currency, "item", "unit_price") for n, line in enumerate(lines)
     ]
-    return priced(in_our_terms(StatedOrder("The order", facts, read), OWN))
+    stated = in_our_terms(StatedOrder("The order", facts, read), OWN)
+    settle(stated, OWN)
+    return priced(stated)
 
 
 def _cell(name: str, value: Any) -> Cell:

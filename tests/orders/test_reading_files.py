@@ -8,6 +8,7 @@ from core.adapters.tables import header
 from core.adapters.tables import workbook as workbooks
 from core.model.order_file import AmbiguousValue, BadColumns, BadValue
 from core.model.table import FileTooLarge, UnreadableFile
+from core.rules.order_json import parse_order
 from tests.support.order_files import HEADER, orders_in, sample, workbook
 
 CLEAN = sample("orders.csv")
@@ -169,7 +170,9 @@ def test_any_layout_can_be_mapped():
     assert (line.item, line.quantity, str(line.paid)) == ("Чайник", 3, "10.00 EUR")
 
 
-def test_ids_lose_a_point_zero_only_when_all_have_one():
+def test_ids_lose_a_point_zero_unless_others_have_real_decimals():
+    rows = [f'"{name}",a@example.com,USD,Mug,5' for name in ("1001", "A7", "1003.0", "#1004.00", "1005,0")]
+    assert list(orders_in("\n".join([HEADER, *rows]))) == ["1001", "A7", "1003", "#1004", "1005"]
     assert list(orders_in(f"{HEADER}\n7.0,a@example.com,USD,Mug,5\n8.0,a@example.com,USD,Mug,5")) == ["7", "8"]
     assert list(orders_in(f"{HEADER}\n7.0,a@example.com,USD,Mug,5\n7.1,a@example.com,USD,Mug,5")) == ["7.0", "7.1"]
 
@@ -256,3 +259,33 @@ def test_a_row_of_units_says_how_each_column_of_dates_is_written():
 def test_another_name_with_no_address_is_not_taken_for_the_same_customer():
     with pytest.raises(BadValue, match="differs from row 2"):
         orders_in(f"{HEADER},customer_name\nA,a@example.com,USD,Mug,5,Ann\nA,,USD,Cup,5,Bob")
+
+
+@pytest.mark.parametrize("cell", ["26/12/05", "26.12.05", "26-12-05"])
+def test_a_short_year_may_come_first_or_last(cell):
+    with pytest.raises(AmbiguousValue, match=r"26 December 2005.*5 December 2026"):
+        delivered(cell, "25/11/06")
+    assert delivered(cell, date_order="ymd") == date(2026, 12, 5)
+    assert delivered(cell, "25/11/2006") == date(2005, 12, 26)
+
+
+@pytest.mark.parametrize("shown", ['"$"#,##0.00', "[$$-409]#,##0.00", "[$USD] 0.00", r"\£0.00"])
+def test_a_workbook_s_currency_format_must_fit_the_order(shown):
+    rows = [NAMES, ["A", "a@example.com", "EUR", "Mug", 5], ["B", "a@example.com", "EUR", "Mug", 5]]
+    with pytest.raises(BadValue, match=r"Row 3, column unit_price.*EUR"):
+        orders_in(workbook({"E3": shown}, Orders=rows))
+
+
+@pytest.mark.parametrize(
+    ("shown", "currency"), [("#,##0.00 [$€-407]", "EUR"), ("[$-409]0.00", "EUR"), ("0.00 _€", "USD"), ("$0.00", "CAD")]
+)
+def test_a_format_that_names_no_other_currency_is_read(shown, currency):
+    content = workbook({"E2": shown}, Orders=[NAMES, ["A", "a@example.com", currency, "Mug", 5]])
+    assert orders_in(content)["A"].paid.plain == "5.00"
+
+
+@pytest.mark.parametrize("price", ["1,250", "1.250"])
+def test_json_gets_no_guess_at_a_mark(price):
+    body = {"customer_email": "a@example.com", "currency": "EUR", "lines": [{"item": "Mug", "unit_price": price}]}
+    with pytest.raises(AmbiguousValue, match=r"lines\[0\].unit_price.*1250\.00"):
+        parse_order("A", body)

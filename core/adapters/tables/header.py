@@ -42,6 +42,7 @@ def _fit(cells: list[Cell], expected: frozenset[str]) -> Fit:
 def table_under(header_row: int, rows: Iterable[Row], notes: Sequence[str]) -> Table:
     header: list[Cell] = []
     body: list[Row] = []
+    repeats: list[int] = []  # how many rows stood above each repeated header
     cells_read = 0
     for number, cells in rows:
         cells_read += max(len(cells), len(header), 1)
@@ -51,13 +52,17 @@ def table_under(header_row: int, rows: Iterable[Row], notes: Sequence[str]) -> T
             header = _trimmed(cells)
             if len(header) > MOST_COLUMNS:
                 raise FileTooLarge(f"The file is over the limit of {MOST_COLUMNS:,} columns.")
-        elif header and not _is_filler(cells) and (cells := _fitted(number, cells, len(header))) != header:
-            body.append((number, cells))
+        elif header and not _is_filler(cells):
+            if (cells := _fitted(number, cells, len(header))) == header:
+                repeats.append(len(body))
+            else:
+                body.append((number, cells))
     if cells_read > MOST_CELLS or len(body) > MOST_ROWS:
         raise FileTooLarge(f"The file is over the limit of {MOST_ROWS:,} rows or {MOST_CELLS:,} cells. Split it.")
     if not header:
         raise UnreadableFile("The file is empty: it has no row of column names.")
-    table = Table(tuple(" ".join(str(cell).split()) for cell in header), body, notes=tuple(notes))
+    restarts = frozenset(body[n][0] for n in repeats if n < len(body))
+    table = Table(tuple(" ".join(str(cell).split()) for cell in header), body, notes=tuple(notes), restarts=restarts)
     return _with_units(table) if body and gives_units(body[0][1]) else table
 
 

@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from datetime import date, datetime
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 from itertools import islice
 from typing import Any
 
@@ -15,7 +15,7 @@ from openpyxl import load_workbook
 
 from core.adapters.tables.header import ROWS_SEARCHED, best_header, table_under
 from core.model.errors import DeskError
-from core.model.table import UNCALCULATED, Cell, FileTooLarge, Row, Table, UnreadableFile
+from core.model.table import UNCALCULATED, Cell, FileTooLarge, Priced, Row, Table, UnreadableFile
 
 LARGEST_UNPACKED = 250 * 2**20
 LARGEST_OTHER_PART = 10 * 2**20  # styles and the like, which are loaded whole
@@ -125,4 +125,16 @@ def _value(cell: Any) -> Cell:
     if re.fullmatch("00+", shown) and value == int(value):
         return str(int(value)).zfill(len(shown))  # an id shown with its leading zeros
     # Excel keeps 15 digits; the rest is noise from binary fractions.
-    return Decimal(value) if isinstance(value, int) else Decimal(f"{value:.15g}")
+    number = Decimal(value) if isinstance(value, int) else Decimal(f"{value:.15g}")
+    if sign := _sign_in(shown):
+        number = Priced(number)
+        number.sign = sign
+    return number
+
+
+@lru_cache(maxsize=1_000)
+def _sign_in(shown: str) -> str:
+    """In a format, `[$€-407]` is a sign and a locale, and `_€` is a space as wide as the sign."""
+    plain = re.sub(r'\[\$([^]-]*)[^]]*\]|\[[^]]*\]|[_*].|["\\]', r"\1", shown[:255])
+    found = re.search(r"[A-Z]{0,2}[$€£¥₹₩]|\b(?:USD|EUR|GBP|CAD|AUD|JPY|CHF|kr|zł)\b", plain)
+    return found[0] if found else ""

@@ -11,19 +11,16 @@ from db.upkeep import damage
 
 @use_case(Permission.ADMINISTER)
 def examine(desk: Desk, actor: Actor, *, thorough: bool = True) -> list[Check]:
-    checks, fuller = health(desk, actor), [_judges(desk), _file(desk), _whole_log(desk)] if thorough else []
+    checks, fuller = health(desk, actor), [_judge(desk), _file(desk), _whole_log(desk)] if thorough else []
     return list({check.name: check for check in (*checks, *fuller)}.values())
 
 
-def _judges(desk: Desk) -> Check:
-    search, pairs = desk.adapters.search, [("Can I return it?", "Goods may be returned.")]
-    first = desk.adapters.embedder and search.relevance(pairs)
-    second = first and search.second_opinion(pairs)
+def _judge(desk: Desk) -> Check:
+    search = desk.adapters.search
+    judged = desk.adapters.embedder and search.relevance([("Can I return it?", "Goods may be returned.")])
     if search.note:
         return Check("Questions", "warn", search.note)
-    return Check(
-        "Questions", "good", f"{'Both judges are' if second else 'One judge is' if first else 'No judge is'} in use."
-    )
+    return Check("Questions", "good", "The judge is in use." if judged else "No judge is in use.")
 
 
 def _file(desk: Desk) -> Check:

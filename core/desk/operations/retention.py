@@ -37,6 +37,7 @@ def expire(desk: Desk) -> None:
         JOB_IS_FINISHED,
         JobRow.due_at < now - KEEP_FINISHED_JOBS,
         col(JobRow.kind).in_(_FORGETTABLE_JOBS),
+        ~((col(JobRow.kind) == "reply") & (col(JobRow.state) == "withheld")),  # the only record that it was never sent
     )
     codes = select(OwnershipCodeRow.id).where(OwnershipCodeRow.expires_at < now - KEEP_FINISHED_JOBS)
     _in_batches(desk, messages, update(MessageRow).values(raw=None))

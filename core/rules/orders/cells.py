@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from core.model.order_file import BadValue, FileOptions
-from core.model.table import UNCALCULATED, Cell, Row, Table
+from core.model.table import UNCALCULATED, Cell, Priced, Row, Table
 from core.rules.orders import words
 from core.rules.orders.dates import date_in, date_order_of
 from core.rules.orders.numbers import amount_in, check_unit, decimal_mark_of, quantity_in
@@ -14,12 +14,13 @@ from core.rules.orders.units import currency_stated, date_order_stated
 
 AMOUNTS = frozenset(
     {"unit_price", "line_total", "line_discount", "tax", "discount", "shipping", "shipping_tax"}
-    | {"subtotal", "taxes", "total", "outstanding", "refunded"}
+    | {"subtotal", "taxes", "fees", "total", "outstanding", "refunded"}
 )
 DATES = frozenset({"ordered_at", "paid_at", "fulfilled_at", "delivered_at", "cancelled_at"})
-_DEDUCTIONS = ("discount", "line_discount", "refunded", "outstanding")
+_DEDUCTIONS = ("discount", "line_discount", "refunded", "outstanding", "fees")
 _EXACT = ("total", "refunded")
 _ERRORS = {"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!"}
+_FLOATED = re.compile(r"^(#?[0-9]+)[.,]0{1,2}$")
 _UNREAD = object()
 _NO_AMOUNT = {"-", "–", "—", "n/a", "null", "none"}
 _WORDS: dict[str, Callable[[Cell], Any]] = {
@@ -29,7 +30,7 @@ _WORDS: dict[str, Callable[[Cell], Any]] = {
     "sku": words.code_in,
     **dict.fromkeys(("tags", "customer_tags", "order_tags"), words.tags_in),
     **dict.fromkeys(("country", "billing_country"), words.country_in),
-    **dict.fromkeys(("status", "payment_status"), words.status_in),
+    **dict.fromkeys(("status", "payment_status", "line_status"), words.status_in),
     **dict.fromkeys(("disputed", "taxable"), words.flag_in),
 }
 
@@ -43,13 +44,13 @@ class Cells:
         for name in () if options.date_order else DATES & columns.keys():
             self._date_orders[name] = date_order_stated(table, columns[name]) or self._date_orders[name]
         self._signs = {name: currency_stated(table, name, at) for name, at in columns.items() if name in AMOUNTS}
-        self._floated = {name for name in ("order_id", "sku") if name in columns and self._all_floats(name)}
-        self._known: dict[tuple[str, Cell, str], Any] = {}  # most of a column's values repeat
+        self._floated = {name for name in ("order_id", "sku") if name in columns and self._is_whole(name)}
+        self._known: dict[tuple[str, Cell, str, str], Any] = {}  # most of a column's values repeat
 
     def read(self, row: Row, name: str, currency: str = "") -> Any:
         """None for an empty cell."""
         cell = row[1][self.columns[name]]
-        key = (name, cell, currency)
+        key = (name, cell, currency, cell.sign if isinstance(cell, Priced) else "")
         if (value := self._known.get(key, _UNREAD)) is _UNREAD:
             try:
                 value = self._known[key] = self._value(name, cell, currency)
@@ -74,14 +75,16 @@ class Cells:
         of_file = proven_by(set().union(*distinct.values()))
         return {name: of_file or proven_by(cells) for name, cells in distinct.items()}
 
-    def _all_floats(self, name: str) -> bool:
-        """Some programs take a column of ids for numbers, and write 1001 as 1001.0."""
-        cells = (str(cells[self.columns[name]]).strip() for _, cells in self._table.rows)
-        return all(re.fullmatch(r"[0-9]+\.0", cell) for cell in cells if cell)
+    def _is_whole(self, name: str) -> bool:
+        """Some programs take ids for numbers, and write 1001 as 1001.0. Beside 7.1, though, 7.0 is an id."""
+        cells = {str(cells[self.columns[name]]).strip() for _, cells in self._table.rows}
+        return not any(re.fullmatch(r"#?[0-9]+[.,]0*[1-9][0-9]*", cell) for cell in cells)
 
     def _value(self, name: str, cell: Cell, currency: str) -> Any:
+        if name in self._floated and (found := _FLOATED.match(str(cell).strip())):
+            cell = found[1]
         if isinstance(cell, str):
-            cell = cell.strip().removesuffix(".0") if name in self._floated else cell.strip()
+            cell = cell.strip()
             if cell == UNCALCULATED:
                 raise BadValue("is a formula with no saved result. Open the workbook and save it again.")
             if cell in _ERRORS:
@@ -89,11 +92,13 @@ class Cells:
             if not cell or (name in AMOUNTS and cell.casefold() in _NO_AMOUNT):
                 return None
         value = self._reader(name, currency)(cell)
-        if (sign := self._signs.get(name)) and value.minor:
+        shown = cell.sign if isinstance(cell, Priced) and name in AMOUNTS else None
+        for sign, how in ((self._signs.get(name), "stands under"), (shown, "is formatted as")):
             try:
-                check_unit(sign, currency)
+                if sign and value.minor:
+                    check_unit(sign, currency)
             except BadValue:
-                raise BadValue(f"stands under “{sign}”, and the order is in {currency}.") from None
+                raise BadValue(f"{how} “{sign}”, and the order is in {currency}.") from None
         return value
 
     def _reader(self, name: str, currency: str) -> Callable[[Cell], Any]:

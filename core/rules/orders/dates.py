@@ -18,12 +18,11 @@ _LANGUAGES = ("en", "de", "fr", "es", "it", "nl", "pt", "sv", "da")
 
 
 def date_order_of(cells: Iterable[Cell]) -> str | None:
-    """Day first or month first, if these cells prove one and never the other."""
-    proven = set()
-    for cell in cells:
-        if isinstance(cell, str) and len(ways := _readings(_without_time(cell))) == 1:
-            proven.update(ways.keys() - {"ymd"})
-    return proven.pop() if len(proven) == 1 else None
+    """The one order that all these cells allow. A year of four digits in front is no evidence for the others."""
+    readings = (_readings(_without_time(cell)) for cell in cells if isinstance(cell, str))
+    ways = [ways.keys() for ways in readings if ways.keys() - {"ymd"}]
+    possible = set(DATE_ORDERS).intersection(*ways)
+    return possible.pop() if len(possible) == 1 else None
 
 
 def date_in(cell: Cell, order: str | None = None) -> date | None:
@@ -32,7 +31,7 @@ def date_in(cell: Cell, order: str | None = None) -> date | None:
     text = _without_time(str(cell))
     if text in _UNKNOWN:
         return None
-    ways = _readings(text, year_first=order == "ymd")
+    ways = _readings(text)
     if order in ways:
         return ways[order]
     if len(days := set(ways.values())) > 1:
@@ -47,14 +46,13 @@ def _without_time(text: str) -> str:
     return _TIME.sub("", " ".join(unicodedata.normalize("NFKC", text[:100]).casefold().split()).lstrip("'"))
 
 
-def _readings(text: str, *, year_first: bool = False) -> dict[str, date]:
+def _readings(text: str) -> dict[str, date]:
     found = _NUMERIC.fullmatch(text)
     if not found:
         return {}
     first, mark, second, third = found.groups()
-    spellings = {"dmy": (third, second, first), "mdy": (third, first, second)}
-    if year_first or len(first) == 4 or mark == "-":
-        spellings["ymd"] = (first, second, third)
+    spellings = {} if mark == "年" else {"dmy": (third, second, first), "mdy": (third, first, second)}
+    spellings["ymd"] = (first, second, third)
     return {way: day for way, parts in spellings.items() if (day := _day(*parts))}
 
 

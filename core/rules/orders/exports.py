@@ -10,20 +10,10 @@ from core.model.money import Money
 from core.model.order_file import BadValue, StatedOrder
 from core.model.table import MOST_CELLS, Cell, FileTooLarge, Row, Table, heading_key
 from core.rules.orders.layouts import SHOPIFY, Layout
+from core.rules.orders.statuses import meaning_of
 
-# In a shop's own words "pending" often means paid and not yet sent. At Shopify and WooCommerce it means unpaid.
-_UNPAID = {
-    "unpaid",
-    "notpaid",
-    "void",
-    "voided",
-    "pendingpayment",
-    "paymentpending",
-    "awaitingpayment",
-    "paymentfailed",
-}
-_UNPAID_AT_SHOPIFY = _UNPAID | {"pending", "authorized", "expired", "due", "overdue"}
-_UNPAID_AT_WOO = _UNPAID | {"pending", "onhold", "failed", "cancelled", "draft", "checkoutdraft", "trash"}
+_UNPAID_AT_SHOPIFY = {"pending", "authorized", "expired", "due", "overdue", "unpaid", "voided"}
+_UNPAID_AT_WOO = {"pending", "onhold"}
 _ITEM_PARTS = ("name", "sku", "quantity", "total", "tax")
 
 
@@ -33,12 +23,21 @@ def in_our_terms(order: StatedOrder, layout: Layout) -> StatedOrder:
         facts["country"] = facts.get("country") or facts["billing_country"]
     if "first_name" in facts and "customer_name" not in facts:
         facts["customer_name"] = " ".join(filter(None, (facts["first_name"], facts.get("last_name"))))
+    meaning = meaning_of(facts.get("payment_status" if layout is SHOPIFY else "status"))
     if layout is SHOPIFY:
         _from_shopify(order)
     elif layout.is_export:
         _from_woocommerce(order)
     elif facts.get("status"):
-        facts["unpaid"] = heading_key(facts["status"]) in _UNPAID
+        facts["unpaid"] = meaning in ("unpaid", "cancelled")
+    if meaning == "disputed":
+        facts["disputed"] = True
+    facts["all_refunded"] = meaning == "refunded" and not (layout.is_export and facts.get("refunded"))
+    if meaning == "partly refunded" and facts.get("refunded") is None:
+        raise BadValue(
+            f"{order.place}: order {facts['order_id']} is partly refunded, and nothing says how much. "
+            "Give that as refunded, or 0 if this desk made the refund."
+        )
     if layout.is_export:
         order.lines = [line for line in order.lines if line.get("quantity") != 0] or [_stand_in("Removed items", facts)]
     return order
@@ -52,10 +51,15 @@ def _from_shopify(order: StatedOrder) -> None:
         facts["unpaid"] = payment in _UNPAID_AT_SHOPIFY or (payment == "partiallypaid" and not facts.get("outstanding"))
     if payment != "partiallypaid":
         facts.pop("outstanding", None)
-    if payment == "refunded" and not facts.get("refunded"):
-        facts["refunded"] = facts.get("total")
     if facts.get("cancelled_at"):
         facts["status"] = "cancelled"
+    if any(line.get("quantity") == 0 for line in order.lines):
+        facts["lines_incomplete"] = True  # an edit took them off, and the totals may still hold them
+    # A tip is listed as an item, and takes no share of the discount or the tax.
+    tips = [line for line in order.lines if line["item"] == "Tip" and not line.get("sku") and line.get("unit_price")]
+    if 0 < len(tips) < len(order.lines) and facts.get("total"):
+        order.lines = [line for line in order.lines if line not in tips]
+        facts["fees"] = sum((tip["unit_price"] for tip in tips), facts.get("fees") or Money.zero(facts["currency"]))
     _take_off_free_shipping(order)
 
 
@@ -75,14 +79,13 @@ def _take_off_free_shipping(order: StatedOrder) -> None:
 def _from_woocommerce(order: StatedOrder) -> None:
     facts = order.facts
     if status := heading_key(facts.get("status") or ""):
-        facts["unpaid"] = status in _UNPAID_AT_WOO and not facts.get("paid_at")
-    if status == "refunded" and not facts.get("refunded"):
-        facts["refunded"] = facts.get("total")
+        unpaid = status in _UNPAID_AT_WOO or meaning_of(facts["status"]) in ("unpaid", "cancelled")
+        facts["unpaid"] = unpaid and not facts.get("paid_at")
     if (tax := facts.get("shipping_tax")) and facts.get("shipping"):
         facts["shipping"] += tax
         facts["taxes"] = max(facts.get("taxes") or tax, tax) - tax
     if "total" not in facts:
-        facts["discount"] = None  # the items' costs are already net of it
+        facts["discount"] = facts["subtotal"] = None  # the items' costs are already net of the discount
     for line in order.lines:
         line["item"] = html.unescape(line["item"]) or line["item"]
     if "quantity" not in order.lines[0] and "quantity_left" in order.lines[0]:

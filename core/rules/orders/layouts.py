@@ -31,6 +31,7 @@ FIELDS = {
     "discount": "Order's discount",
     "shipping": "Shipping",
     "total": "Order's total",
+    "taxes": "Tax in the order's total",
     "refunded": "Refunded elsewhere",
     "disputed": "Disputed",
     "payment_ref": "Payment reference",
@@ -50,7 +51,7 @@ class Layout:
 OWN = Layout(
     "Refund Desk",
     (),
-    {name: name for name in FIELDS if name not in ("total", "line_total")}
+    {name: name for name in FIELDS if name not in ("total", "taxes", "line_total")}
     | {
         "order_id": "order_id|order number|order no|order",
         "customer_email": "customer_email|email|email address|customer email address",
@@ -83,6 +84,7 @@ SHOPIFY = Layout(
         "sku": "Lineitem sku",
         "line_discount": "Lineitem discount",
         "taxable": "Lineitem taxable",
+        "line_status": "Lineitem fulfillment status",
         "customer_name": "Billing Name|Shipping Name",
         "country": "Shipping Country",
         "billing_country": "Billing Country",
@@ -97,6 +99,7 @@ SHOPIFY = Layout(
         "discount": "Discount Amount",
         "shipping": "Shipping",
         "taxes": "Taxes",
+        "fees": "Duties",
         "total": "Total",
         "outstanding": "Outstanding Balance",
         "refunded": "Refunded Amount",
@@ -126,6 +129,8 @@ WOO_ROWS = Layout(
         "paid_at": "Paid Date",
         "fulfilled_at": "Completed Date",
         "delivered_at": "delivered_at",
+        "subtotal": "Order Subtotal Amount",
+        "fees": "Order Total Fee",
         "discount": "Cart Discount Amount",
         "shipping": "Order Shipping Amount",
         "shipping_tax": "Order Shipping Tax Amount",
@@ -157,6 +162,8 @@ WOO_PACKED = Layout(
         "paid_at": "paid_date",
         "fulfilled_at": "completed_date",
         "delivered_at": "delivered_at",
+        "subtotal": "order_subtotal",
+        "fees": "fee_total",
         "discount": "discount_total",
         "shipping": "shipping_total",
         "shipping_tax": "shipping_tax_total",

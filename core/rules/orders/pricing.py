@@ -7,6 +7,7 @@ from core.model.money import LARGEST_MINOR, Money
 from core.model.order import Line, Order
 from core.model.order_file import BadValue, StatedOrder
 from core.rules.money.shares import share_out
+from core.rules.orders.totals import EXTRA_CHARGES
 from core.rules.orders.updating import matching_lines
 
 _WHEN_EMPTY: dict[str, Any] = {"customer_name": "", "customer_tags": (), "order_tags": ()} | dict.fromkeys(
@@ -46,9 +47,11 @@ def priced(stated: StatedOrder, stored: Order | None = None) -> Order:
         raise BadValue(f"{stated.place}: the total of order {order.id} is over the limit for one amount.")
     if stored:
         order = _with_stored_shares(order, stated, stored)
-    if "unpaid" in facts:
-        order = order.but(outstanding=(order.total if facts["unpaid"] else facts.get("outstanding")) or None)
-    return order
+    if facts.get("unpaid"):  # what was refunded had been paid
+        order = order.but(outstanding=max(order.total - order.refunded_outside, zero) or None)
+    elif "unpaid" in facts:
+        order = order.but(outstanding=facts.get("outstanding") or None)
+    return order.but(refunded_outside=order.paid) if facts.get("all_refunded") else order
 
 
 def _completed(stated: list[Fields], stored: Order | None, zero: Money) -> list[Fields]:
@@ -83,7 +86,9 @@ def _share_discount(stated: StatedOrder, lines: list[Fields], discount: Money) -
 def _share_total(lines: list[Fields], facts: Fields, shipping: Money, discount: Money) -> None:
     """The total is the truth, whether or not the prices include tax."""
     zero, rest = Money.zero(shipping.currency), facts["total"] - shipping
-    goods = sum((line["value"] for line in lines), zero)
+    # Shipping that the file leaves out, and the stored order knows, is part of what the file cannot explain.
+    extra = min(max((facts.get("extra") or zero) - (zero if "shipping" in facts else shipping), zero), rest)
+    goods, rest = sum((line["value"] for line in lines), zero), rest - extra
     if facts.get("lines_incomplete") and (missing := rest - (facts.get("taxes") or zero) - goods) > zero:
         fixed = {"quantity": 1, "tax": zero, "tax_stated": False}
         lines.append({"item": "Items refunded earlier", "unit_price": missing, "value": missing, **fixed})
@@ -92,6 +97,8 @@ def _share_total(lines: list[Fields], facts: Fields, shipping: Money, discount: 
     shares = share_out(rest - sum(taxes, zero) if uneven else rest, weights)
     for line, share, tax in zip(lines, shares, taxes, strict=True):
         line["tax"], line["paid"] = tax, share + tax if uneven else share
+    if extra:
+        lines.append({"item": EXTRA_CHARGES, "quantity": 1, "unit_price": extra, "tax": zero, "paid": extra})
 
 
 def _taxes_on_top(lines: list[Fields], facts: Fields, rest: Money, net: Money) -> tuple[list[Money], bool]:

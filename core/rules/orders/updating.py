@@ -9,6 +9,7 @@ from core.model.money import Money
 from core.model.order import ERASED_DOMAIN, Line, Order
 from core.model.order_file import OrderConflict
 from core.model.refund import RESERVING, Refund, RefundState
+from core.rules.orders.statuses import meaning_of
 
 _ACCEPTED = (RefundState.PENDING, RefundState.SUCCEEDED)
 _SENT = (*_ACCEPTED, RefundState.SUBMITTING, RefundState.UNKNOWN)
@@ -70,6 +71,8 @@ def less_own_refunds(order: Order, refunds: Sequence[Refund]) -> Order:
 
 def updated(stored: Order, new: Order, refunds: Sequence[Refund], *, correct_refunds: bool = False) -> Order:
     """`new`, with the stored line numbers, the stored values of its unset fields, and every known refund."""
+    if refunds and new.currency == stored.currency:
+        new = _beside_own_refunds(stored, new, refunds)
     kept = {name: value for name, value in vars(stored).items() if name not in new.model_fields_set}
     if stored.customer_email.endswith(f"@{ERASED_DOMAIN}"):
         # An old export must not bring an erased customer back.
@@ -92,6 +95,19 @@ def updated(stored: Order, new: Order, refunds: Sequence[Refund], *, correct_ref
     _check_lines(stored, order, refunds)
     _check_total(stored, order, refunds)
     return order
+
+
+def _beside_own_refunds(stored: Order, new: Order, refunds: Sequence[Refund]) -> Order:
+    """A shop marks an order refunded or cancelled after the desk's own refund too."""
+    meaning, zero = meaning_of(new.status), Money.zero(new.currency)
+    if meaning == "refunded":
+        own = Money.total((refund.amount for refund in refunds if refund.state in _ACCEPTED), new.currency)
+        return new.but(refunded_outside=min(new.refunded_outside, max(new.paid - own, zero)))
+    if meaning == "cancelled" and new.outstanding:
+        sent = Money.total((refund.amount for refund in refunds if refund.state in _SENT), new.currency)
+        outside = max(new.refunded_outside, stored.refunded_outside)
+        return new.but(outstanding=max(new.total - sent - outside, zero) or None)
+    return new
 
 
 def _renumbered(stored: Order, new: Order) -> dict[str, tuple[Line, ...]]:
