@@ -11,7 +11,7 @@ from core.desk.context import Desk, Tx
 from core.desk.orders.store import find_order, get_order, put_order
 from core.model.access import WORKER
 from core.model.errors import DatabaseUnavailable, DeskError
-from core.model.order import Order
+from core.model.order import InShop, Order
 from core.ports.payments import OrderSource, Payment, PaymentSource, ProviderRefund
 from db.tables.orders import OrderRow
 
@@ -27,7 +27,7 @@ def refresh_orders(desk: Desk, order_ids: Iterable[str]) -> None:
         return
     try:
         for order_id in wanted:
-            if payment := _payment_for(desk, order_id):
+            if payment := payment_for(desk, order_id):
                 with desk.write() as tx:
                     take_in(tx, payment)
     except DatabaseUnavailable:
@@ -43,6 +43,7 @@ def take_in(tx: Tx, payment: Payment) -> None:
 
     if payment.order:
         _save(tx, payment.order)
+        _place(tx, payment.order, payment.in_shop)
     orders = [get_order(tx, payment.order.id)] if payment.order else orders_paid_by(tx, payment.refs)
     for refund in payment.refunds:
         provider_reported(tx, on_its_order(refund, orders))
@@ -62,7 +63,7 @@ def on_its_order(refund: ProviderRefund, orders: Sequence[Order]) -> ProviderRef
     return refund if refund.order_id or not orders else refund.but(order_id=orders[0].id)
 
 
-def _payment_for(desk: Desk, order_id: str) -> Payment | None:
+def payment_for(desk: Desk, order_id: str) -> Payment | None:
     provider = desk.adapters.payments
     if isinstance(provider, OrderSource):
         return provider.payment_for(order_id)
@@ -85,3 +86,16 @@ def _save(tx: Tx, order: Order) -> None:
     except OrderConflict as conflict:
         # The stored order stands, and the refunds and disputes still count against it.
         log.warning("live order conflicts with a refund", extra={"fault": type(conflict).__name__})
+
+
+def _place(tx: Tx, live: Order, in_shop: InShop) -> None:
+    from core.desk.refunds.outside import order_changed
+    from core.rules.orders.updating import matching_lines
+
+    stored = get_order(tx, live.id)
+    matches = zip(live.lines, matching_lines([vars(line) for line in live.lines], stored), strict=True)
+    units = {own.number: in_shop.units[line.number] for line, own in matches if own and line.number in in_shop.units}
+    before, now = stored.in_shop or InShop(), in_shop.but(units=units)
+    if now != before:
+        put_order(tx, changed := stored.but(in_shop=now))
+        order_changed(tx, changed, lines_hit={n for n, count in units.items() if count > before.units.get(n, 0)})

@@ -6,7 +6,7 @@ from typing import Literal, Protocol, runtime_checkable
 
 from core.model.errors import DeskError
 from core.model.money import Money
-from core.model.order import Order, Pick
+from core.model.order import InShop, Order, Pick
 from core.model.value import Value
 
 
@@ -37,6 +37,7 @@ class Payment(Value):
     refunds: tuple[ProviderRefund, ...] = ()
     disputed: bool | None = None  # None where the provider has never known a dispute
     order: Order | None = None  # where the provider also holds the order
+    in_shop: InShop = InShop()  # by the line numbers of `order`
 
 
 class ProviderRefused(DeskError):

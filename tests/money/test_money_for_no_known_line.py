@@ -112,3 +112,12 @@ def calls_to_price(size):
 
 def test_the_work_of_pricing_a_refund_grows_no_faster_than_its_order():
     assert calls_to_price(400) < 11 * calls_to_price(40)
+
+
+def test_an_outside_refund_of_a_payment_that_orders_share_may_be_for_any_of_them(till):
+    for order in ("K1", "K2"):
+        till.change_order(order, payment_ref="pi_1")
+    key = till.approved(None, "T1", "K2", picks=[Pick(line=1)])
+    till.report(elsewhere(40))
+    till.work()
+    assert (till.state(key), ledger(till, "K2").unclear, till.provider.paid) == ("proposed", 4000, [])

@@ -1,3 +1,4 @@
+import os
 from datetime import date
 
 import pytest
@@ -22,8 +23,8 @@ def a_payout(desk, amount="70.00", **fields):
     return Payout(provider_key="rd_1", order=order(desk), amount=usd(amount), **fields)
 
 
-@pytest.mark.skipif(not published_schema(), reason="SHOPIFY_SCHEMA does not name Shopify's schema")
-@pytest.mark.parametrize("name", ["SHOP", "ORDERS_NAMED", "ORDER", "REFUNDS", "REFUND_CREATE"])
+@pytest.mark.skipif(not (published_schema() or os.environ.get("CI")), reason="SHOPIFY_SCHEMA does not name the schema")
+@pytest.mark.parametrize("name", ["SHOP", "ORDERS_NAMED", "ORDER", "REFUND_LINES", "REFUNDS", "REFUND_CREATE"])
 def test_our_documents_are_valid_and_use_nothing_deprecated(name):
     from graphql import NoDeprecatedCustomRule, parse, specified_rules, validate
 

@@ -1,10 +1,12 @@
 """Shopify's orders and refunds as the desk's values, in the currency that the customer paid in."""
 
+from collections import Counter
+from collections.abc import Iterable
 from datetime import date, datetime
 from typing import Any, Literal
 
 from core.model.money import Money
-from core.model.order import Line, Order
+from core.model.order import InShop, Line, Order
 from core.ports.payments import Payment, ProviderRefund
 from core.rules.money.shares import share_out
 
@@ -25,7 +27,8 @@ def is_disputed(node: Node) -> bool:
 
 def payment_of(node: Node) -> Payment:
     disputed = is_disputed(node) if node["disputes"] else None
-    return Payment(refs=(node["id"],), refunds=refunds_of(node), disputed=disputed, order=_order(node))
+    found = Payment(refs=(node["id"],), refunds=refunds_of(node), disputed=disputed, order=_order(node))
+    return found.but(in_shop=_in_shop(node))
 
 
 def refunds_of(node: Node) -> tuple[ProviderRefund, ...]:
@@ -52,6 +55,48 @@ def refund_of(refund: Node, order: Node) -> ProviderRefund:
         failure=cause and f"Shopify could not pay {'it' if failed == moves else 'a part of it'}: {cause}.",
         created_at=refund["createdAt"],
     )
+
+
+def failed_refunds(order: Node) -> list[Node]:
+    """Shopify keeps their lines and shipping marked as refunded, though no money went back."""
+    return [refund for refund in order["refunds"] if refund_of(refund, order).state == "failed"]
+
+
+def units_in(refunds: Iterable[Node]) -> Counter[str]:
+    units: Counter[str] = Counter()
+    for part in (part for refund in refunds for part in refund["refundLineItems"]["nodes"]):
+        units[part["lineItem"]["id"]] += part["quantity"]
+    return units
+
+
+def units_kept(item: Node) -> int:
+    """`currentQuantity` also leaves out what is in a return or an exchange, whether or not money has moved."""
+    return int(min(item["currentQuantity"], item["refundableQuantity"]))
+
+
+def shipping_refunded(order: Node, *, apart_from: Iterable[Node]) -> bool:
+    return money(order["totalRefundedShippingSet"]).minor > sum(map(_for_shipping, apart_from))
+
+
+def _for_shipping(refund: Node) -> int:
+    ways = refund["refundShippingLines"]["nodes"]
+    return sum(money(way["subtotalAmountSet"]).minor + money(way["taxAmountSet"]).minor for way in ways)
+
+
+def _in_shop(order: Node) -> InShop:
+    apart, placed = [], 0
+    fields = ("subtotalSet",) if order["taxesIncluded"] else ("subtotalSet", "totalTaxSet")
+    for node in order["refunds"]:
+        # The desk's ledger has its own refunds already.
+        if (refund := refund_of(node, order)).provider_key or refund.state == "failed":
+            apart.append(node)
+        else:
+            for_lines = sum(money(part[name]).minor for part in node["refundLineItems"]["nodes"] for name in fields)
+            placed += min(refund.amount.minor, for_lines + _for_shipping(node))
+    excused = units_in(apart)
+    gone = (item["quantity"] - units_kept(item) - excused[item["id"]] for item in order["lineItems"]["nodes"])
+    units = {number: count for number, count in enumerate(gone, 1) if count > 0}
+    return InShop(units=units, shipping=shipping_refunded(order, apart_from=apart), placed=placed)
 
 
 def _state(moves: list[Node]) -> Literal["succeeded", "pending", "failed"]:

@@ -98,11 +98,19 @@ class ShopifyProvider:
 
     def _order(self, gid: str) -> Node | None:
         order: Node | None = self._admin.call(queries.ORDER, id=gid)["order"]
+        if order:
+            self._read_on(order, queries.ORDER, "order", "lineItems")
+            for refund in order["refunds"]:
+                self._read_on(refund, queries.REFUND_LINES, "refund", "refundLineItems")
+        return order
+
+    def _read_on(self, node: Node, document: str, kind: str, field: str) -> None:
+        """Add the later pages of the node's lines."""
         for _ in range(MOST_PAGES_OF_LINES):
-            if not (order and (items := order["lineItems"])["pageInfo"]["hasNextPage"]):
-                return order
-            more = self._admin.call(queries.ORDER, id=gid, after=items["pageInfo"]["endCursor"])["order"]["lineItems"]
-            order["lineItems"] = more | {"nodes": items["nodes"] + more["nodes"]}
+            if not (lines := node[field])["pageInfo"]["hasNextPage"]:
+                return
+            more = self._admin.call(document, id=node["id"], after=lines["pageInfo"]["endCursor"])[kind][field]
+            node[field] = more | {"nodes": lines["nodes"] + more["nodes"]}
         raise ProviderRefused("The order has more lines than the desk’s limit of 1,000.")
 
     def _patiently(self, document: str, **variables: str | None) -> Node:

@@ -8,6 +8,11 @@ fragment Refunded on Refund {
   id note createdAt totalRefundedSet { ...Paid }
   transactions(first: 10) { nodes { id kind status errorCode amountSet { ...Paid } } }
 }"""
+_REFUND_LINES = """
+fragment Units on RefundLineItemConnection {
+  pageInfo { hasNextPage endCursor }
+  nodes { lineItem { id } quantity subtotalSet { ...Paid } totalTaxSet { ...Paid } }
+}"""
 
 SHOP = "query Shop { shop { name } currentAppInstallation { accessScopes { handle } } }"
 
@@ -23,14 +28,19 @@ query Order($id: ID!, $after: String) {{
     disputes {{ status }}
     totalPriceSet {{ ...Paid }}
     totalReceivedSet {{ ...Paid }}
+    totalRefundedShippingSet {{ ...Paid }}
     totalDiscountsSet {{ ...Paid }}
     shippingLines(first: 10) {{ nodes {{ discountedPriceSet {{ ...Paid }} taxLines {{ priceSet {{ ...Paid }} }} }} }}
     transactions {{ id kind status gateway manualPaymentGateway parentTransaction {{ id }} amountSet {{ ...Paid }} }}
-    refunds {{ ...Refunded }}
+    refunds {{
+      ...Refunded
+      refundLineItems(first: 25) {{ ...Units }}
+      refundShippingLines(first: 10) {{ nodes {{ subtotalAmountSet {{ ...Paid }} taxAmountSet {{ ...Paid }} }} }}
+    }}
     lineItems(first: 50, after: $after) {{
       pageInfo {{ hasNextPage endCursor }}
       nodes {{
-        id name sku quantity refundableQuantity
+        id name sku quantity currentQuantity refundableQuantity
         product {{ tags }}
         originalUnitPriceSet {{ ...Paid }}
         discountAllocations {{ allocatedAmountSet {{ ...Paid }} }}
@@ -38,7 +48,13 @@ query Order($id: ID!, $after: String) {{
       }}
     }}
   }}
-}}{_REFUND}
+}}{_REFUND}{_REFUND_LINES}
+{_MONEY}"""
+
+REFUND_LINES = f"""
+query RefundLines($id: ID!, $after: String) {{
+  refund(id: $id) {{ refundLineItems(first: 100, after: $after) {{ ...Units }} }}
+}}{_REFUND_LINES}
 {_MONEY}"""
 
 REFUNDS = f"""

@@ -13,6 +13,7 @@ from core.model.money import Money
 from core.model.order import InShop, Ledger, Order, Pick
 from core.model.refund import RESERVING, SPENDING, Proposal, Refund, RefundState
 from core.rules.money.outside import combined
+from db.tables.orders import OrderRow
 from db.tables.refunds import DispositionRow, OutsideRefundRow, RefundRow
 
 CUSTOMER_WINDOW = timedelta(days=30)
@@ -24,6 +25,11 @@ _OF_CUSTOMER = select(RefundRow.key, RefundRow.currency, RefundRow.amount).where
 )
 _OUTSIDE = select(OutsideRefundRow.on_top_of, OutsideRefundRow.amount).where(
     OutsideRefundRow.order_key == bindparam("order"), ~col(OutsideRefundRow.failed)
+)
+_ON_SAME_PAYMENT = (
+    select(OutsideRefundRow.amount)
+    .join(OrderRow)
+    .where(OrderRow.payment_ref == bindparam("ref"), OrderRow.key != bindparam("order"), ~col(OutsideRefundRow.failed))
 )
 _APPROVED_ON = select(DispositionRow.evidence).where(
     DispositionRow.refund_key == bindparam("key"), DispositionRow.kind == "approved", DispositionRow.standing
@@ -40,6 +46,9 @@ def ledger_of(tx: Tx, order: Order, *, without: str | None = None) -> Ledger:
 def ledger_with(tx: Tx, order: Order, rows: Sequence[RefundRow], judged: RefundRow | None = None) -> Ledger:
     """Of these refunds. `judged` is one that is left out of them, to see whether it fits."""
     outside, unclear = _outside(tx, order)
+    if order.payment_ref and tx.desk.settings.payments != "manual":
+        # The provider does not say for which order of a shared payment a refund was, and it is recorded on the first.
+        unclear += sum(row.amount for row in tx.rows(_ON_SAME_PAYMENT, order=order.key, ref=order.payment_ref))
     ledger = summed(order, outside, rows, judged)
     if not unclear:
         return ledger

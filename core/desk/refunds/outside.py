@@ -1,5 +1,7 @@
 """Facts from outside the desk: a changed order, a dispute, and what the provider says of a refund."""
 
+from collections.abc import Collection
+
 from sqlmodel import select
 
 from core.desk.audit.log import record
@@ -36,8 +38,11 @@ class CurrencyChanged(DeskError):
         super().__init__(f"Order {order.id} has been refunded in {currency}, so it cannot change to {order.currency}.")
 
 
-def order_changed(tx: Tx, order: Order) -> None:
-    """Cancel the unsent refunds that no longer fit, and void the approvals that are no longer safe."""
+def order_changed(tx: Tx, order: Order, *, lines_hit: Collection[int] = ()) -> None:
+    """Cancel the unsent refunds that no longer fit, and void the approvals that are no longer safe.
+
+    `lines_hit` are those of which the shop has just refunded, taken back or removed units.
+    """
     rows = [row for row in rows_of(tx, order) if row.state in SPENDING]
     kept = [row for row in rows if row.state not in UNSENT]
     settled = [*kept, *(row for row in rows if row.taken_by)]
@@ -52,6 +57,8 @@ def order_changed(tx: Tx, order: Order) -> None:
     for row in sorted(unsent, key=lambda row: (not row.taken_by, row.state != RefundState.APPROVED)):
         ledger = ledger_with(tx, order, kept, row)
         cause = _unsafe(tx, order, ledger, row) if _fits(order, ledger, row) else Cause.NO_LONGER_FITS
+        if not cause and any(part["line"] in lines_hit for part in row.lines):
+            cause = Cause.REFUNDED_ELSEWHERE
         if cause and row.taken_by:
             _hold(tx, row, cause)
             cause = None

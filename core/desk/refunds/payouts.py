@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from core.desk.context import Desk, Tx
+from core.desk.live_orders import payment_for, take_in
 from core.desk.orders.store import get_order
 from core.desk.outbox import LEASE, Job, backoff
 from core.desk.refunds.answers import announce, fail
@@ -48,12 +49,16 @@ def pay_out(desk: Desk, job: Job) -> datetime | None:
         asked_at = tx.now
     try:
         found = provider.find(payout)
+        # No webhook need have told of a refund, a return or a dispute since the approval.
+        payment = None if found else payment_for(desk, payout.order.id)
     except (ProviderRefused, ProviderBusy, ProviderSilent) as error:
         return _could_not_ask(desk, job, error)
     with desk.write() as tx:
         row = get_refund(tx, job.payload["key"])
         if found is not None:
             _take(tx, found, payout, provider)
+        elif payment is not None:
+            take_in(tx, payment)
         send = None if found else _claim(tx, job, row, provider, asked_at)
         if send is None:
             return _next_run(tx, job, row)

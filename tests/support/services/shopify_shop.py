@@ -10,6 +10,7 @@ import hmac
 import json
 import os
 import re
+from decimal import Decimal
 from functools import cache
 from itertools import count
 from pathlib import Path
@@ -21,6 +22,7 @@ from tests.support.services.loopback import Service
 from tests.support.shop import CUSTOMER
 
 SECRET, TOKEN = "client-secret", "granted-token"
+CREDIT = "shopify_store_credit"
 DAY = "2026-03-10T09:00:00Z"
 _ids = count(1)
 
@@ -49,6 +51,7 @@ def an_item(name="Lamp", price="100.00", quantity=1, *, off="0", tax="0", curren
         "name": name,
         "sku": name.upper(),
         "quantity": quantity,
+        "currentQuantity": quantity,
         "refundableQuantity": quantity,
         "product": {"tags": ["Home"]},
         "originalUnitPriceSet": bag(price, currency),
@@ -80,6 +83,7 @@ def a_shop_order(name="#1001", total="100.00", items=None, *, currency="USD", sh
         "disputes": [],
         "totalPriceSet": bag(total, currency),
         "totalReceivedSet": bag(total, currency),
+        "totalRefundedShippingSet": bag("0.0", currency),
         "totalDiscountsSet": bag("0.0", currency),
         "shippingLines": {"nodes": [{"discountedPriceSet": bag(shipping, currency), "taxLines": []}]},
         "transactions": [a_transaction(total, currency)],
@@ -121,9 +125,12 @@ class ShopifyShop(Service):
         moves = (move for order in self.orders for move in order["transactions"] if move["kind"] == "REFUND")
         return [move["amountSet"]["presentmentMoney"]["amount"] for move in moves]
 
-    def refund_elsewhere(self, amount):
+    def refund_elsewhere(self, amount, *units, shipping=None):
+        """`units` are pairs of an item and a quantity."""
         move = {"amount": amount, "parentId": self.order["transactions"][0]["id"]}
-        made = self._RefundCreate({"orderId": self.order["id"], "transactions": [move]}, "theirs")
+        lines = [{"lineItemId": item["id"], "quantity": quantity} for item, quantity in units]
+        refund = {"orderId": self.order["id"], "transactions": [move], "refundLineItems": lines}
+        made = self._RefundCreate(refund | ({"shipping": {"amount": shipping}} if shipping else {}), "theirs")
         return made["refundCreate"]["refund"]["id"].rpartition("/")[2]
 
     def set_state(self, refund_id, state):
@@ -152,7 +159,14 @@ class ShopifyShop(Service):
 
     def _Order(self, id, after=None):
         order = next((order for order in self.orders if order["id"] == id), None)
-        return {"order": order and order | {"lineItems": _page(order["items"], after, 50)}}
+        if order is None:
+            return {"order": None}
+        refunds = [refund | {"refundLineItems": _page(refund["lines"], None, 25)} for refund in order["refunds"]]
+        return {"order": order | {"lineItems": _page(order["items"], after, 50), "refunds": refunds}}
+
+    def _RefundLines(self, id, after):
+        (refund,) = (refund for order in self.orders for refund in order["refunds"] if refund["id"] == id)
+        return {"refund": {"refundLineItems": _page(refund["lines"], after, 100)}}
 
     def _Refunds(self, query, after):
         return {"orders": _page(self.orders, after, 20)}
@@ -161,17 +175,36 @@ class ShopifyShop(Service):
         assert key.strip()
         (order,) = (order for order in self.orders if order["id"] == input["orderId"])
         currency = order["presentmentCurrencyCode"]
+        lines, ways, nothing = [], [], bag("0.0", currency)
         for part in input.get("refundLineItems", ()):
             (item,) = (item for item in order["items"] if item["id"] == part["lineItemId"])
             item["refundableQuantity"] -= part["quantity"]
+            item["currentQuantity"] -= part["quantity"]
+            assert item["refundableQuantity"] >= 0
+            price = bag(str(_amount(item["originalUnitPriceSet"]) * part["quantity"]), currency)
+            lines.append({"lineItem": item, "quantity": part["quantity"], "subtotalSet": price, "totalTaxSet": nothing})
+        if shipping := input.get("shipping"):
+            before = _amount(order["totalRefundedShippingSet"])
+            rest = _amount(order["shippingLines"]["nodes"][0]["discountedPriceSet"]) - before
+            amount = Decimal(shipping.get("amount", rest))
+            order["totalRefundedShippingSet"] = bag(str(before + amount), currency)
+            ways.append({"subtotalAmountSet": bag(str(amount), currency), "taxAmountSet": nothing})
         moves = [
+            a_transaction(method["storeCreditRefund"]["amount"]["amount"], currency, kind="REFUND", gateway=CREDIT)
+            for method in input.get("refundMethods", ())
+        ] + [
             a_transaction(move["amount"], currency, kind="REFUND", parentTransaction={"id": move["parentId"]})
             for move in input["transactions"]
         ]
         refund = {"id": gid("Refund"), "note": input.get("note"), "createdAt": DAY, "transactions": {"nodes": moves}}
+        refund |= {"lines": lines, "refundShippingLines": {"nodes": ways}}
         order["refunds"].append(refund := refund | {"totalRefundedSet": bag("0.0", currency)})
         order["transactions"] += moves
         return {"refundCreate": {"refund": refund, "userErrors": []}}
+
+
+def _amount(of):
+    return Decimal(of["presentmentMoney"]["amount"])
 
 
 def _page(nodes, after, size):
