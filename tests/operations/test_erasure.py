@@ -1,3 +1,4 @@
+import zipfile
 from dataclasses import replace
 
 import pytest
@@ -8,6 +9,7 @@ from core.desk.cases import resolve_case
 from core.desk.evaluation.sets import freeze_set, show_set
 from core.desk.labeling.intake import set_shares, take_in
 from core.desk.labeling.labels import give_label, next_task
+from core.desk.operations.backups import back_up
 from core.desk.operations.erasure import PaymentUnderWay, erase
 from core.desk.operations.retention import expire
 from core.desk.orders.importing import save_orders
@@ -20,7 +22,10 @@ from core.model.errors import BadInput
 from core.model.label import Answers
 from core.model.message import Attachment
 from core.model.reading import Intent
+from core.rules.chain import AuditBroken
 from db.tables.cases import MessageRow, SenderRow
+from db.tables.refunds import DispositionRow
+from tests.support.order_files import imported
 from tests.support.pipeline import Counter
 from tests.support.refunding import order, refund
 from tests.support.shop import ADA, CUSTOMER, LEE, SAM, a_line, an_order, store_orders
@@ -126,3 +131,47 @@ def test_raw_messages_expire_unless_a_person_still_needs_them(shop, desk, clock)
     clock.advance(days=2)
     expire(desk)
     assert ["sofa" in text for text in raw_messages(desk)] == [True]
+
+
+NAMED = (
+    "order_id,customer_email,customer_name,currency,country,delivered_at,item,sku,unit_price,order_tags,payment_ref\n"
+    "R7,{0},Robin Okada,USD,US,{1},Sofa embroidered ROBIN for {0},S_OKADA,800,okada-family,paypal-{0}/Okada_R\n"
+    'R8,kai@example.com,Kai Roe,USD,US,{1},"Gift card for Robin Okada, {0}",,20,,pi_8\n'
+)
+
+
+def named_in_a_backup(desk, file):
+    back_up(desk, OPERATOR, file)
+    with zipfile.ZipFile(file) as backup:
+        every_byte = b"".join(map(backup.read, backup.namelist())).lower()
+    return [trace for trace in (CUSTOMER, "robin", "okada") if trace.encode() in every_byte]
+
+
+@pytest.mark.parametrize("compact", [True, False])
+def test_a_new_backup_has_no_byte_of_a_person_named_in_items_references_and_evidence(
+    desk, monkeypatch, tmp_path, compact
+):
+    orders = NAMED.format(CUSTOMER, desk.clock().date())
+    imported(desk, orders)
+    Counter(desk, monkeypatch).say("The sofa in order R7 came broken. Refund it.")
+    approve(desk, SAM, "T1:refund:R7")
+    work_once(desk)
+    assert len(named_in_a_backup(desk, tmp_path / "before.zip")) == 3
+    erase(desk, ADA, CUSTOMER, compact=compact)
+    assert named_in_a_backup(desk, tmp_path / "after.zip") == []
+    assert verify_log(desk, OPERATOR).dispositions == 1
+    assert order(desk, "R8").payment_ref == "pi_8"
+    assert imported(desk, orders).unchanged == 2
+
+
+def test_evidence_that_is_changed_after_an_erasure_is_still_found_out(desk, monkeypatch):
+    imported(desk, NAMED.format(CUSTOMER, desk.clock().date()))
+    Counter(desk, monkeypatch).say("The sofa in order R7 came broken. Refund it.")
+    approve(desk, SAM, "T1:refund:R7")
+    work_once(desk)
+    erase(desk, ADA, CUSTOMER)
+    with desk.write() as tx:
+        row = tx.session.exec(select(DispositionRow)).one()
+        row.evidence = row.evidence | {"gateway_id": "another"}
+    with pytest.raises(AuditBroken):
+        verify_log(desk, OPERATOR)

@@ -1,6 +1,8 @@
 """Erasing a customer. Their words and name go; the money trail and the audit chain stay whole."""
 
 import re
+import sqlite3
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,12 +13,13 @@ from core.desk.access import use_case
 from core.desk.audit.log import record
 from core.desk.context import Desk, Tx
 from core.desk.labeling.erasure import erase_labels
-from core.desk.operations.mentions import ERASED, erase_mentions, find_mentions
-from core.desk.orders.store import write_orders
+from core.desk.operations.archive import SANDBOX
+from core.desk.operations.mentions import erase_mentions, find_mentions
 from core.model.access import Actor, Permission
 from core.model.errors import BadInput, DeskError
 from core.model.order import ERASED_DOMAIN, Order
 from core.model.refund import IN_FLIGHT
+from core.rules.orders.erasing import ERASED
 from db.tables.audit import ReviewRow
 from db.tables.cases import CaseRow, DecisionRow, MessageRow, PacketRow, SenderRow, TurnRow
 from db.tables.desk import JobRow
@@ -59,12 +62,16 @@ def erase(desk: Desk, actor: Actor, address: str, *, compact: bool = True) -> Er
         erase_labels(tx, ref)
         _erase_tickets(tx, tickets)
         _erase_staff_words(tx, ref, tickets)
-        messages, names = _erase_messages(tx, ref, tickets), _rename_orders(tx, ref)
-        erase_mentions(tx, mentions, {address, *names, *signed})
+        messages, orders = _erase_messages(tx, ref, tickets), _orders_of(tx, ref)
+        names = {*signed, *(order.customer_name for order in orders)} - {ref}
+        renamed = [order.but(customer_email=f"{ref}@{ERASED_DOMAIN}", customer_name=ref) for order in orders]
+        mentions.tickets.update(tickets)
+        erase_mentions(tx, actor, mentions, address, names, renamed)
+        _erase_in_sandbox(tx, {*mentions.orders, *(order.key for order in orders)})
         for table in (SenderRow, OwnershipCodeRow):
             tx.session.exec(delete(table).where(col(table.customer_ref) == ref))
-        erased = Erased(ref, len(tickets), messages, len(names))
-        record(tx, actor, "customer.erased", customer_ref=ref, tickets=len(tickets), orders=len(names))
+        erased = Erased(ref, len(tickets), messages, len(orders))
+        record(tx, actor, "customer.erased", customer_ref=ref, tickets=len(tickets), orders=len(orders))
     if compact:
         drop_old_bytes(desk.database)
     return erased
@@ -115,8 +122,14 @@ def _erase_messages(tx: Tx, ref: str, tickets: list[str]) -> int:
     return len(decisions) + tx.session.exec(undecided).rowcount
 
 
-def _rename_orders(tx: Tx, ref: str) -> list[str]:
-    """Returns the name that each order had."""
-    orders = list(map(Order.model_validate, tx.session.exec(select(OrderRow.body).where(OrderRow.customer_ref == ref))))
-    write_orders(tx, [], [order.but(customer_email=f"{ref}@{ERASED_DOMAIN}", customer_name=ref) for order in orders])
-    return [order.customer_name for order in orders]
+def _orders_of(tx: Tx, ref: str) -> list[Order]:
+    return list(map(Order.model_validate, tx.session.exec(select(OrderRow.body).where(OrderRow.customer_ref == ref))))
+
+
+def _erase_in_sandbox(tx: Tx, keys: set[str]) -> None:
+    """Its ledger repeats each order's payment reference, and is part of a backup."""
+    if (file := tx.desk.settings.home / SANDBOX).exists():
+        references = tx.session.exec(select(OrderRow.payment_ref, OrderRow.key).where(col(OrderRow.key).in_(keys)))
+        with closing(sqlite3.connect(file, timeout=60)) as ledger, ledger:
+            ledger.execute("PRAGMA secure_delete = ON")
+            ledger.executemany("UPDATE refunds SET payment_ref = ? WHERE order_key = ?", map(tuple, references))

@@ -9,6 +9,7 @@ from core.model.money import Money
 from core.model.order import ERASED_DOMAIN, Line, Order
 from core.model.order_file import OrderConflict
 from core.model.refund import RESERVING, Refund, RefundState
+from core.rules.orders.erasing import still_erased
 from core.rules.orders.statuses import meaning_of
 
 _ACCEPTED = (RefundState.PENDING, RefundState.SUCCEEDED)
@@ -71,6 +72,7 @@ def less_own_refunds(order: Order, refunds: Sequence[Refund]) -> Order:
 
 def updated(stored: Order, new: Order, refunds: Sequence[Refund], *, correct_refunds: bool = False) -> Order:
     """`new`, with the stored line numbers, the stored values of its unset fields, and every known refund."""
+    new = still_erased(stored, new)
     if refunds and new.currency == stored.currency:
         new = _beside_own_refunds(stored, new, refunds)
     kept = {name: value for name, value in vars(stored).items() if name not in new.model_fields_set}
