@@ -1,5 +1,6 @@
 """Files of messages. One bad record never stops a file."""
 
+import hashlib
 import json
 import re
 from collections.abc import Callable, Iterator
@@ -41,15 +42,29 @@ def read_message_file(path: Path, mail_reader: Callable[[], "MailReader"]) -> Re
             elif kind in (".csv", ".tsv"):
                 from core.adapters.message_table import messages_in_table
 
-                yield from messages_in_table(_whole_text(file))
+                yield from _placed(messages_in_table(_whole_text(file)))
             elif kind in (".jsonl", ".ndjson", ".json", ""):
-                yield from _json_lines(path, file)
+                yield from _placed(_json_lines(path, file))
             else:
                 raise BadMessage("messages come as .jsonl, .eml, .mbox or .csv.")
     except OSError as error:
         raise UnreadableMessages(path, f"{(error.strerror or 'the system refused').lower()}.") from None
     except BadMessage as error:
         raise UnreadableMessages(path, str(error)) from None
+
+
+def _placed(records: Records) -> Records:
+    """With no id, or a mere row number, a record is known by its content and by what its sender wrote above it."""
+    above: dict[str | None, str] = {}
+    for number, record in enumerate(records, 1):
+        if isinstance(record, Incoming):
+            sender, counted = record.sender or record.ticket_id, re.sub(r"\D", "", record.id or "").lstrip("0")
+            content = ascii((above.get(sender), record.text if record.id else record.place))
+            needs_place = not record.id or (counted == str(number) and sender in above)
+            above[sender] = hashlib.sha256(content.encode()).hexdigest()[:32]
+            yield record.but(place=above[sender] if needs_place else "")
+        else:
+            yield record
 
 
 def _record(line: int, read: Callable[[], Incoming]) -> Incoming | BadRecord:
@@ -130,7 +145,7 @@ def _json_message(line: bytes) -> Incoming:
         raise BadMessage("The line is over the limit for JSON's nesting, or for the length of a number.") from None
     if isinstance(fields, dict):  # keys match as a table's headings do
         fields = {_FIELDS.get(heading_key(key), key): value for key, value in fields.items()} | fields
-    return parse_incoming(fields)
+    return parse_incoming(fields).but(place=ascii(fields))
 
 
 def _mbox(file: BinaryIO, reader: "MailReader") -> Records:

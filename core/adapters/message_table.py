@@ -25,6 +25,7 @@ _HEADINGS = {
 _KNOWN = {heading for headings in _HEADINGS.values() for heading in headings.split()}
 _LINES_SEARCHED = 50
 _FILLER = re.compile(r"[-=_*:+\s\x1a]*")
+_SUM = re.compile(r"[-+$€£¥ ]*\d[\d.,' ]*[$€£¥]?")
 csv.field_size_limit(max(csv.field_size_limit(), 2**20))
 
 
@@ -95,7 +96,12 @@ def _is_about_the_table(cells: list[str], columns: dict[str, int]) -> bool:
     said = (cells[at] for field, at in columns.items() if field in ("text", "subject") and at < len(cells))
     if all(map(_FILLER.fullmatch, said)) and not any("@" in cell for cell in cells):
         return gives_units(cells) or any(map(is_sum_label, cells))
-    return False
+    # In "Total,5" one of the two falls under "text". With an id, a ticket or an order, someone may have written it.
+    label, *sums = [at for at, cell in enumerate(cells) if cell.strip()]
+    naming = {at for field, at in columns.items() if field not in ("text", "subject", "amount")}
+    return (
+        is_sum_label(cells[label]) and bool(sums) and all(at not in naming and _SUM.fullmatch(cells[at]) for at in sums)
+    )
 
 
 def _message(cells: list[str], columns: dict[str, int], width: int) -> Incoming:
@@ -103,4 +109,6 @@ def _message(cells: list[str], columns: dict[str, int], width: int) -> Incoming:
         raise BadMessage(
             "The row has more cells than there are columns. Put quotes around text that holds a separator."
         )
-    return parse_incoming({field: cells[at].strip() for field, at in columns.items() if at < len(cells)})
+    message = parse_incoming({field: cells[at].strip() for field, at in columns.items() if at < len(cells)})
+    # A column that the desk does not read, such as a date, still tells two rows apart.
+    return message.but(place=ascii([cell.strip() for cell in cells if cell.strip()]))

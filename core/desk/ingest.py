@@ -15,6 +15,7 @@ from sqlmodel import col, select
 
 from core.desk.acting import Decided, act, first_result
 from core.desk.context import Desk, Tx
+from core.desk.identity import find_stored
 from core.desk.live_orders import refresh_orders
 from core.desk.ownership import prove
 from core.desk.pipeline import milliseconds_since, perceive, prepared
@@ -36,7 +37,6 @@ TAKE_OVER_AFTER = timedelta(minutes=2)
 MOST_TAKEOVERS = 5
 BATCH = 32
 _UNPROCESSED = "(The desk could not process this message. Reveal the original to read it.)"
-_BY_KEY = select(MessageRow).where(MessageRow.key == bindparam("key"))
 _PENDING = select(MessageRow.process_by).where(MessageRow.number == bindparam("number"))
 _DUE = (
     select(MessageRow.number)
@@ -66,11 +66,10 @@ class _Work:
 
 def store(tx: Tx, incoming: Incoming, *, lease: timedelta = timedelta(0)) -> MessageRow:
     """Keep the message, once. A worker decides it when `lease` has passed."""
-    message_id = incoming.id or uuid4().hex
-    key = tx.desk.keyed_hash("message", f"{(incoming.sender or '').strip().lower()}\n{message_id}")[:32]
-    row = tx.session.scalar(_BY_KEY, {"key": key})
+    message_id = incoming.id or incoming.place or uuid4().hex
+    incoming = incoming.but(id=message_id)
+    row, key = find_stored(tx, incoming)
     if row is None:
-        incoming = incoming.but(id=message_id)
         row = MessageRow(
             key=key,
             id=message_id,

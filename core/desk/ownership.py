@@ -93,7 +93,7 @@ def prove(desk: Desk, incoming: Incoming) -> Incoming:
         return incoming
     customer_ref, hashes = desk.customer_ref(incoming.sender), [_hashed(desk, c) for c in codes[:MOST_WRONG_TRIES]]
     with desk.write() as tx:
-        row = _redeem(tx, customer_ref, hashes, desk.keyed_hash("message", incoming.id or ""))
+        row = _redeem(tx, customer_ref, hashes, desk.keyed_hash("message", f"{incoming.id}\n{incoming.text}"))
         if row is None:
             _renew(tx, customer_ref, hashes)
             return incoming

@@ -67,6 +67,7 @@ class Incoming(Value):
     reply_to: str | None = None  # where its channel takes replies, such as a help desk's conversation id
     attachments: tuple[Attachment, ...] = ()
     unreadable: bool = False  # it stands in for a mail that could not be read, and a person must look
+    place: str = ""  # in a file with no ids, or with row numbers: a digest of its sender's records up to this one
 
 
 class BadRecord(Value):
@@ -107,6 +108,7 @@ class Message(Value):
     amounts: tuple[MentionedAmount, ...] = ()  # asked for; several means that it is unclear which
     unreadable_amount: bool = False
     region: str | None = None
+    set_aside: str = ""  # the whole text, where the sender's words may be in what cleaning dropped; only people read it
     signals: Signals = Signals()
 
 
@@ -143,6 +145,8 @@ def parse_incoming(fields: object) -> Incoming:
         named["channel"] = keyword(named["channel"])
     if "region" in named:
         named["region"] = keyword(named["region"]).upper()
+    if "order_id" in named:  # as a spreadsheet writes a whole number
+        named["order_id"] = re.sub(r"^(#?[0-9]+)[.,]00?$", r"\1", named["order_id"])
     return Incoming(text=text, subject=subject, authenticated=_truth_of(fields.get("authenticated")), **named)
 
 
