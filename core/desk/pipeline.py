@@ -19,7 +19,7 @@ from core.model.reading import Read
 from core.model.snapshot import Decision, Perception, Snapshot
 from core.rules.gate import decide
 from core.rules.gate.decide import asks_about_policy
-from core.rules.gate.request import needs_reading, region_of
+from core.rules.gate.request import needs_reading, terms_of
 
 
 def milliseconds_since(start: float) -> float:
@@ -44,7 +44,8 @@ def perceive(desk: Desk, snapshot: Snapshot, *, classifier: int | None = None) -
         return perception
     start = perf_counter()
     question = snapshot.message.text or snapshot.message.subject
-    found = answer(desk, question, snapshot.policies, region=region_of(snapshot), today=snapshot.now.date())
+    region, day = terms_of(snapshot)[0]
+    found = answer(desk, question, snapshot.policies, region=region, today=day)
     result = "found" if found.citations else "nothing"
     read_by = f"Read by the {' and the '.join(found.judges)}." if found.judges else ""
     detail = f"{read_by} {found.note}".strip()

@@ -45,8 +45,11 @@ def prepare_with_text(desk: Desk, incoming: Incoming, *, ticket_id: str | None =
     """The message, and its text when cleaned but not yet redacted."""
     cleaned = desk.adapters.text.clean(incoming.text, incoming.subject)
     is_reply = bool(_REPLY_SUBJECT.match(incoming.subject))
-    cleaned = cleaned or ("" if is_reply else incoming.subject)
-    text, subject = (OWNERSHIP_CODE.sub("[CODE]", part) for part in (cleaned, incoming.subject))
+    whole = desk.adapters.text.set_aside(incoming.text, incoming.subject)
+    if incoming.authenticated and OWNERSHIP_CODE.search(incoming.text):
+        whole = ""  # a reply that only quotes its code has said all that was asked
+    cleaned = cleaned or ("" if is_reply or whole else incoming.subject)
+    text, subject, whole = (OWNERSHIP_CODE.sub("[CODE]", part) for part in (cleaned, incoming.subject, whole))
     customer_ref = desk.customer_ref(incoming.sender or f"message {incoming.id}")
     with desk.read() as tx:
         continues_case = _continues_case(tx, incoming, ticket_id)
@@ -73,12 +76,13 @@ def prepare_with_text(desk: Desk, incoming: Incoming, *, ticket_id: str | None =
         channel=incoming.channel,
         customer_ref=customer_ref,
         authenticated=incoming.authenticated and bool(incoming.sender),
-        digest=_digest(desk, incoming, cleaned, in_text or in_subject),
-        risk_flags=risk_flags_in(f"{subject}\n\n{text}", known.products),
+        digest=_digest(desk, incoming, cleaned + whole, in_text or in_subject),
+        risk_flags=risk_flags_in(f"{subject}\n\n{whole or text}", known.products),
         order_ids=order_ids,
         amounts=asked.amounts,
         unreadable_amount=asked.unreadable,
         region=incoming.region.strip().upper() if incoming.region else None,
+        set_aside=whole and desk.adapters.text.redact(whole, names=names, keep=keep),
         signals=_signals(incoming, redacted, order_ids, known),
     )
     return message, cleaned

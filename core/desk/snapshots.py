@@ -11,6 +11,7 @@ from core.desk.orders.store import find_order, owner_ref
 from core.desk.packets import last_turns
 from core.desk.policies.store import load_policies
 from core.desk.refunds.ledger import as_refund, customer_refunds, ledger_with, rows_of
+from core.desk.rejections import refusals_of
 from core.desk.templates import template_texts
 from core.desk.threads import LastMessage, Thread
 from core.desk.versions import current_gateway, current_shop
@@ -63,6 +64,9 @@ def load_snapshot(tx: Tx, base: Snapshot, message: Message, thread: Thread, last
     named = (*message.order_ids[:MOST_ORDERS_NAMED], memory.trusted.order_id)
     orders = (find_order(tx, key) for key in dict.fromkeys(order_key(name) for name in named if name))
     facts = tuple(order_facts(tx, order) for order in orders if order)
+    own = (one for one in facts if message.authenticated and one.owner_ref == message.customer_ref)
+    refusals = tuple(refusal for one in own for refusal in refusals_of(tx, one.order.key, one.owner_ref))
+    memory = memory.but(refusals=refusals, offers=thread.offers)
     return base.but(ticket_id=thread.ticket_id, message=message, memory=memory, orders=facts)
 
 

@@ -1,5 +1,7 @@
 """Which ticket a message belongs to. A stranger never joins one."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import count
@@ -9,13 +11,20 @@ from sqlmodel import col, select
 
 from core.desk.context import Desk, Tx
 from core.desk.orders.store import find_order, owner_ref
+from core.desk.versions import current_gateway
 from core.model.case import CaseState, Trusted
 from core.model.message import Incoming, Message, MessageKind
 from core.model.order import order_key
+from core.model.refund import Proposal
+from core.rules.gate import answers
 from core.rules.gate.corrections import corrected_order
 from db.tables.cases import CaseRow, DecisionRow, MessageRow, TurnRow
 
 MOST_REFERENCES = 50
+MOST_RECENT = 50  # of a sender's messages, among whose tickets the right one is sought
+_REPLY_MARKS = re.compile(
+    r"(?:\s*(?:(?:re|aw|sv|antw|r|rif|res|odp|fwd?|wg|tr)\s?(?:\[\d+\])?:|\[[^\]]*\](?=\s*re:)))*"
+)
 # Without a ticket id or a thread, a message this soon after an answer carries the conversation on.
 _CARRIES_ON = timedelta(hours=1)
 _LAST_MESSAGE = (
@@ -25,6 +34,11 @@ _LAST_MESSAGE = (
     .order_by(col(DecisionRow.message_number).desc())
     .limit(1)
 )
+_RECENT = (
+    _LAST_MESSAGE.with_only_columns(
+        col(DecisionRow.ticket_id), col(DecisionRow.subject), col(DecisionRow.message_number)
+    )
+).limit(MOST_RECENT)
 
 
 @dataclass(frozen=True)
@@ -37,11 +51,12 @@ class LastMessage:
 class Thread:
     ticket_id: str
     case: CaseRow | None = None  # None for a new ticket
+    offers: tuple[Proposal, ...] = ()  # the open ones, where the message does not show which it answers
 
 
 def sender_ref(desk: Desk, incoming: Incoming) -> str:
-    # With no address, a ticket id or the message's own id is all there is to know a sender by.
-    return desk.customer_ref(incoming.sender or f"anonymous {incoming.ticket_id or incoming.id}")
+    # With no address, a ticket id or the message itself is all there is to know a sender by.
+    return desk.customer_ref(incoming.sender or f"anonymous {incoming.ticket_id or (incoming.id, incoming.text)}")
 
 
 def last_message(tx: Tx, message: Message) -> LastMessage | None:
@@ -58,18 +73,82 @@ def find_thread(tx: Tx, incoming: Incoming, message: Message, number: int, last:
     named = _named(tx, incoming.ticket_id, message) if incoming.ticket_id else None
     answered = next((c for c in referenced if _may_join(c, message) or _answers_people(tx, c, incoming, message)), None)
     if named is None and answered:
-        return Thread(answered.ticket_id, answered)
+        return _as_reply(tx, answered, incoming, message)
     if named and named.case:
         return named
-    latest = tx.get(CaseRow, last.ticket_id) if last else None
-    if latest and last and _may_join(latest, message):
-        repeats = last.digest == message.digest and latest.state != CaseState.RESOLVED
-        if repeats or (named is None and _carries_on(tx, latest, incoming, message)):
-            return Thread(latest.ticket_id, latest)
+    if named is None and last and (likeliest := _likeliest(tx, incoming, message)):
+        return likeliest
+    latest = tx.get(CaseRow, last.ticket_id) if last and last.digest == message.digest else None
+    if latest and _may_join(latest, message) and latest.state != CaseState.RESOLVED:
+        return Thread(latest.ticket_id, latest, _offers(tx, [latest]))
     if named:
         return named
     ids = (f"RD-{1000 + number}" + (f"-{n}" if n > 1 else "") for n in count(1))
     return Thread(next(ticket_id for ticket_id in ids if tx.get(CaseRow, ticket_id) is None))
+
+
+def _as_reply(tx: Tx, case: CaseRow, incoming: Incoming, message: Message) -> Thread:
+    """To one of the ticket's mails, which need not be its latest offer."""
+    asking = col(TurnRow.template_id).in_(("confirm_refund", "ask_offer"))
+    query = select(TurnRow).where(TurnRow.ticket_id == case.ticket_id, asking).order_by(col(TurnRow.number))
+    asked = tx.session.exec(query).all() if _offers(tx, [case]) else []
+    seen = [turn for turn in asked if turn.outgoing_id in incoming.references]
+    if seen and seen[-1].template_id == "ask_offer":
+        return _among(tx, [case, *(one for one in _recent(tx, incoming, message) if one is not case)], message)
+    replaced = seen and seen[-1].text != [turn.text for turn in asked if turn.template_id != "ask_offer"][-1]
+    return Thread(case.ticket_id, case, _offers(tx, [case]) if replaced else ())
+
+
+def _likeliest(tx: Tx, incoming: Incoming, message: Message) -> Thread | None:
+    """Of the sender's tickets: those that share a reference with the message, else its subject, else any."""
+    rows = tx.rows(_RECENT, sender=message.customer_ref, authenticated=message.authenticated)
+    recent, cases = _recent(tx, incoming, message), []
+    if incoming.references:
+        theirs = select(MessageRow.number, col(MessageRow.raw)["references"])
+        found = tx.session.exec(theirs.where(col(MessageRow.number).in_([row.message_number for row in rows])))
+        sharing = {number for number, ids in found if not set(incoming.references).isdisjoint(ids or ())}
+        tickets = {row.ticket_id for row in rows if row.message_number in sharing}
+        cases = [case for case in recent if case.ticket_id in tickets]
+    is_reply = bool(incoming.references) or _topic(message.subject) != message.subject.casefold().strip()
+    if not cases and (topic := _topic(message.subject)):
+        tickets = {row.ticket_id for row in rows if _topic(row.subject) == topic}
+        cases = [case for case in recent if case.ticket_id in tickets and (is_reply or _is_fresh(tx, case))]
+    likeliest = _among(tx, cases or recent, message) if recent else None
+    if not (likeliest and likeliest.case and _same_order(tx, likeliest.case, message)):
+        return None
+    return likeliest if cases or _is_fresh(tx, likeliest.case) else None
+
+
+def _recent(tx: Tx, incoming: Incoming, message: Message) -> list[CaseRow]:
+    """The sender's tickets on this channel, newest first."""
+    rows = tx.rows(_RECENT, sender=message.customer_ref, authenticated=message.authenticated)
+    cases = (tx.get(CaseRow, ticket_id) for ticket_id in dict.fromkeys(row.ticket_id for row in rows))
+    return [case for case in cases if case and _may_join(case, message) and case.channel == incoming.channel]
+
+
+def _among(tx: Tx, cases: list[CaseRow], message: Message) -> Thread:
+    """The first, unless the message answers an offer on another."""
+    first, offering = cases[0], [case for case in cases if _offers(tx, [case])]
+    named = [case for case in offering if case.order_key in message.order_ids]
+    agrees = answers.is_bare_yes(message.text) and answers.says_yes_firmly(message.text)
+    if named and not (first.order_key in message.order_ids and first not in named):
+        first, offering = named[0], named
+    elif agrees and offering and not (first.held or first.trusted.get("pending")):
+        # It may only repeat an earlier yes.
+        return Thread(offering[0].ticket_id, offering[0], _offers(tx, offering))
+    offers = _offers(tx, offering) if first in offering else ()
+    return Thread(first.ticket_id, first, offers if len(offers) > 1 else ())
+
+
+def _offers(tx: Tx, cases: Sequence[CaseRow]) -> tuple[Proposal, ...]:
+    """Those that a yes could still confirm, each once."""
+    asked = [Trusted.model_validate(case.trusted).pending for case in cases if not case.held]
+    since = tx.now - timedelta(hours=current_gateway(tx).confirmation_hours)
+    return tuple(dict.fromkeys(one.proposal for one in asked if one and one.proposal and one.asked_at >= since))
+
+
+def _topic(subject: str) -> str:
+    return " ".join(_REPLY_MARKS.sub("", subject.casefold(), count=1).split())
 
 
 def _may_join(case: CaseRow, message: Message) -> bool:
@@ -110,11 +189,13 @@ def _referenced(tx: Tx, incoming: Incoming) -> list[CaseRow]:
     return [tx.session.get_one(CaseRow, ticket_id) for ticket_id in dict.fromkeys(tickets)]
 
 
-def _carries_on(tx: Tx, case: CaseRow, incoming: Incoming, message: Message) -> bool:
-    fresh = case.state != CaseState.RESOLVED or tx.now - case.updated_at < _CARRIES_ON
+def _is_fresh(tx: Tx, case: CaseRow) -> bool:
+    return case.state != CaseState.RESOLVED or tx.now - case.updated_at < _CARRIES_ON
+
+
+def _same_order(tx: Tx, case: CaseRow, message: Message) -> bool:
     named = {order_key(order_id) for order_id in message.order_ids}
-    same_order = not named or case.order_key is None or case.order_key in named
-    return fresh and case.channel == incoming.channel and (same_order or _corrects(tx, case, message))
+    return not named or case.order_key is None or case.order_key in named or _corrects(tx, case, message)
 
 
 def _corrects(tx: Tx, case: CaseRow, message: Message) -> bool:

@@ -50,6 +50,7 @@ class Pending(Value):
     whole_order: bool = False
     proposal: Proposal | None = None  # what a "yes" is bound to
     interrupted: bool = False  # the desk has since answered something else
+    times_unclear: int = 0  # answers that could be meant for another offer
     unsent: bool = False  # the offer has not reached the customer
 
 

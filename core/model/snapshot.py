@@ -10,7 +10,7 @@ from core.model.order import Ledger, Order, order_key
 from core.model.outcome import Outcome, Reason
 from core.model.policy import Policy
 from core.model.reading import Claims, Intent, Read, Team
-from core.model.refund import Proposal, Refund
+from core.model.refund import Proposal, Refund, Rejection
 from core.model.shop import Shop
 from core.model.value import Value
 from core.model.verdict import Answer, Citation, Rejected, Verdict
@@ -24,6 +24,15 @@ class OrderFacts(Value):
     customer_refunds: Money  # reserved or paid across the owner's orders in the last 30 days
 
 
+class Refusal(Value):
+    """What a person has rejected."""
+
+    order_key: str
+    lines: tuple[int, ...] = ()  # none where it is not known which were meant
+    shipping_only: bool = False
+    code: Rejection
+
+
 class Memory(Value):
     """Of this sender alone."""
 
@@ -34,6 +43,8 @@ class Memory(Value):
     held: bool = False
     sender_escalated: bool = False
     acknowledged_today: bool = False
+    refusals: tuple[Refusal, ...] = ()  # on the snapshot's orders
+    offers: tuple[Proposal, ...] = ()  # the open ones, where the message does not show which it answers
 
 
 class Snapshot(Value):

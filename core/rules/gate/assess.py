@@ -4,12 +4,13 @@ from core.model.message import RiskFlag
 from core.model.outcome import Outcome, Reason
 from core.model.reading import Intent, Reading
 from core.model.snapshot import Perception, Snapshot
-from core.model.verdict import Answer
+from core.model.verdict import Answer, Rejected
 from core.rules.gate.checks import Assessment, Check, check
 from core.rules.gate.refund import assess_refund
-from core.rules.gate.request import MONEY_INTENTS, STATUS_INTENTS, NamedOrder, Request, needs_reading
+from core.rules.gate.request import MONEY_INTENTS, STATUS_INTENTS, NamedOrder, Request, needs_reading, terms_of
 from core.rules.gate.routing import PEOPLE_ONLY, tier_for
 from core.rules.gate.status import assess_status
+from core.rules.policy.evidence import sift
 from core.rules.wording import quote
 
 # An automatic answer to the first request would drop one of these.
@@ -28,6 +29,8 @@ def people_checks(
     # A lane may doubt a short answer that the rules understand.
     forced = bool(reading and reading.force_human and not (request and request.continues))
     doubt = (request and request.doubt) or (f"{read_as} That is not enough." if forced or not sure else "")
+    if snapshot.message.set_aside:
+        doubt = "The customer’s words could not be told from the quoted mail."
     unseen = bool(request and request.continues and request.continues.unsent)
     return [
         check("Risk", bool(risk_flags), Reason.RISK_FLAG, "No risk was flagged.", f"Flagged: {risks}."),
@@ -43,7 +46,7 @@ def people_checks(
 def assess(snapshot: Snapshot, perception: Perception, request: Request, order: NamedOrder) -> Assessment:
     routing = _routing_check(request, perception.read.reading)
     if request.intent == Intent.POLICY_QUESTION:
-        found = _assess_question(perception.answer or Answer())
+        found = _assess_question(snapshot, perception.answer or Answer())
     elif request.intent in (*MONEY_INTENTS, *STATUS_INTENTS):
         found = _assess_on_order(snapshot, request, order)
     else:
@@ -68,7 +71,13 @@ def _routing_check(request: Request, reading: Reading | None) -> Check:
     return Check("Automation", fault, Reason.ROUTED_TO_TEAM)
 
 
-def _assess_question(answer: Answer) -> Assessment:
+def _assess_question(snapshot: Snapshot, answer: Answer) -> Assessment:
+    # The answer was sought under the first order's terms, and must hold for the others too.
+    for region, day in terms_of(snapshot)[1:]:
+        cited = {citation.document_id for citation in answer.citations}
+        for policy, why in sift(snapshot.policies, region, day).excluded:
+            if policy.id in cited:
+                answer = answer.but(citations=(), rejected=(*answer.rejected, Rejected(document_id=policy.id, why=why)))
     found = Assessment(
         fields={"clauses": quote(answer.citations)}, citations=answer.citations, rejected=answer.rejected
     )

@@ -15,6 +15,7 @@ from core.rules.gate.request import (
     NamedOrder,
     Request,
     declines,
+    fits_several_offers,
     is_duplicate,
     only_thanks,
     order_meant,
@@ -40,6 +41,10 @@ def decide(snapshot: Snapshot, perception: Perception) -> Decision:
 
     request, order = request_in(snapshot, reading), order_meant(snapshot)
     checks = people_checks(snapshot, reading, request, risk_flags)
+    if fits_several_offers(snapshot) and not any(check.failure for check in checks):
+        if asked := _ask_which_offer(snapshot):
+            return asked
+        checks.append(Check("Offer", "The customer has not said which offer they answer.", Reason.MISSING_ORDER))
     if request is None and not any(check.failure for check in checks):
         if declines(snapshot):
             return _acknowledge(snapshot, Reason.CUSTOMER_DECLINED, "acknowledge_declined")
@@ -173,6 +178,18 @@ def _acknowledge(snapshot: Snapshot, reason: Reason, template_id: str) -> Decisi
     if memory.held or (memory.acknowledged_today and not declined):
         return decision
     return decision.but(reply=_reply(snapshot, template_id, {"order": memory.trusted.order_id}))
+
+
+def _ask_which_offer(snapshot: Snapshot) -> Decision | None:
+    """Every offer stands meanwhile. None once the desk has asked often enough."""
+    trusted, pending = snapshot.memory.trusted, snapshot.memory.trusted.pending
+    offers = "\n".join(f"- {offer.amount} for order {offer.order_id}" for offer in snapshot.memory.offers)
+    reply = _reply(snapshot, "ask_offer", {"offers": offers})
+    if pending is None or reply is None or pending.times_unclear >= MOST_QUESTIONS_IN_A_ROW:
+        return None
+    trusted = trusted.but(pending=pending.but(times_unclear=pending.times_unclear + 1))
+    asked = _without_action(snapshot, Outcome.REQUEST_INFORMATION, Reason.MISSING_ORDER)
+    return asked.but(intent=pending.intent, team=team_for(pending.intent, ()), reply=reply, trusted=trusted)
 
 
 def _without_action(snapshot: Snapshot, outcome: Outcome, reason: Reason) -> Decision:

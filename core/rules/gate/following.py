@@ -38,6 +38,7 @@ def following(snapshot: Snapshot, decision: Decision, message: Message) -> Snaps
         held=held,
         sender_escalated=before.sender_escalated or escalates(decision),
         acknowledged_today=before.acknowledged_today or decision.outcome == Outcome.ACKNOWLEDGED,
+        refusals=before.refusals,
     )
     return snapshot.but(message=message, memory=memory, orders=orders)
 
@@ -53,6 +54,7 @@ def _after(facts: OrderFacts, proposal: Proposal, snapshot: Snapshot) -> OrderFa
     ledger = ledger.but(
         reserved=ledger.reserved + proposal.amount,
         taken=taken,
+        unplaced=ledger.unplaced + (proposal.amount.minor if len(facts.order.lines) > 1 and not proposal.picks else 0),
         shipping_taken=ledger.shipping_taken or proposal.shipping,
     )
     refund = Refund(key="", ticket_id=snapshot.ticket_id, state=RefundState.PROPOSED, **dict(proposal))

@@ -42,7 +42,8 @@ class Named:
 def named_items(text: str, order: Order, ledger: Ledger, among: tuple[int, ...] = (), *, lost: bool = False) -> Named:
     """`among` are the lines that the desk offered to choose from. Where a parcel is `lost`, all of it is meant."""
     clauses = clauses_in(text, order)
-    offered = tuple(line for line in order.lines if line.number in among)
+    numbers = set(among)
+    offered = tuple(line for line in order.lines if line.number in numbers)
     spared = {line for clause in clauses if clause.stance is Stance.KEPT for m in clause.mentions for line in m.lines}
     said = [clause for clause in clauses if clause.stance is not Stance.KEPT]
     wanted = _wanted(clauses)

@@ -1,8 +1,11 @@
 """The checks on a refund of the sender's own order: policy, amount, limits and confirmation."""
 
+from collections import Counter
+from collections.abc import Iterator
+
 from core.model.errors import BadInput
 from core.model.money import Money
-from core.model.order import Order, Pick
+from core.model.order import Line, Order, Pick
 from core.model.outcome import Outcome, Reason
 from core.model.reading import Issue
 from core.model.refund import Proposal
@@ -16,13 +19,16 @@ from core.rules.money.shares import left_on, price_of
 from core.rules.policy.verdict import judge
 from core.rules.wording import quote
 
+MOST_LISTED = 20  # items in one reply
+_LONGEST_NAME = 200
+
 
 def assess_refund(snapshot: Snapshot, request: Request, facts: OrderFacts) -> Assessment:
     order, named = facts.order, _items(request, facts)
     found = Assessment(fields={"order": order.id})
     if named.candidates and not request.amounts:
         found.picks = tuple(Pick(line=line.number) for line in named.candidates)
-        found.fields["items"] = "\n".join(_offer(order, line.number) for line in named.candidates)
+        found.fields["items"] = "\n".join(f"- {choice}" for choice in _choices(order, named.candidates))
         found.checks.append(Check("Items", Reason.MISSING_ITEM.sentence, Reason.MISSING_ITEM, "item"))
         return found
 
@@ -30,7 +36,11 @@ def assess_refund(snapshot: Snapshot, request: Request, facts: OrderFacts) -> As
     found.verdict = verdict = _verdict(snapshot, request, order, named.picks)
     found.citations, found.rejected = verdict.citations, verdict.rejected
     found.proposal = request.confirmed or _proposal(request, facts, named)
-    found.checks += [_policy_check(verdict), *_money_checks(snapshot, facts, found.proposal)]
+    found.checks += [*_refusal_checks(snapshot, order, named), _policy_check(verdict)]
+    found.checks += _money_checks(snapshot, facts, found.proposal)
+    # What is gone gets no price, which would read as an offer. The trace has what it had cost.
+    if not request.amounts and _is_gone(facts, named.picks):
+        found.proposal = None
     found.fields |= {
         "amount": found.proposal and found.proposal.amount,
         "items": _describe(order, named.picks) or "the items",
@@ -59,6 +69,17 @@ def _verdict(snapshot: Snapshot, request: Request, order: Order, picks: tuple[Pi
         today=asked_at.date(),
         days_in_transit=snapshot.shop.days_in_transit,
     )
+
+
+def _refusal_checks(snapshot: Snapshot, order: Order, named: Named) -> Iterator[Check]:
+    """Where either side names no line, it may mean any."""
+    asked = {pick.line for pick in named.picks}
+    for refusal in reversed(snapshot.memory.refusals):
+        same_lines = not (asked and refusal.lines) or not asked.isdisjoint(refusal.lines)
+        if refusal.order_key == order.key and (named.whole_order or not asked if refusal.shipping_only else same_lines):
+            fault = f"{Reason.REJECTED_BEFORE.sentence[:-1]}: {refusal.code.label.lower()}."
+            yield Check("Earlier decision", fault, Reason.REJECTED_BEFORE)
+            return
 
 
 def _policy_check(verdict: Verdict) -> Check:
@@ -106,11 +127,18 @@ def _asked_amount(request: Request, currency: str) -> Money | None:
 
 def _price(facts: OrderFacts, picks: tuple[Pick, ...], shipping: bool) -> Money:
     order = facts.order
-    if _units_remain(facts, picks):
+    if not _is_gone(facts, picks):
         return price_of(order, facts.ledger, picks, shipping=shipping)
-    # More units than are left: priced all the same, so that a person sees what was asked for.
+    # More than is left: priced all the same, so that a person sees what was asked for.
     minor = sum(order.line(pick.line).paid.minor * pick.quantity // order.line(pick.line).quantity for pick in picks)
     return Money(minor, order.currency)
+
+
+def _is_gone(facts: OrderFacts, picks: tuple[Pick, ...]) -> bool:
+    order, lines = facts.order, [pick.line for pick in picks]
+    if not _units_remain(facts, picks):
+        return True
+    return any(order.line(number).paid for number in lines) and not left_on(order, facts.ledger, lines)
 
 
 def _units_remain(facts: OrderFacts, picks: tuple[Pick, ...]) -> bool:
@@ -143,6 +171,7 @@ def _money_checks(snapshot: Snapshot, facts: OrderFacts, proposal: Proposal | No
             "Balance", not _fits(facts, proposal), Reason.REFUND_EXCEEDS_REMAINING_BALANCE, against_left, against_left
         ),
         dispute,
+        *_doubts_on_earlier_refunds(facts),
         check(
             "Review limit",
             needs_specialist(amount, ledger, gateway),
@@ -159,12 +188,32 @@ def _money_checks(snapshot: Snapshot, facts: OrderFacts, proposal: Proposal | No
     ]
 
 
+def _doubts_on_earlier_refunds(facts: OrderFacts) -> Iterator[Check]:
+    ledger, currency = facts.ledger, facts.order.currency
+    if ledger.unplaced:
+        fault = f"{Money(ledger.unplaced, currency)} was refunded or reserved on this order for no known item."
+        yield Check("Earlier refunds", fault, Reason.REFUNDED_FOR_UNKNOWN_LINE)
+    if ledger.unclear:
+        more = Money(ledger.unclear, currency)
+        fault = f"{ledger.refunded} was refunded, or {more} more if the order file and the provider mean other refunds."
+        yield Check("Outside refunds", fault, Reason.OUTSIDE_REFUNDS_UNCLEAR)
+
+
 def _describe(order: Order, picks: tuple[Pick, ...]) -> str:
-    return ", ".join(f"{f'{p.quantity} × ' if p.quantity > 1 else ''}{order.line(p.line).item}" for p in picks)
+    return ", ".join([*(_units(order.line(p.line), p.quantity) for p in picks[:MOST_LISTED]), *_the_rest(len(picks))])
 
 
-def _offer(order: Order, number: int) -> str:
-    line = order.line(number)
-    has_twin = sum(other.item == line.item for other in order.lines) > 1
-    name = _describe(order, (Pick(line=number, quantity=line.quantity),))
-    return f"- {name} ({f'{line.sku}, ' if has_twin and line.sku else ''}{line.paid})"
+def _choices(order: Order, lines: tuple[Line, ...]) -> Iterator[str]:
+    alike = Counter(line.item for line in order.lines)
+    for line in lines[:MOST_LISTED]:
+        sku = f"{line.sku[:_LONGEST_NAME]}, " if alike[line.item] > 1 and line.sku else ""
+        yield f"{_units(line, line.quantity)} ({sku}{line.paid})"
+    yield from _the_rest(len(lines))
+
+
+def _units(line: Line, quantity: int) -> str:
+    return f"{f'{quantity} × ' if quantity > 1 else ''}{line.item[:_LONGEST_NAME]}"
+
+
+def _the_rest(count: int) -> list[str]:
+    return [f"and {count - MOST_LISTED:,} more"] if count > MOST_LISTED else []

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import date, timedelta
 
 from core.model.case import Pending
 from core.model.message import MentionedAmount, MessageKind
@@ -41,7 +41,7 @@ class Request:
 class NamedOrder:
     id: str | None
     facts: OrderFacts | None = None  # only for its authenticated owner
-    several: bool = False
+    several: tuple[OrderFacts, ...] = ()
 
 
 def order_meant(snapshot: Snapshot) -> NamedOrder:
@@ -54,14 +54,20 @@ def order_meant(snapshot: Snapshot) -> NamedOrder:
     found = (snapshot.order(name) for name in named) if message.authenticated else ()
     own = list({f.order.key: f for f in found if f and f.owner_ref == message.customer_ref}.values())
     if len(own) > 1:
-        return NamedOrder(None, several=True)
+        return NamedOrder(None, several=tuple(own))
     return NamedOrder(own[0].order.id, own[0]) if own else NamedOrder(named[0] if named else None)
 
 
+def terms_of(snapshot: Snapshot) -> list[tuple[str | None, date]]:
+    """The region and the day whose policy applies: for each of the sender's own orders that is meant, or for none."""
+    meant, today = order_meant(snapshot), snapshot.now.date()
+    told = snapshot.message.region or snapshot.memory.trusted.region or snapshot.shop.default_region
+    orders = [facts.order for facts in ((meant.facts,) if meant.facts else meant.several)]
+    return [(order.country or told, order.ordered_at or today) for order in orders] or [(told, today)]
+
+
 def region_of(snapshot: Snapshot) -> str | None:
-    facts = order_meant(snapshot).facts
-    told = snapshot.message.region or snapshot.memory.trusted.region
-    return (facts and facts.order.country) or told or snapshot.shop.default_region
+    return terms_of(snapshot)[0][0]
 
 
 def is_duplicate(snapshot: Snapshot) -> bool:
@@ -106,7 +112,7 @@ def needs_reading(snapshot: Snapshot) -> bool:
     if _corrected(snapshot):
         return False
     if pending.question == "confirmation":
-        return not _agrees(snapshot)
+        return not (_agrees(snapshot) or _only_names_its_order(snapshot))
     if pending.question == "order":
         return not answers.is_bare_order_id(message.text, message.order_ids)
     return pending.question != "opened" or not _is_yes_or_no(message.text)
@@ -227,6 +233,19 @@ def _agrees(snapshot: Snapshot) -> bool:
     return offers.agrees(snapshot.message, trusted.pending, facts, trusted.claims)
 
 
+def fits_several_offers(snapshot: Snapshot) -> bool:
+    """A plain yes or no that could be meant for any of several offers."""
+    return len(snapshot.memory.offers) > 1 and (declines(snapshot) or _agrees(snapshot))
+
+
+def _only_names_its_order(snapshot: Snapshot) -> bool:
+    message = snapshot.message
+    named = any(name in message.text.upper() for name in message.order_ids) and not answers.has_reservation(
+        message.text
+    )
+    return named and _same_order(snapshot) and answers.is_bare_order_id(message.text, message.order_ids)
+
+
 def _as_reply_to_offer(snapshot: Snapshot, request: Request, pending: Pending, sure: Intent | None) -> Request | None:
     """Only a plain yes confirms. Other terms are a new offer, and what is neither goes to a person."""
     message, offered, facts = snapshot.message, pending.proposal, order_meant(snapshot).facts
@@ -234,10 +253,12 @@ def _as_reply_to_offer(snapshot: Snapshot, request: Request, pending: Pending, s
         return None
     if _agrees(snapshot):
         lapsed = snapshot.now - pending.asked_at > timedelta(hours=snapshot.gateway.confirmation_hours)
-        ambiguous = pending.interrupted and not answers.says_yes_firmly(message.text)
+        ambiguous = snapshot.memory.offers or (pending.interrupted and not answers.says_yes_firmly(message.text))
         # A yes adds no facts: it agrees to what was offered.
         agreed = replace(request, claims=snapshot.memory.trusted.claims, amounts=pending.amounts)
         return agreed if lapsed or ambiguous else replace(agreed, confirmed=offered)
+    if _only_names_its_order(snapshot):
+        return request
     about_the_refund = sure in (None, Intent.OTHER, *MONEY_INTENTS)
     if about_the_refund and (items := offers.other_items(message, pending, facts)):
         # What was said about one item does not carry over to another.
