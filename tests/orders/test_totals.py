@@ -142,3 +142,9 @@ def test_a_unit_on_each_row_is_no_overlap():
     assert orders_in(own("A,Pan,60", "A,Pot,40", "A,Pan,60"))["A"].paid.plain == "160.00"
     assert orders_in(own("A,Tee,9,2,S", "A,Tee,9,2,M", more=",quantity,size"))["A"].paid.plain == "36.00"
     assert orders_in(shopify("620,0,0,0,620,", VASE, SOFA, VASE, SOFA))["#1"].paid.plain == "620.00"
+
+
+def test_woocommerce_tax_that_no_line_bears_is_on_the_shipping():
+    header = "Order Number,Email (Billing),Item Name,Item Cost,Order Line Tax,Order Shipping Amount,"
+    content = f"{header}Order Total Tax Amount,Order Total Amount\n7,a@example.com,Pan,60,12,10,14,84"
+    assert worth(content) == {"Pan": "72.00", "shipping": "12.00"}

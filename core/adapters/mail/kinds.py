@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection
 from email.message import Message as Mail
 
-from core.adapters.mail.headers import header, outgoing_ids_in, senders
+from core.adapters.mail.headers import header, outgoing_ids_in, relayed_for, senders
 from core.model.message import MessageKind
 
 _REPORTS = {"message/delivery-status", "message/global-delivery-status", "message/feedback-report"}
@@ -46,7 +46,7 @@ def kind_of(mail: Mail, part_types: Collection[str], text: str, own_address: str
         return MessageKind.AUTO_REPLY
     if _DAEMON.search(header(mail, "from")) or _DAEMON_NAME.search(header(mail, "from")):
         return MessageKind.BOUNCE
-    automatic = _is_automatic(mail)
+    automatic = _is_automatic(mail, form=_is_form(mail, sender, own_address))
     unattended = automatic or bool(_UNATTENDED.match(sender)) or "x-mlserver" in mail
     if _BOUNCE_SUBJECT.match(subject) or (unattended and _tells_of_failure(subject, text, automatic)):
         return MessageKind.BOUNCE
@@ -63,10 +63,16 @@ def _is_read_receipt(mail: Mail) -> bool:
     return "disposition-notification" in header(mail, "content-type").lower()
 
 
-def _is_automatic(mail: Mail) -> bool:
+def _is_form(mail: Mail, sender: str, own_address: str | None) -> bool:
+    """A firm's own notices also have a Reply-To, but within the firm."""
+    relayed = relayed_for(mail, own_address)
+    return bool(relayed and not sender.endswith(relayed[1].rpartition("@")[2]) and "in-reply-to" not in mail)
+
+
+def _is_automatic(mail: Mail, *, form: bool) -> bool:
     submitted = header(mail, "auto-submitted").lower()
     return (
-        bool(submitted and not submitted.startswith("no"))
+        bool(submitted and not submitted.startswith(("no", "auto-generated") if form else "no"))
         or header(mail, "precedence").lower() in ("auto_reply", "junk")
         or header(mail, "return-path").lower().replace(" ", "") in ("<>", "<mailer-daemon>")
         or bool(_DAEMON.search(header(mail, "return-path")))

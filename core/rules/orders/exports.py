@@ -81,6 +81,11 @@ def _from_woocommerce(order: StatedOrder) -> None:
     if status := heading_key(facts.get("status") or ""):
         unpaid = status in _UNPAID_AT_WOO or meaning_of(facts["status"]) in ("unpaid", "cancelled")
         facts["unpaid"] = unpaid and not facts.get("paid_at")
+    on_lines: list[Any] = [line.get("tax") for line in order.lines]
+    if "shipping_tax" not in facts and facts.get("taxes") and not facts.get("refunded") and None not in on_lines:
+        # The tax that no line bears, unless it is so much that a row must be missing.
+        left = facts["taxes"] - Money.total(on_lines, facts["currency"])
+        facts["shipping_tax"] = left if left.minor > 0 and left < (facts.get("shipping") or left) else None
     if (tax := facts.get("shipping_tax")) and facts.get("shipping"):
         facts["shipping"] += tax
         facts["taxes"] = max(facts.get("taxes") or tax, tax) - tax

@@ -178,3 +178,16 @@ def test_a_heic_photo_is_kept_as_a_jpeg_that_any_browser_shows():
     shown = Image.open(io.BytesIO(base64.b64decode(kept.content_base64)))
     assert (kept.media_type, shown.format, shown.size) == ("image/jpeg", "JPEG", (96, 64))
     assert shown.getpixel((9, 9))[0] > 240 and not cut.content_base64
+
+
+@pytest.mark.parametrize(
+    ("kind", "submitted", "reply_to"),
+    [
+        ("message", "auto-generated", "kai@example.com"),
+        ("auto_reply", "auto-replied", "kai@example.com"),
+        ("auto_reply", "auto-generated", "support@forms.example"),
+    ],
+)
+def test_a_contact_form_that_marks_its_mail_as_generated_still_brings_a_customer(kind, submitted, reply_to):
+    headers = ["From: no-reply@mail.forms.example", f"Reply-To: {reply_to}", f"Auto-Submitted: {submitted}"]
+    assert read(*headers, body="Please refund my order.").kind == kind
