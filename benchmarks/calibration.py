@@ -6,23 +6,23 @@ import numpy as np
 from scipy.optimize import minimize
 
 from benchmarks.question_sets import question_set
-from core.desk.policies.questions import Candidates, Shelf, consult_judge, consult_second_judge, retrieve, shelf_of
+from core.desk.policies.questions import Candidates, Documents, consult_judge, indexed, retrieve
 from core.rules.policy.answering import Calibration
 from core.rules.policy.asking import questions_in
 
-# Under the 2% that is the aim, since new questions may do worse than these.
-WRONG_ALLOWED = {"second_judge": 0.01, "judge": 0.015, "meaning": 0.015, "words": 0.012}
+# Well under the 2% that is the aim, since new questions may do worse than these.
+WRONG_ALLOWED = {"judge": 0.0075, "meaning": 0.012, "words": 0.012}
 
 
 class Example(NamedTuple):
-    shelf: Shelf
+    documents: Documents
     question: str
     right: str | None
     candidates: Candidates
 
     @property
     def policy(self):
-        return self.shelf.policies[0].id
+        return self.documents.policies[0].id
 
     @property
     def signs(self):
@@ -30,17 +30,17 @@ class Example(NamedTuple):
 
     @property
     def marks(self):
-        return [self.shelf.words.passages[at].clause.id == self.right for at in self.candidates.signs]
+        return [self.documents.words.passages[at].clause.id == self.right for at in self.candidates.signs]
 
 
 def examples(search):
     for policy, asked in question_set("tuning"):
-        shelf = shelf_of([policy])
+        documents = indexed([policy])
         for message, right in asked:
             question = " ".join(questions_in(message))
-            found = retrieve(search, shelf, shelf.corpus(lasting=False), question)
-            consult_judge(search, shelf, question, found)
-            yield Example(shelf, question, right, found)
+            found = retrieve(search, documents, documents.corpus(lasting=False), question)
+            consult_judge(search, documents, question, found)
+            yield Example(documents, question, right, found)
 
 
 def fit(rows):
@@ -81,23 +81,9 @@ def threshold(mode, predicted, rows):
     return least
 
 
-def second_calibration(search, rows, first):
-    """Fitted on the close questions. Those that the first judge settles count towards the wrong answers too."""
-    close, settled = [], []
-    for row in rows:
-        consult_second_judge(search, row.shelf, row.question, row.candidates, first)
-        if row.candidates.mode == "second_judge":
-            close.append(row)
-        elif row.signs:
-            settled.append(max(zip(first.confidences(row.signs), row.marks, strict=True)))
-    print(f"{len(close)} of {len(rows)} questions are close")
-    return fit(close).but(threshold=threshold("second_judge", [*settled, *predictions(close)], rows))
-
-
 def calibrations(desks):
     fitted = {}
-    for mode in ("words", "meaning", "judge"):
-        rows = list(examples(desks[mode].adapters.search))
+    for mode, desk in desks.items():
+        rows = list(examples(desk.adapters.search))
         fitted[mode] = fit(rows).but(threshold=threshold(mode, list(predictions(rows)), rows))
-    fitted["second_judge"] = second_calibration(desks["second_judge"].adapters.search, rows, fitted["judge"])
-    return dict(reversed(fitted.items()))
+    return fitted

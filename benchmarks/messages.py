@@ -13,7 +13,7 @@ from core.desk.ingest import BATCH, ingest, ingest_many
 
 MODEL_CALLS = (
     (EmbeddedClassifier, "read"),
-    *((VectorSearch, name) for name in ("nearest", "relevance", "second_opinion")),
+    *((VectorSearch, name) for name in ("nearest", "relevance")),
 )
 
 
@@ -21,15 +21,13 @@ MODEL_CALLS = (
 def recording(desk):
     """A list that gathers the model calls, ready to be made again.
 
-    The embedder and the second judge remember texts, so they are made to forget them, in a replay too.
+    The embedder remembers texts, so it is made to forget them, in a replay too.
     """
     calls, embedder = [], desk.adapters.embedder
 
     def afresh(method, *arguments):
         if embedder and method.__name__ == "read":
             embedder._vector.cache_clear()
-        if method.__name__ == "second_opinion" and (judge := desk.adapters.search._find_second_judge()):
-            judge._remembered.cache_clear()
         return method(*arguments)
 
     def recorded(method):

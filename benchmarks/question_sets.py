@@ -1,6 +1,6 @@
 """Model-written policies with their questions.
 
-`training` tunes the models, and `tuning` sets the weights and thresholds. The others only measure.
+`tuning` sets the weights and thresholds. The others only measure.
 """
 
 import tomllib
@@ -26,12 +26,3 @@ def question_set(name):
             fields = {"regions": ["*"], "source": "published_policy", "effective_from": date.min}
             policy = Policy(id=file.stem, title=file.stem, clauses=clauses, **fields)
         yield policy, asked + [(question, None) for question in data["unanswerable"]]
-
-
-def everyday():
-    """More questions, in plain words, about three of the tuning policies."""
-    policies = {policy.id: policy for policy, _ in question_set("tuning")}
-    for file in sorted((SETS / "everyday").glob("*.toml")):
-        data = tomllib.loads(file.read_text("utf-8"))
-        asked = [(question, right) for right, questions in data["answers"].items() for question in questions]
-        yield policies[file.stem], asked + [(question, None) for question in data["unanswerable"]]

@@ -13,18 +13,13 @@ from time import process_time
 import numpy as np
 
 from benchmarks.calibration import calibrations
-from benchmarks.question_sets import everyday, question_set
+from benchmarks.question_sets import question_set
 from core.desk.policies.questions import answer
 from core.settings import load_settings
 from core.wiring import open_desk
 from seed import SEED
 
-MODES = {
-    "second_judge": {},
-    "judge": {"second_judge": "off"},
-    "meaning": {"judge": "off"},
-    "words": {"embedding": "off"},
-}
+MODES = {"judge": {}, "meaning": {"judge": "off"}, "words": {"embedding": "off"}}
 LETTERS = (
     "Hi there,\n\n{}\n\nThanks,\n[NAME]",
     "Hello, quick question: {} Thank you!",
@@ -64,13 +59,12 @@ def main():
             fitted = {mode: one.model_dump() for mode, one in calibrations(desks).items()}
             (SEED / "policies" / "calibration.json").write_text(json.dumps(fitted, indent=2) + "\n", "utf-8")
             return
-        sets = {name: list(question_set(name)) for name in ("own_words", "realistic")}
-        for name, questions in (sets | {"everyday": list(everyday())}).items():
+        for name in ("own_words", "realistic"):
             print(name)
-            measure(desks["second_judge"], "default", questions)
-            measure(desks["second_judge"], "default, as letters", questions, LETTERS)
-            measure(desks["judge"], "without the second judge", questions)
-            measure(desks["meaning"], "without either judge", questions)
+            questions = list(question_set(name))
+            measure(desks["judge"], "default", questions)
+            measure(desks["judge"], "default, as letters", questions, LETTERS)
+            measure(desks["meaning"], "without the judge", questions)
             measure(desks["words"], "words alone", questions)
 
 

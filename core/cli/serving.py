@@ -22,7 +22,6 @@ from core.model.errors import BadInput, DeskError
 from core.ports.adapters import Adapters
 from core.settings import Settings
 from core.wiring import open_desk
-from core.wiring.search import fetch_second_judge
 
 if TYPE_CHECKING:
     from starlette.types import ASGIApp
@@ -65,7 +64,6 @@ def serve(
         desk = open_desk(settings, create=True)
         desk.adapters = adapters or desk.adapters
         _served[:] = [desk]
-        fetch_second_judge(settings)
         config = uvicorn.Config(_site(desk, host), log_config=None, access_log=False, timeout_graceful_shutdown=5)
         with _in_background(desk, tell_fallback=adapters is None):
             _announce(desk, url)

@@ -16,13 +16,10 @@ class ClauseSearch(Protocol):
     """Finds the clauses that may answer a question."""
 
     def nearest(self, corpus: Corpus, question: str, count: int, also: Collection[int]) -> dict[int, float] | None:
-        """The similarity of the nearest texts, and of those in `also`. None without the embedding model."""
+        """The similarity of the nearest texts, and of those in `also`. None if there is no search by meaning."""
 
     def relevance(self, pairs: Sequence[tuple[str, str]]) -> list[float] | None:
         """How well each text answers its question, as a logit. None without the judge."""
-
-    def second_opinion(self, pairs: Sequence[tuple[str, str]]) -> list[float] | None:
-        """The same from a larger and slower model. None without it."""
 
     @property
     def note(self) -> str:

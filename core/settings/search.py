@@ -9,8 +9,6 @@ class SearchSettings(BaseModel):
     chroma_url: str | None = Field(default=None, repr=False)
     judge: Literal["model", "off"] = "model"
     judge_folder: Path | None = None
-    second_judge: Literal["model", "off"] = "model"
-    second_judge_folder: Path | None = None
 
     @field_validator("chroma_url")
     @classmethod
@@ -20,7 +18,7 @@ class SearchSettings(BaseModel):
             raise ValueError("it must be an address such as http://127.0.0.1:8000")
         return url
 
-    @field_validator("judge_folder", "second_judge_folder")
+    @field_validator("judge_folder")
     @classmethod
     def _folder_holds_the_judge(cls, folder: Path | None) -> Path | None:
         if folder is None:

@@ -6,28 +6,16 @@ from core.settings import Settings
 
 
 def clause_search(settings: Settings, embedder: Callable[[], Embedder | None]) -> ClauseSearch:
+    from core.adapters.embedded.model_files import NETWORK, model_folder
     from core.adapters.search.chroma import ChromaFiles, ChromaServer
-    from core.adapters.search.judge import CrossEncoder, find_judge
-    from core.adapters.search.second_judge import SecondJudge, find_second_judge
-    from core.adapters.search.tuning import steered
+    from core.adapters.search.judge import JUDGE, Judge, load_judge, steered
     from core.adapters.search.vectors import VectorSearch
 
-    def judge() -> CrossEncoder | None:
-        return None if settings.judge == "off" else find_judge(settings.home, settings.judge_folder)
-
-    def second_judge() -> SecondJudge | None:
-        return (
-            None if settings.second_judge == "off" else find_second_judge(settings.home, settings.second_judge_folder)
-        )
+    def judge() -> Judge | None:
+        if settings.judge == "off":
+            return None
+        graph = (settings.embedding_folder or model_folder(settings.home)) / NETWORK
+        return load_judge(graph, settings.judge_folder or model_folder(settings.home, JUDGE))
 
     store = ChromaServer(settings.chroma_url) if settings.chroma_url else ChromaFiles(settings.home / "index")
-    return VectorSearch(embedder, store, judge, steered, second_judge)
-
-
-def fetch_second_judge(settings: Settings) -> None:
-    """For a process that serves, where no message should wait for so large a download."""
-    if "off" not in (settings.embedding, settings.judge, settings.second_judge) and not settings.second_judge_folder:
-        from core.adapters.embedded.model_files import fetch_in_background
-        from core.adapters.search.second_judge import MODEL
-
-        fetch_in_background(settings.home, MODEL)
+    return VectorSearch(embedder, store, judge, steered)

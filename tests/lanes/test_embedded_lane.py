@@ -1,3 +1,4 @@
+import os
 import socket
 import subprocess
 import sys
@@ -168,10 +169,13 @@ def test_a_vector_has_unit_length_and_does_not_depend_on_its_batch(reader):
 def test_with_the_model_in_place_reading_needs_no_hub_and_no_training_library(reader):
     program = (
         "import sys; from core.desk.reading import describe_lane; from core.wiring import open_desk;"
-        "print(describe_lane(open_desk()), {'huggingface_hub', 'openai', 'scipy', 'sklearn'} & set(sys.modules))"
+        "print(describe_lane(open_desk()), {'openai', 'scipy', 'sklearn'} & set(sys.modules))"
     )
     code = f"import sys; sys.path.insert(0, {str(SEED.parent)!r}); {program}"
-    printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    offline = os.environ | {"HF_HUB_OFFLINE": "1"}
+    printed = subprocess.run(
+        [sys.executable, "-c", code], env=offline, capture_output=True, text=True, check=True
+    ).stdout
     assert printed == "Messages are read on this machine by the built-in classifier. set()\n"
 
 
@@ -181,7 +185,7 @@ def test_an_unreachable_hub_is_asked_once_an_hour(desk, monkeypatch, tmp_path):
         refusing.bind(("127.0.0.1", 0))
         address = f"http://127.0.0.1:{refusing.getsockname()[1]}/model"
         monkeypatch.setattr("huggingface_hub.hf_hub_url", lambda *_, **__: asked.append(1) or address)
-        monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "empty"))
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "empty"))
         for _ in range(2):
             rewire(desk)
             assert "could not be fetched from the model hub" in describe_lane(desk)

@@ -44,7 +44,6 @@ class Server:
 def serving(home, *, port=0, sign_in=False, **environment):
     """`refund-desk serve` on `home`, with the sandbox, and the demo's user picker unless `sign_in` is set."""
     usual = {"REFUND_DESK_HOME": str(home), "REFUND_DESK_PAYMENTS": "sandbox"}
-    usual["REFUND_DESK_SECOND_JUDGE"] = os.environ.get("REFUND_DESK_SECOND_JUDGE", "model")
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("REFUND_DESK_", "OPENAI_"))}
     command = [sys.executable, "-c", _SERVE if sign_in else _SERVE_WITH_PICKER, "serve", "--port", str(port)]
     with tempfile.TemporaryDirectory() as folder:

@@ -2,7 +2,6 @@
 
 import os
 import sys
-import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -27,18 +26,17 @@ EMBEDDING = HubModel(
 )
 
 
-_fetching: dict[HubModel, threading.Thread] = {}
-
-
 class ModelUnavailable(Exception):
     """`str()` completes "…, because"."""
 
 
 def model_folder(home: Path, model: HubModel = EMBEDDING) -> Path:
-    if cached := cached_folder(model):
-        return cached
-    if _fetching.get(model) not in (None, threading.current_thread()):
-        raise ModelUnavailable(f"the {model.role} model is still being fetched")
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import try_to_load_from_cache
+
+    cached = [try_to_load_from_cache(model.repository, name, revision=model.revision) for name in model.files]
+    if all(isinstance(path, str) for path in cached):
+        return Path(str(cached[0])).parent
     note = home / f"{model.role}-model-unavailable.txt"
     if cause := _recent(note):
         raise ModelUnavailable(cause)
@@ -51,26 +49,6 @@ def model_folder(home: Path, model: HubModel = EMBEDDING) -> Path:
         raise ModelUnavailable(cause) from error
 
 
-def cached_folder(model: HubModel) -> Path | None:
-    folder = _hub_cache() / f"models--{model.repository.replace('/', '--')}" / "snapshots" / model.revision
-    return folder if all((folder / name).is_file() for name in model.files) else None
-
-
-def fetch_in_background(home: Path, model: HubModel) -> None:
-    """Until it is done, whoever asks for the model goes on without it, and does not wait."""
-
-    def fetch() -> None:
-        try:
-            with suppress(ModelUnavailable):
-                model_folder(home, model)
-        finally:
-            del _fetching[model]
-
-    thread = threading.Thread(target=fetch, name="model download", daemon=True)
-    if _fetching.setdefault(model, thread) is thread:
-        thread.start()
-
-
 def _recent(note: Path) -> str | None:
     """Why the hub failed within the last hour. Commands do not each wait for it again."""
     try:
@@ -79,15 +57,7 @@ def _recent(note: Path) -> str | None:
         return None
 
 
-def _hub_cache() -> Path:
-    # The hub's documented layout. Importing its client only to ask would slow every command.
-    user_cache = os.environ.get("XDG_CACHE_HOME", "~/.cache")
-    hub_home = os.environ.get("HF_HOME", f"{user_cache}/huggingface")
-    return Path(os.path.expandvars(os.environ.get("HF_HUB_CACHE", f"{hub_home}/hub"))).expanduser()
-
-
 def _download(model: HubModel) -> Path:
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     import httpx2
     from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
 

@@ -4,6 +4,7 @@ import atexit
 import os
 import shutil
 import tempfile
+import uuid
 import zipfile
 from collections.abc import Callable, Collection
 from contextlib import ExitStack, suppress
@@ -112,18 +113,34 @@ class ChromaServer:
             return ChromaIndex(collection, cleanup.pop_all())
 
 
+def in_memory(vectors: Vectors) -> ChromaIndex:
+    """For clauses that are not stored, and for when the store cannot be used."""
+    import chromadb
+
+    with ExitStack() as cleanup:
+        client: Any = chromadb.EphemeralClient(_local_settings())
+        collection = _collection(client, uuid.uuid4().hex)
+        cleanup.callback(client.delete_collection, collection.name)
+        _fill(collection, vectors)
+        return ChromaIndex(collection, cleanup.pop_all())
+
+
 def _settings() -> Any:
     from chromadb.config import Settings
 
     return Settings(anonymized_telemetry=False, chroma_otel_collection_endpoint="", chroma_otel_granularity=None)
 
 
+def _local_settings() -> Any:
+    settings = _settings()
+    settings.chroma_api_impl = "chromadb.api.rust.RustBindingsAPI"  # whatever the environment says
+    return settings
+
+
 def _local_client(folder: str) -> Any:
     import chromadb
 
-    settings = _settings()
-    settings.chroma_api_impl = "chromadb.api.rust.RustBindingsAPI"  # whatever the environment says
-    return chromadb.PersistentClient(folder, settings)
+    return chromadb.PersistentClient(folder, _local_settings())
 
 
 def _collection(client: Any, name: str) -> Any:

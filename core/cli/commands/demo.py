@@ -10,10 +10,9 @@ from core.desk.demo.build import build_demo
 from core.desk.reading import describe_lane
 from core.settings import DemoSettings, load_settings
 from core.wiring import open_desk
-from core.wiring.search import fetch_second_judge
 
 # Only where the models are. The demo never touches the shop's database, provider, mailbox or hosted lanes.
-_INHERITED = {"embedding", "embedding_folder", "judge", "judge_folder", "second_judge", "second_judge_folder", "debug"}
+_INHERITED = {"embedding", "embedding_folder", "judge", "judge_folder", "debug"}
 
 
 @click.command()
@@ -32,7 +31,6 @@ def demo(port: int, no_browser: bool, out: Output) -> None:
         desk = open_desk(settings, create=True)
         out.note("Loading the models. The first run downloads them.")
         out.note(describe_lane(desk))
-        fetch_second_judge(settings)
         out.note(f"Building the demo shop in {folder}")
         build_demo(desk, lambda scenes: out.progress(scenes, "Playing 30 days", len(scenes)))
         serve(settings, port=port, open_browser=not no_browser, adapters=desk.adapters)

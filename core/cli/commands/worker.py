@@ -7,7 +7,6 @@ from core.cli.options import json_option
 from core.cli.output import Output
 from core.desk.worker import work_forever, work_once
 from core.wiring import open_desk
-from core.wiring.search import fetch_second_judge
 
 
 @click.command()
@@ -21,7 +20,6 @@ def worker(once: bool, out: Output) -> None:
         counts = {"messages": done["message"], "payouts": done["payout"], "replies": done["reply"]}
         out.record(counts | {"events": done["event"], "to_retry": done["failed"]})
         return
-    fetch_second_judge(desk.settings)
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())

@@ -20,7 +20,7 @@ from core.model.errors import BadInput
 from core.model.policy import Policy
 from core.model.verdict import Answer, Hit, Rejected, Search
 from core.ports.search import ClauseSearch, Corpus
-from core.rules.policy.answering import Calibration, Question, contradict, final_signs, finalists, is_close, touches
+from core.rules.policy.answering import Calibration, contradict, rules_out, touches, word_signs
 from core.rules.policy.asking import MOST_QUESTIONS, questions_in
 from core.rules.policy.evidence import sift
 from core.rules.policy.regions import REGIONS, region_code
@@ -29,14 +29,13 @@ from core.rules.policy.words import Passage, WordIndex, asked_wording
 
 HITS = 4  # of each search
 _FAR_BEHIND = 0.15  # in similarity: such a clause is not worth the judge’s time
-_KEPT_SHELVES = 64
-Mode = Literal["second_judge", "judge", "meaning", "words"]
-_JUDGES = {"judge": ("judge",), "second_judge": ("judge", "second judge")}
+_KEPT = 64
+Mode = Literal["judge", "meaning", "words"]
 
 
 @dataclass(frozen=True)
-class Shelf:
-    """Some documents, ready to be searched."""
+class Documents:
+    """Some policies, ready to be searched."""
 
     policies: tuple[Policy, ...]
     digests: tuple[str, ...]
@@ -61,12 +60,12 @@ class Shelf:
 @dataclass
 class Candidates:
     mode: Mode
-    signs: dict[int, dict[str, float]]  # by position on the shelf
+    signs: dict[int, dict[str, float]]  # by the clause’s position
     searches: list[Search]
 
 
-_shelves: dict[tuple[int, ...], Shelf] = {}
-_shelves_lock = threading.Lock()
+_indexed: dict[tuple[int, ...], Documents] = {}
+_indexed_lock = threading.Lock()
 
 
 def answer(desk: Desk, question: str, policies: Sequence[Policy], *, region: str | None, today: date) -> Answer:
@@ -79,9 +78,9 @@ def answer(desk: Desk, question: str, policies: Sequence[Policy], *, region: str
     )
     if not evidence.admitted or not 0 < len(questions) <= MOST_QUESTIONS:
         return Answer(rejected=rejected)
-    shelf, search = shelf_of(evidence.admitted), desk.adapters.search
-    corpus = _corpus(desk, shelf)
-    answers = [_answer_one(search, shelf, corpus, one) for one in questions]
+    documents, search = indexed(evidence.admitted), desk.adapters.search
+    corpus = _corpus(desk, documents)
+    answers = [_answer_one(search, documents, corpus, one) for one in questions]
     cited = {citation.key: citation for one in answers for citation in one.citations}
     return Answer(
         citations=tuple(cited.values()) if all(one.citations for one in answers) else (),
@@ -98,8 +97,10 @@ def search_clauses(desk: Desk, text: str, policies: Sequence[Policy], *, region:
     admitted, query = sift(policies, region, today).admitted, " ".join(questions_in(text)[:MOST_QUESTIONS])
     if not admitted or not query:
         return Answer()
-    shelf, search = shelf_of(admitted), desk.adapters.search
-    return Answer(searches=tuple(retrieve(search, shelf, _corpus(desk, shelf), query).searches), note=search.note)
+    documents, search = indexed(admitted), desk.adapters.search
+    return Answer(
+        searches=tuple(retrieve(search, documents, _corpus(desk, documents), query).searches), note=search.note
+    )
 
 
 @use_case(Permission.VIEW_POLICY)
@@ -112,100 +113,89 @@ def ask(desk: Desk, actor: Actor, question: str, region: str | None = None) -> A
     return answer(desk, question, policies, region=region, today=desk.clock().date())
 
 
-def shelf_of(policies: Sequence[Policy]) -> Shelf:
-    # By identity: hashing a large policy would cost more than searching it. The shelf keeps its policies alive.
+def indexed(policies: Sequence[Policy]) -> Documents:
+    # By identity: hashing a large policy would cost more than searching it. The entry keeps its policies alive.
     key = tuple(map(id, policies))
-    with _shelves_lock:
-        shelf = _shelves.pop(key, None)
-        if shelf is None:
+    with _indexed_lock:
+        documents = _indexed.pop(key, None)
+        if documents is None:
             words = WordIndex(policies)
             texts = tuple(passage.text for passage in words.passages)
-            shelf = Shelf(tuple(policies), tuple(policy.digest for policy in policies), words, texts)
-        _shelves[key] = shelf
-        if len(_shelves) > _KEPT_SHELVES:
-            del _shelves[next(iter(_shelves))]
-        return shelf
+            documents = Documents(tuple(policies), tuple(policy.digest for policy in policies), words, texts)
+        _indexed[key] = documents
+        if len(_indexed) > _KEPT:
+            del _indexed[next(iter(_indexed))]
+        return documents
 
 
-def retrieve(search: ClauseSearch, shelf: Shelf, corpus: Corpus, question: str) -> Candidates:
+def retrieve(search: ClauseSearch, documents: Documents, corpus: Corpus, question: str) -> Candidates:
     """Join the search by words with the search by meaning."""
     started = perf_counter()
-    by_words = shelf.words.search(question, HITS)
-    searches = [Search(method="words", query=question, hits=shelf.hits(by_words), milliseconds=_since(started))]
+    by_words = documents.words.search(question, HITS)
+    searches = [Search(method="words", query=question, hits=documents.hits(by_words), milliseconds=_since(started))]
     started = perf_counter()
     similarity = search.nearest(corpus, question, HITS, [at for at, _ in by_words])
     if similarity is not None:
         nearest = sorted(similarity.items(), key=lambda pair: -pair[1])
         searches.append(
-            Search(method="meaning", query=question, hits=shelf.hits(nearest), milliseconds=_since(started))
+            Search(method="meaning", query=question, hits=documents.hits(nearest), milliseconds=_since(started))
         )
-    asked, triggered, words = Question(question), shelf.words.triggered(question), shelf.words
-    signs, floor = {}, max((similarity or {0: 0}).values()) - _FAR_BEHIND
-    contenders = {at for at, _ in by_words[:1]} | {at for at, score in (similarity or {}).items() if score >= floor}
-    for at in sorted(contenders if similarity else dict(by_words)):
-        if asked.rules_out(words.wordings[at]):
-            continue
-        signs[at] = asked.signs(words, at) | {"triggered": float(at in triggered)}
-        if similarity:
-            signs[at]["similarity"] = similarity[at]
+    contenders, words = {at for at, _ in by_words}, documents.words
+    if similarity:
+        floor = max(similarity.values()) - _FAR_BEHIND
+        contenders = {at for at, _ in by_words[:1]} | {at for at, score in similarity.items() if score >= floor}
+    triggered = words.triggered(question)
+    signs = {
+        at: word_signs(question, words.passages[at].clause, words.wordings[at])
+        | {"triggered": at in triggered, "similarity": similarity[at] if similarity else 0}
+        for at in sorted(contenders)
+        if not rules_out(question, words.wordings[at])
+    }
     return Candidates("words" if similarity is None else "meaning", signs, searches)
 
 
-def consult_judge(search: ClauseSearch, shelf: Shelf, question: str, candidates: Candidates) -> None:
+def consult_judge(search: ClauseSearch, documents: Documents, question: str, candidates: Candidates) -> None:
     if candidates.mode == "words":
         return
-    logits = search.relevance([(shelf.words.in_words_of(at, question), shelf.texts[at]) for at in candidates.signs])
+    logits = search.relevance(
+        [(documents.words.in_words_of(at, question), documents.texts[at]) for at in candidates.signs]
+    )
     if logits is not None:
         candidates.mode = "judge"
         for signs, logit in zip(candidates.signs.values(), logits, strict=True):
             signs["relevance"] = logit
 
 
-def consult_second_judge(
-    search: ClauseSearch, shelf: Shelf, question: str, candidates: Candidates, first: Calibration
-) -> None:
-    """If `first` leaves the question close, narrows the candidates to its likeliest."""
-    positions, chances = list(candidates.signs), first.confidences(list(candidates.signs.values()))
-    if candidates.mode != "judge" or not is_close(chances):
-        return
-    kept = [positions[at] for at in finalists(chances)]
-    logits = search.second_opinion([(shelf.words.in_words_of(at, question), shelf.texts[at]) for at in kept])
-    if logits is not None:
-        candidates.mode = "second_judge"
-        candidates.signs = {
-            at: final_signs(candidates.signs[at], first, logit) for at, logit in zip(kept, logits, strict=True)
-        }
-
-
-def _answer_one(search: ClauseSearch, shelf: Shelf, corpus: Corpus, question: str) -> Answer:
-    candidates = retrieve(search, shelf, corpus, question)
+def _answer_one(search: ClauseSearch, documents: Documents, corpus: Corpus, question: str) -> Answer:
+    candidates = retrieve(search, documents, corpus, question)
     started = perf_counter()
-    consult_judge(search, shelf, question, candidates)
-    consult_second_judge(search, shelf, question, candidates, _calibrations()[candidates.mode])
+    consult_judge(search, documents, question, candidates)
     calibration = _calibrations()[candidates.mode]
     # Two documents may repeat a clause, and must not halve each other's chance.
     chances: dict[str, tuple[int, float]] = {}
     for at, chance in zip(candidates.signs, calibration.confidences(list(candidates.signs.values())), strict=True):
-        first, so_far = chances.get(shelf.words.passages[at].clause.text, (at, 0.0))
-        chances[shelf.words.passages[at].clause.text] = first, so_far + chance
+        first, so_far = chances.get(documents.words.passages[at].clause.text, (at, 0.0))
+        chances[documents.words.passages[at].clause.text] = first, so_far + chance
     ranked = sorted(chances.values(), key=lambda pair: -pair[1])
-    judged = Search(method="judge", query=question, hits=shelf.hits(ranked), milliseconds=_since(started))
-    best = [shelf.words.passages[at] for at, chance in ranked[:1] if chance >= calibration.threshold]
+    judged = Search(method="judge", query=question, hits=documents.hits(ranked), milliseconds=_since(started))
+    best = [documents.words.passages[at] for at, chance in ranked[:1] if chance >= calibration.threshold]
     return Answer(
-        citations=tuple(cite(passage.document_id, passage.clause) for passage in best if not shelf.disputes(passage)),
-        judges=_JUDGES.get(candidates.mode, ()),
+        citations=tuple(
+            cite(passage.document_id, passage.clause) for passage in best if not documents.disputes(passage)
+        ),
+        judges=("judge",) if candidates.mode == "judge" else (),
         searches=(*candidates.searches, judged),
         confidence=round(ranked[0][1], 3) if ranked else 0,
     )
 
 
-def _corpus(desk: Desk, shelf: Shelf) -> Corpus:
+def _corpus(desk: Desk, documents: Documents) -> Corpus:
     with desk.read() as tx:
-        return shelf.corpus(lasting=stored_digests(tx).issuperset(shelf.digests))
+        return documents.corpus(lasting=stored_digests(tx).issuperset(documents.digests))
 
 
 def _matches(policy: Policy, question: str) -> bool:
-    words, asked = shelf_of([policy]).words, asked_wording(question)
+    words, asked = indexed([policy]).words, asked_wording(question)
     return any(touches(asked, words.wordings[at]) for at, _ in words.search(question, HITS))
 
 
@@ -217,3 +207,6 @@ def _calibrations() -> dict[str, Calibration]:
 
 def _since(started: float) -> float:
     return round((perf_counter() - started) * 1000, 1)
+
+
+shelf_of = indexed

@@ -5,26 +5,14 @@ import math
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 from core.model.policy import Clause, Policy
-from core.rules.policy.topics import ASKED, BROAD, COMMON, topics_in
+from core.rules.policy.topics import BROAD, ENGLISH, topics_in
 
-_EMPTY = """
-a about after again all allow allowed already also am an and any anything are as at be because been before being both
-bought but buy by ca came can cannot come could d did do does doing don done else even ever for from get gets getting
-give go goes going got had happen happens has have having he hello her here hi him his how i if in instead into is it
-its item items just kind know let like ll long m make many may me might more most much must my need needs no nor not of
-off offer ok okay on once one only option options or order ordered ordering orders other our out over own please
-policies policy possible procedure product products purchase purchased purchases put question re really receive
-received rule rules s say see shall she should so some somebody someone something still stuff such t take takes tell
-than thank thanks that the their them then there these they thing things this those to too two u under until up us use
-usual usually ve very want was way we were what when where whether which while who why will with within without wo
-wonder wondering would yes yet you your accept accepted available able provide service
-"""
-_STOP_WORDS = frozenset(_EMPTY.split())
+_STOP_WORDS = frozenset(ENGLISH["stop_words"].split())
 _WORD = re.compile(r"[^\W_]+")
 _BROAD_WEIGHT = 0.6
 _TRIGGER_BONUS = 100.0
@@ -35,16 +23,12 @@ class Wording:
     """A text, reduced to what it is about."""
 
     topics: frozenset[str]
-    stems: Mapping[str, str]  # each with a word that it came from
+    stems: frozenset[str]
 
     @property
     def weights(self) -> dict[str, float]:
         topics = {f"#{topic}": _BROAD_WEIGHT if topic in BROAD else 1.0 for topic in sorted(self.topics)}
-        return topics | dict.fromkeys(self.stems, 1.0)
-
-    @property
-    def narrow_topics(self) -> frozenset[str]:
-        return self.topics.difference(BROAD, ASKED, COMMON)
+        return topics | dict.fromkeys(sorted(self.stems), 1.0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,9 +58,9 @@ def stem(word: str) -> str:
     )
 
 
-def stems_in(text: str) -> dict[str, str]:
+def stems_in(text: str) -> frozenset[str]:
     words = _WORD.findall(re.sub(r"\w+n't", " ", text))
-    return {stem(word): word for word in words if word not in _STOP_WORDS and not word.isdigit()}
+    return frozenset(stem(word) for word in words if word not in _STOP_WORDS and not word.isdigit())
 
 
 def phrase_of(text: str) -> str:
@@ -125,7 +109,7 @@ class WordIndex:
         """The best passages with their scores. One whose trigger is in the question comes first."""
         scores: dict[int, float] = defaultdict(float)
         for term, weight in asked_wording(question).weights.items():
-            holders = self.holders(term)
+            holders = self._holders.get(term, ())
             rarity = weight * math.log(1 + (len(self.passages) - len(holders) + 0.5) / (len(holders) + 0.5))
             for position in holders:
                 scores[position] += rarity * self._brevity[position]
@@ -134,10 +118,6 @@ class WordIndex:
             scores[position] += _TRIGGER_BONUS
         best = heapq.nlargest(count, scores, key=scores.__getitem__)
         return [(position, scores[position] - _TRIGGER_BONUS * (position in triggered)) for position in best]
-
-    def holders(self, term: str) -> Sequence[int]:
-        """The passages that have this key of `Wording.weights`."""
-        return self._holders.get(term, ())
 
     def triggered(self, question: str) -> set[int]:
         phrase = phrase_of(question)

@@ -3,6 +3,7 @@ import socket
 import subprocess
 import sys
 import time
+from itertools import permutations
 from pathlib import Path
 
 import httpx
@@ -11,7 +12,7 @@ import pytest
 
 from core.adapters.embedded.model_files import ModelUnavailable
 from core.adapters.search.chroma import ChromaFiles, ChromaServer
-from core.adapters.search.vectors import VectorSearch
+from core.adapters.search.vectors import OPEN_INDEXES, VectorSearch
 from core.ports.search import Corpus
 
 CORPUS = Corpus("abc", ["a", "b", "c", "d"], lasting=True)
@@ -68,6 +69,20 @@ def test_where_chroma_or_the_judge_fails_the_search_goes_on_and_says_so(tmp_path
 
     search = VectorSearch(Letters, ChromaFiles(tmp_path), no_judge)
     assert (search.relevance([("a", "b")]), "the hub is down" in search.note) == (None, True)
+
+
+def test_where_chroma_cannot_run_at_all_words_alone_are_searched(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "chromadb", None)
+    search = VectorSearch(Letters, ChromaFiles(tmp_path), lambda: None)
+    assert (search.nearest(CORPUS, "c", 1, [0]), "words alone" in search.note) == (None, True)
+
+
+def test_drafts_are_searched_apart_and_again_after_their_index_was_let_go(tmp_path):
+    search = VectorSearch(Letters, ChromaFiles(tmp_path / "index"), lambda: None)
+    orders = list(permutations("abcd"))[: OPEN_INDEXES + 2] * 2
+    found = [list(search.nearest(Corpus("".join(texts), texts, lasting=False), "c", 1, [])) for texts in orders]
+    assert (found, search.note) == ([[texts.index("c")] for texts in orders], "")
+    assert not (tmp_path / "index").exists()
 
 
 @pytest.mark.servers

@@ -1,12 +1,18 @@
-import pytest
-from tokenizers import Tokenizer
+import shutil
+from contextlib import closing
 
-from core.adapters.embedded.model_files import model_folder
-from core.adapters.search import judge
+import pytest
+from safetensors.numpy import load_file, save_file
+
+from core.adapters.embedded.model_files import NETWORK, TOKENIZER, model_folder
+from core.adapters.search.judge import JUDGE, WEIGHTS, Judge
 from core.desk.policies.publishing import publish
 from core.desk.policies.questions import answer, ask
 from core.desk.policies.samples import sample_policies
+from core.model.verdict import Answer
 from core.rules.policy.answering import Calibration
+from core.settings import load_settings
+from core.wiring import open_desk
 from tests.support.policies import TODAY, a_clause, a_policy
 from tests.support.shop import SAM, SUE
 
@@ -107,13 +113,30 @@ def test_a_clause_on_a_neighbouring_subject_is_no_answer(desk, with_models, ques
 
 
 def test_without_our_tuning_the_judge_gives_the_scores_that_its_authors_publish(desk, with_models):
-    folder = model_folder(desk.settings.home, judge.MODEL)
-    tokenizer = Tokenizer.from_file(folder / judge.TOKENIZER).compile()
-    published = judge.CrossEncoder(tokenizer, judge.mapped(folder / judge.WEIGHTS))
-    question = "How many people live in Berlin?"
+    graph, folder = model_folder(desk.settings.home) / NETWORK, model_folder(desk.settings.home, JUDGE)
+    published = Judge(graph, folder / TOKENIZER, load_file(folder / WEIGHTS))
     passages = [
         "Berlin had a population of 3,520,031 registered inhabitants in an area of 891.82 square kilometers.",
         "Berlin is well known for its museums.",
     ]
-    scores = published.relevance([(question, passage) for passage in passages])
-    assert scores == pytest.approx([8.607138, -4.320078], abs=0.01)
+    scores = [published.relevance("How many people live in Berlin?", passage) for passage in passages]
+    assert scores == pytest.approx([8.607138, -4.320078], abs=0.001)
+
+
+def test_a_folder_with_another_model_is_no_judge_and_the_answer_says_so(desk, with_models, tmp_path):
+    folder = model_folder(desk.settings.home, JUDGE)
+    weights = load_file(folder / WEIGHTS)
+    del weights["bert.embeddings.LayerNorm.bias"]  # the graph has one of its own, which must not stand in
+    save_file(weights, tmp_path / WEIGHTS)
+    shutil.copy(folder / TOKENIZER, tmp_path)
+    other = open_desk(load_settings(judge_folder=tmp_path))
+    with closing(other.database):
+        found = answer(other, "Is return shipping free?", sample_policies(), region="US", today=TODAY)
+    assert (found.judges, "could not be loaded" in found.note) == ((), True)
+
+
+def test_settings_and_answers_from_the_time_of_two_judges_still_load(monkeypatch, tmp_path):
+    monkeypatch.setenv("REFUND_DESK_SECOND_JUDGE", "model")
+    (tmp_path / ".env").write_text("REFUND_DESK_SECOND_JUDGE_FOLDER=/gone")
+    assert load_settings().judge == "model"
+    assert Answer.model_validate_json('{"judges": ["judge", "second judge"]}').judges == ("judge", "second judge")
