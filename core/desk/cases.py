@@ -6,19 +6,20 @@ from datetime import datetime, timedelta
 from sqlalchemy import bindparam
 from sqlmodel import col, select
 
-from core.desk.access import use_case
+from core.desk.access import permissions_of, use_case
 from core.desk.audit.log import record
 from core.desk.context import Desk, Tx
 from core.desk.events import emit
 from core.desk.packets import packet_of, revise_packet
 from core.model.access import Actor, Permission
 from core.model.case import CaseState, Packet, Step, Trusted
-from core.model.errors import BadInput, DeskError, NotFound
+from core.model.errors import BadInput, DeskError, NotAllowed, NotFound
 from core.model.order import ERASED_DOMAIN, Order
 from core.model.outcome import Reason
 from core.model.reading import Team
 from core.model.refund import RESERVING, RefundState
 from core.model.snapshot import Decision
+from core.rules.gate.following import escalates
 from db.tables.cases import CaseRow, DecisionRow, SenderRow
 from db.tables.orders import OrderRow
 from db.tables.refunds import RefundRow
@@ -101,6 +102,8 @@ def open_for_staff(tx: Tx, ticket_id: str, order: Order) -> CaseRow:
 
 def hand_to_people(tx: Tx, ticket_id: str, reason: Reason) -> CaseRow:
     case = get_case(tx, ticket_id)
+    # Deciding the case ended its sender's escalation, and that decision no longer closes it.
+    case.escalated = case.escalated or (not case.held and _had_escalated(tx, case))
     hold(tx, case, reason)
     revise_packet(tx, case, handoff_reason=Reason(case.reason))
     return case
@@ -159,6 +162,9 @@ def require_unclaimed(tx: Tx, actor: Actor, ticket_id: str) -> None:
     case = tx.get(CaseRow, ticket_id)
     if case and (who := holder(case, tx.now)) and who != actor.email:
         raise CaseClaimed(ticket_id, who)
+    escalated = case and case.held and case.reason == Reason.ESCALATED_BY_STAFF
+    if escalated and Permission.SECOND_APPROVAL not in permissions_of(tx, actor):
+        raise NotAllowed("This case is waiting for a supervisor.")
 
 
 @use_case(Permission.VIEW_CASES)
@@ -202,6 +208,17 @@ def _detail(tx: Tx, case: CaseRow) -> CaseDetail:
     decided = tx.get(DecisionRow, case.message_number) if case.message_number else None
     trace = Decision.model_validate(decided.decision).trace if decided else ()
     return CaseDetail(case, state_of(case, tx.now), packet_of(tx, case.ticket_id, case.packet_version), trace)
+
+
+def _had_escalated(tx: Tx, case: CaseRow) -> bool:
+    """By the message that brought it to people last, or by a later one."""
+    decided = select(DecisionRow.message_number, DecisionRow.decision).where(DecisionRow.ticket_id == case.ticket_id)
+    for number, stored in tx.session.exec(decided.order_by(col(DecisionRow.message_number).desc())).all():
+        if escalates(decision := Decision.model_validate(stored)):
+            return True
+        if number <= (case.message_number or 0) and decision.reason != Reason.CASE_HELD_BY_PERSON:
+            break
+    return False
 
 
 def _unpaid_refunds(tx: Tx, ticket_id: str) -> dict[str, str]:

@@ -3,9 +3,22 @@
 from enum import StrEnum
 
 from core.model.order import Ledger, Order
+from core.model.outcome import Reason
 from core.model.refund import Proposal
 from core.model.value import Value
 from core.model.verdict import Verdict
+
+
+class Before(Value):
+    """What an approval overwrites, for its undo to put back."""
+
+    reason: Reason | None = None  # these four are the case's
+    amount: int | None = None
+    currency: str | None = None
+    waits_for_customer: bool = False
+    question_open: bool = False  # the desk awaited an answer
+    first_approval: int | None = None  # its disposition
+    granted: bool = False  # the approval made the refund
 
 
 class Evidence(Value):
@@ -25,6 +38,7 @@ class Evidence(Value):
     # Of the case. An approval ends both, so taking it back needs them.
     held: bool = False
     escalated: bool = False
+    before: Before = Before()
 
 
 class Cause(StrEnum):
@@ -41,6 +55,7 @@ class Cause(StrEnum):
     CONFIRMED = "confirmed", "Confirmed by the customer, and its amount reserved."
     CHANGED = "changed", "The amount or the items were changed."
     FIRST_APPROVAL = "first_approval", "First of two approvals."
+    HANDED_BACK = "handed_back", "Changed by the second approver, so both approvals start again."
     APPROVED = "approved", "Approved."
     AUTO_PAY = "auto_pay", "Approved under the auto-pay limit."
     REJECTED = "rejected", "Rejected, and its amount freed."

@@ -125,7 +125,7 @@ def test_a_supervisor_cannot_be_both_approvers(till):
 def test_a_change_by_the_second_approver_is_not_covered_by_the_first(till):
     key = till.approved("2000", order="B900")
     changed = till.approve(key, SUE, change=Change("2900"), reason="all of it")
-    assert (changed.state, changed.approvals, till.left("B900")) == ("proposed", (SUE.email,), "100.00")
+    assert (changed.state, changed.approvals, till.left("B900")) == ("proposed", (), "100.00")
 
 
 def test_a_change_takes_a_reason_and_other_lines_are_priced_afresh(till):

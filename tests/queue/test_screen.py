@@ -1,7 +1,6 @@
 """The page's own logic, without a browser: each kind of case is drawn, and its buttons finish it."""
 
 import pytest
-from bs4 import BeautifulSoup
 
 from core.desk.queue.deciding import approve_case
 from core.desk.refunds.answers import fail
@@ -10,37 +9,8 @@ from core.desk.refunds.proposing import propose
 from core.model.access import WORKER
 from core.model.reading import Intent
 from db.tables.orders import OrderRow
-from pages.parts.queue.bench import Bench
-from pages.parts.queue.requests import handle
-from tests.support.shop import SAM, SUE, a_line
-
-
-class Screen:
-    """Presses keys as the browser would: from the drawn HTML, with each form's own values."""
-
-    def __init__(self, desk, actor=SUE):
-        self.bench = Bench(desk, actor)
-        self.bench.advance()
-        self.drawn = self.bench.drawing()
-
-    @property
-    def html(self):
-        return BeautifulSoup(self.drawn["case"], "html.parser")
-
-    def send(self, name, fields, stamp=None):
-        request = {"id": self.drawn["drawing"], "name": name, "fields": fields, "stamp": stamp or self.drawn["stamp"]}
-        handle(self.bench, request)
-        self.drawn = self.bench.drawing()
-
-    def press(self, key, **typed):
-        button = self.html.select_one(f'[data-key="{key}"]')
-        if not (panel := button.get("data-panel")):
-            self.send(button["data-do"], {"value": button["data-value"]})
-            panel = self.drawn.get("open")
-        if panel and (form := BeautifulSoup(self.drawn["panels"][panel], "html.parser").form):
-            inputs = form.select("input[name]:not([type=radio], [type=checkbox]), input[checked], textarea")
-            self.send(form["data-form"], {each["name"]: each.get("value", "") for each in inputs} | typed)
-        return self.drawn.get("problem")
+from tests.support.screen import Screen
+from tests.support.shop import SAM, a_line
 
 
 def failed_payment(shop):

@@ -8,7 +8,7 @@ from core.desk.cases import get_case
 from core.desk.queue.view import view_case
 from core.model.reading import Intent
 from db.tables.audit import AuditRow
-from db.tables.refunds import RefundRow
+from db.tables.refunds import DispositionRow, RefundRow
 from tests.support.pipeline import Counter
 from tests.support.shop import SAM, a_line, an_order, store_orders
 
@@ -34,6 +34,16 @@ class Shopfront(Counter):
         """Denied by the policy, so that no refund is proposed."""
         self.order(ticket, "40.00", *more_lines, days_ago=60)
         assert self.write(ticket)["reason"] == "outside_return_window"
+
+    def confirmed(self, ticket, text=None, **fields):
+        """A small refund that the customer has agreed to."""
+        self.write(ticket, text, **fields)
+        return self.write(ticket, "Yes please", **fields)["idempotency_key"]
+
+    def dispositions(self, key):
+        with self.desk.read() as tx:
+            query = select(DispositionRow).where(DispositionRow.refund_key == key, DispositionRow.standing)
+            return tx.session.exec(query.order_by(DispositionRow.number)).all()
 
     def view(self, ticket, actor=SAM):
         return view_case(self.desk, actor, ticket)

@@ -12,6 +12,7 @@ from core.desk.access import permissions_of, use_case
 from core.desk.cases import get_case, holder, require_unclaimed
 from core.desk.context import Desk, Tx
 from core.desk.queue.listing import IN_TURN, Filters
+from core.desk.refunds.steps import handed_back_by
 from core.model.access import Actor, Permission
 from core.model.case import CaseState
 from core.model.errors import DeskError, NotAllowed, NotFound
@@ -105,6 +106,10 @@ def as_seen(tx: Tx, actor: Actor, seen: Seen) -> CaseRow:
 
 def left_to_others(tx: Tx, actor: Actor, case: CaseRow) -> str | None:
     """Why this case is not the actor's to decide, whoever holds it."""
+    if case.reason == Reason.RETURNED_BY_SUPERVISOR:
+        rows = tx.session.exec(select(RefundRow).where(RefundRow.ticket_id == case.ticket_id)).all()
+        if any(handed_back_by(tx, row) == actor.email for row in rows):
+            return "You have changed this refund. It comes back to you once a specialist has approved it."
     if case.reason not in FOR_SUPERVISORS:
         return None
     if Permission.SECOND_APPROVAL not in permissions_of(tx, actor):

@@ -5,22 +5,24 @@ from core.desk.audit.declines import keep_decline
 from core.desk.audit.log import record
 from core.desk.cases import get_case, hand_to_people, resolve
 from core.desk.context import Desk, Tx
+from core.desk.orders.store import get_order
 from core.desk.queue.claims import Seen, as_seen
 from core.desk.queue.colleagues import write_note
-from core.desk.queue.stake import Ownership, order_of, ownership_of, refunds_on, waiting_in
-from core.desk.queue.view import view_in
-from core.desk.refunds.approving import UNDO_WAIT, Change, approve_in, grant_in
-from core.desk.refunds.declining import reject_in
-from core.desk.refunds.proposing import money_for, priced
+from core.desk.queue.stake import Ownership, Stake, order_of, refunds_on, waiting_in
+from core.desk.queue.view import CaseView, view_in
+from core.desk.refunds.approving import UNDO_WAIT, Change, approve_in, changed, grant_in
+from core.desk.refunds.declining import reject_in, reopen_to_reject
+from core.desk.refunds.evidence import evidence_for
+from core.desk.refunds.ledger import get_refund
 from core.desk.replies import tell_customer
 from core.model.access import Actor, Permission
 from core.model.case import CaseState
 from core.model.errors import DeskError
 from core.model.money import Money
-from core.model.order import Ledger, Order
 from core.model.outcome import Reason
 from core.model.refund import Refund, Rejection
 from core.rules.money.balance import require_payable
+from core.rules.money.fingerprint import require_unchanged
 from db.tables.cases import CaseRow
 
 
@@ -53,15 +55,17 @@ def approve_case(
                 wait=UNDO_WAIT,
                 seconds_on_screen=seconds_on_screen,
             )
-        order = order_of(tx, case, None)
-        if order is None or ownership_of(tx, case, order) is Ownership.SOMEONE_ELSES:
+        stake = view_in(tx, actor, case).stake
+        if stake is None or stake.ownership is Ownership.SOMEONE_ELSES:
             raise NoOrder
+        require_unchanged(seen.fingerprint, evidence_for(tx, case.ticket_id, get_order(tx, stake.order.id), None))
+        wanted = changed(stake.order, stake.ledger, stake.proposal, change or Change())
         return grant_in(
             tx,
             actor,
             case.ticket_id,
-            order.id,
-            change or Change(),
+            stake.order.id,
+            Change(wanted.amount, wanted.picks, wanted.shipping),
             reason=reason,
             fingerprint=seen.fingerprint,
             wait=UNDO_WAIT,
@@ -69,10 +73,10 @@ def approve_case(
         )
 
 
-def price(order: Order, ledger: Ledger, change: Change) -> Money:
+def price(stake: Stake, change: Change) -> Money:
     """What `change` would pay, or why it cannot be paid. It only previews: approving checks again."""
-    proposal = priced(order, ledger, money_for(order, change.amount), change.picks or (), bool(change.shipping))
-    require_payable(order, ledger, proposal)
+    proposal = changed(stake.order, stake.ledger, stake.proposal, change)
+    require_payable(stake.order, stake.ledger, proposal)
     return proposal.amount
 
 
@@ -87,7 +91,7 @@ def reject_case(
     notify: bool = True,
     seconds_on_screen: float | None = None,
 ) -> None:
-    """Say no: to the waiting refund, or to a request that never became one."""
+    """Say no: to the waiting refund, to those approved and not yet paid, or to a request that never became one."""
     with desk.write() as tx:
         case = as_seen(tx, actor, seen)
         if waiting := waiting_in(refunds_on(tx, case.ticket_id)):
@@ -101,8 +105,16 @@ def reject_case(
                 notify=notify,
                 seconds_on_screen=seconds_on_screen,
             )
-        else:
-            _decline(tx, actor, case, code, reason, notify, seconds_on_screen)
+            return
+        view = view_in(tx, actor, case)
+        if not (view.stake and view.stake.unpaid):
+            _decline(tx, actor, case, view, code, reason, notify, seconds_on_screen)
+            return
+        require_unchanged(seen.fingerprint, evidence_for(tx, case.ticket_id, get_order(tx, view.stake.order.id), None))
+        for refund in view.stake.unpaid:
+            reopen_to_reject(tx, actor, get_refund(tx, refund.key))
+            tell = notify and refund is view.stake.unpaid[-1]
+            reject_in(tx, actor, refund.key, code, reason=reason, notify=tell, seconds_on_screen=seconds_on_screen)
 
 
 @use_case(Permission.WORK_QUEUE)
@@ -124,9 +136,15 @@ def reopen(desk: Desk, actor: Actor, ticket_id: str) -> None:
 
 
 def _decline(
-    tx: Tx, actor: Actor, case: CaseRow, code: Rejection, reason: str, notify: bool, seconds: float | None
+    tx: Tx,
+    actor: Actor,
+    case: CaseRow,
+    view: CaseView,
+    code: Rejection,
+    reason: str,
+    notify: bool,
+    seconds: float | None,
 ) -> None:
-    view = view_in(tx, actor, case)
     if view.order_name is None:
         raise NoOrder
     order = order_of(tx, case, None)

@@ -5,24 +5,26 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
 
-from sqlmodel import col, select
+from sqlmodel import select
 
 from core.desk.cases import OLDEST_FIRST
 from core.desk.context import Tx
 from core.desk.orders.store import find_order
 from core.desk.refunds.controls import require_entitled
+from core.desk.refunds.doubts import doubts_about, may_be_the_same
 from core.desk.refunds.evidence import evidence_for
 from core.desk.refunds.ledger import as_proposal, as_refund, refunds_of
-from core.desk.refunds.reviewing import review_in
+from core.desk.refunds.reviewing import DENIED, review_in
 from core.model.access import Actor
+from core.model.approval import Cause
 from core.model.errors import DeskError
 from core.model.order import Ledger, Order, order_key
-from core.model.refund import Proposal, Refund, RefundState
+from core.model.refund import IN_FLIGHT, Proposal, Refund, RefundState
 from core.model.verdict import Verdict
 from core.rules.money.balance import require_payable
 from core.rules.money.fingerprint import fingerprint
 from db.tables.cases import CaseRow
-from db.tables.refunds import RefundRow
+from db.tables.refunds import RefundRow, RefundStepRow
 
 
 class Ownership(Enum):
@@ -44,6 +46,9 @@ class Stake:
     more_waiting: int = 0  # on this ticket, each to be decided by itself
     needs_two: bool = False
     warnings: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()  # those of the warnings by which it may not be owed
+    unpaid: tuple[Refund, ...] = ()  # approved on this ticket, and what a rejection would be about
+    by_staff: bool = False  # a colleague proposed it, so no verdict is about it
     obstacle: str | None = None  # why this person cannot approve the proposal as it stands
     explained: bool = False  # a colleague's reason is on record
 
@@ -60,7 +65,14 @@ class Stake:
 
 
 def refunds_on(tx: Tx, ticket_id: str) -> list[RefundRow]:
-    return list(tx.session.exec(select(RefundRow).where(col(RefundRow.ticket_id) == ticket_id).order_by(*OLDEST_FIRST)))
+    """Without those that an undo cancelled."""
+    undone = select(RefundStepRow.number).where(
+        RefundStepRow.refund_key == RefundRow.key,
+        RefundStepRow.state == RefundState.CANCELLED,
+        RefundStepRow.cause == Cause.UNDONE,
+    )
+    query = select(RefundRow).where(RefundRow.ticket_id == ticket_id, ~undone.exists())
+    return list(tx.session.exec(query.order_by(*OLDEST_FIRST)))
 
 
 def waiting_in(refunds: Sequence[RefundRow]) -> RefundRow | None:
@@ -100,7 +112,9 @@ def stake_of(
             proposal=as_proposal(waiting),
             more_waiting=sum(row.state == RefundState.PROPOSED for row in refunds) - 1,
             needs_two=review.needs_two,
-            warnings=review.warnings,
+            warnings=tuple(warning for warning in review.warnings if warning != DENIED),
+            doubts=review.doubts,
+            by_staff=bool(waiting.reason),
             obstacle=review.obstacle,
             explained=bool(waiting.reason or waiting.approvers),
         )
@@ -109,6 +123,8 @@ def stake_of(
     if proposal and order_key(proposal.order_id) != order.key:
         proposal = None
     spent = seen.ledger.refunded + seen.ledger.reserved
+    doubts = doubts_about(tx, case.ticket_id, order, seen.ledger, proposal)
+    unpaid = [row for row in refunds if row.state in IN_FLIGHT and row.order_key == order.key]
     return Stake(
         order=order.anonymous(),
         ownership=ownership,
@@ -117,7 +133,9 @@ def stake_of(
         verdict=seen.verdict,
         fingerprint=fingerprint(seen),
         proposal=proposal,
-        warnings=(f"This order has {spent} in other refunds.",) if spent and proposal else (),
+        warnings=(f"This order has {spent} in other refunds.", *doubts) if spent and proposal else doubts,
+        doubts=doubts,
+        unpaid=tuple(as_refund(row) for row in unpaid if may_be_the_same(as_proposal(row), proposal)),
         obstacle=_obstacle(tx, actor, order, seen.ledger, proposal) if proposal else None,
     )
 

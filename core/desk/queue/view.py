@@ -37,7 +37,11 @@ class Said:
     author: str | None
     text: str
     at: datetime
-    unsent: bool = False  # held back, or given up
+    delivery: str = ""  # of a reply that has not gone out: whether it will, and why
+
+    @property
+    def unsent(self) -> bool:
+        return bool(self.delivery)
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,7 @@ class CaseView:
     bounced: bool
     opened_at: datetime
     deadline: datetime
+    viewer: str
     holder: str | None
     locked: str | None  # why the viewer cannot decide it
     may_reassign: bool
@@ -61,6 +66,7 @@ class CaseView:
     earlier: list[Listed]
     attachments: int
     decision: Decision | None
+    since: list[tuple[Reason, str]]  # the customer's messages from that one on, and what the desk made of each
     packet: Packet | None
     budget_usd: Decimal
     named_order: str | None  # whether or not it exists
@@ -115,6 +121,7 @@ def view_in(tx: Tx, actor: Actor, case: CaseRow) -> CaseView:
         bounced=case.bounced,
         opened_at=case.opened_at,
         deadline=case.deadline,
+        viewer=actor.email,
         holder=holder(case, tx.now),
         locked=_locked(tx, actor, case),
         may_reassign=Permission.REASSIGN in permissions_of(tx, actor),
@@ -122,6 +129,7 @@ def view_in(tx: Tx, actor: Actor, case: CaseRow) -> CaseView:
         earlier=_earlier(tx, case),
         attachments=_attachments(tx, case),
         decision=decision,
+        since=_since(tx, case),
         packet=packet_of(tx, case.ticket_id, case.packet_version),
         budget_usd=current_gateway(tx).max_cost_usd,
         named_order=case.order_key,
@@ -142,11 +150,24 @@ def _locked(tx: Tx, actor: Actor, case: CaseRow) -> str | None:
 
 
 def _turns(tx: Tx, case: CaseRow) -> list[Said]:
-    jobs = tx.session.exec(select(JobRow.key, JobRow.state).where(JobRow.ticket_id == case.ticket_id))
-    unsent = {key for key, state in jobs if state in ("withheld", "dead")}
+    jobs = tx.session.exec(select(JobRow).where(JobRow.ticket_id == case.ticket_id))
+    unsent = {
+        job.key: f"{'Not sent yet' if job.state == 'due' else 'Not sent'}. {job.last_error or ''}".strip()
+        for job in jobs
+        if job.state != "done"
+    }
     query = select(TurnRow).where(TurnRow.ticket_id == case.ticket_id).order_by(col(TurnRow.number).desc())
     turns = tx.session.exec(query.limit(TURNS_SHOWN))
-    return [Said(t.speaker, t.author, t.text, t.at, f"reply:{t.outgoing_id}" in unsent) for t in turns]
+    return [Said(t.speaker, t.author, t.text, t.at, unsent.get(f"reply:{t.outgoing_id}", "")) for t in turns]
+
+
+def _since(tx: Tx, case: CaseRow) -> list[tuple[Reason, str]]:
+    query = (
+        select(DecisionRow.reason, TurnRow.text)
+        .join(TurnRow, col(TurnRow.message_number) == DecisionRow.message_number)
+        .where(TurnRow.ticket_id == case.ticket_id, DecisionRow.message_number >= (case.message_number or 0))
+    )
+    return [(Reason(reason), text) for reason, text in tx.session.exec(query.order_by(col(TurnRow.number)))]
 
 
 def _attachments(tx: Tx, case: CaseRow) -> int:

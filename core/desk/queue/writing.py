@@ -4,6 +4,7 @@ from core.desk.access import use_case
 from core.desk.audit.log import record
 from core.desk.cases import get_case, resolve
 from core.desk.context import Desk, Tx
+from core.desk.orders.store import find_order
 from core.desk.policies.store import load_policies
 from core.desk.queue.claims import Seen, as_seen
 from core.desk.queue.stake import Ownership
@@ -66,7 +67,8 @@ def answer_with_clause(desk: Desk, actor: Actor, seen: Seen, document_id: str, c
 
 
 def _in_force(tx: Tx, case: CaseRow) -> list[Citation]:
-    region = case.trusted.get("region") or current_shop(tx).default_region
+    order = find_order(tx, case.trusted.get("order_id") or "")
+    region = (order and order.country) or case.trusted.get("region") or current_shop(tx).default_region
     return [
         Citation(document_id=policy.id, clause_id=clause.id, title=clause.title, text=clause.text)
         for policy in sift(load_policies(tx), region, tx.now.date()).admitted

@@ -4,20 +4,29 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from core.desk.access import in_one_write, use_case
+from core.desk.access import in_one_write, permissions_of, use_case
 from core.desk.cases import get_case, hand_to_people, release, require_unclaimed
 from core.desk.context import Desk, Tx
 from core.desk.orders.store import get_order
 from core.desk.refunds.authority import authorise, pin
 from core.desk.refunds.controls import require_entitled
-from core.desk.refunds.evidence import evidence_for, keep_disposition, own_words, restore_hold, sealed
+from core.desk.refunds.evidence import (
+    change_behind,
+    dispositions_of,
+    evidence_for,
+    keep_disposition,
+    own_words,
+    restore_hold,
+    sealed,
+)
 from core.desk.refunds.ledger import amount_of, as_proposal, as_refund, get_refund
 from core.desk.refunds.proposing import ReasonRequired, money_for, priced, propose_in, valued_lines
 from core.desk.refunds.reviewing import review_in
-from core.desk.refunds.steps import WrongState, note, spend, withdraw_approvals
+from core.desk.refunds.steps import WrongState, handed_back_by, note, spend, withdraw_approvals
 from core.desk.versions import current_gateway
 from core.model.access import Actor, Permission
-from core.model.approval import Cause, Evidence
+from core.model.approval import Before, Cause, Evidence
+from core.model.case import CaseState
 from core.model.errors import BadInput, DatabaseUnavailable, DeskError
 from core.model.money import Money
 from core.model.order import Ledger, Order, Pick
@@ -26,8 +35,8 @@ from core.model.refund import IN_FLIGHT, Proposal, Refund, RefundState
 from core.rules.money.balance import require_payable
 from core.rules.money.fingerprint import require_unchanged
 from core.rules.money.limits import needs_second_approver
-from core.rules.money.shares import merged
-from db.tables.refunds import RefundRow
+from core.rules.money.shares import left_on, merged
+from db.tables.refunds import DispositionRow, RefundRow
 
 UNDO_WAIT = timedelta(seconds=10)
 NO_WAIT = timedelta()
@@ -71,7 +80,7 @@ def approve_in(
     is_approved = row.state in (*IN_FLIGHT, RefundState.SUCCEEDED)
     if not is_approved and row.state != RefundState.PROPOSED:
         raise WrongState(row, "approved")
-    if actor.email in row.approvers and not _differs(row, order, change):
+    if actor.email in (*row.approvers, handed_back_by(tx, row)) and not _differs(row, order, change):
         return as_refund(row)
     if is_approved:
         raise AlreadyApproved(row)
@@ -79,13 +88,26 @@ def approve_in(
     seen = evidence_for(tx, row.ticket_id, order, row)
     if fingerprint is not None:
         require_unchanged(fingerprint, seen)
+    first = next((one for one in dispositions_of(tx, row) if one.standing), None)
+    seen = _undoable(tx, row.ticket_id, seen, first_approval=first and first.number)
+    earlier_change = change_behind(tx, row)
     if _differs(row, order, change):
         if not reason:
             raise ReasonRequired("Give a reason for changing the refund.")
-        _revise(tx, actor, row, order, seen.ledger, _changed(row, order, seen.ledger, change))
+        withdraw_approvals(tx, row)
+        revise(tx, actor, row, order, seen.ledger, changed(order, seen.ledger, as_proposal(row), change))
+        if first and _would_lack_a_supervisor(tx, actor, row, seen):
+            require_entitled(tx, actor, order, amount_of(row), [])
+            _hand_back(tx, actor, row, keep_disposition(tx, actor, row, "approved", seen, reason, seconds_on_screen))
+            return as_refund(row)
+    elif earlier_change and not row.approvers:
+        reason = reason or earlier_change.reason
     if seen.verdict and seen.verdict.result == "denied" and not (reason or row.reason or row.approvers):
         raise ReasonRequired("The policy denies this refund. Give a reason to approve it as goodwill.")
-    _add_approval(tx, actor, row, order, seen, reason or row.reason, wait, seconds_on_screen)
+    is_first = not row.approvers
+    disposition = _add_approval(tx, actor, row, order, seen, reason or row.reason, wait, seconds_on_screen)
+    if earlier_change and is_first:
+        disposition.changed, disposition.proposed_amount = True, earlier_change.proposed_amount
     return as_refund(row)
 
 
@@ -106,11 +128,14 @@ def grant_in(
 ) -> Refund:
     """Propose and approve together, on a case that has no refund. `fingerprint` is its `case_fingerprint`."""
     order = get_order(tx, order_id)
-    require_unchanged(fingerprint, evidence_for(tx, ticket_id, order, None))
+    seen = _undoable(tx, ticket_id, evidence_for(tx, ticket_id, order, None), granted=True)
+    require_unchanged(fingerprint, seen)
     row = propose_in(tx, actor, ticket_id, order, reason, wanted.amount, wanted.picks or (), (), bool(wanted.shipping))
     if row.state != RefundState.PROPOSED:
         raise AlreadyApproved(row)
-    return approve_in(tx, actor, row.key, wait=wait, seconds_on_screen=seconds_on_screen)
+    seen = seen.but(proposal=as_proposal(row), revision=row.revision)
+    _add_approval(tx, actor, row, order, seen, row.reason, wait, seconds_on_screen)
+    return as_refund(row)
 
 
 @dataclass(frozen=True)
@@ -149,7 +174,7 @@ def _add_approval(
     reason: str,
     wait: timedelta,
     seconds: float | None,
-) -> None:
+) -> DispositionRow:
     require_payable(order, seen.ledger, as_proposal(row))
     require_entitled(tx, actor, order, amount_of(row), row.approvers)
     disposition = keep_disposition(tx, actor, row, "approved", seen, reason, seconds)
@@ -164,35 +189,58 @@ def _add_approval(
     else:
         authorise(tx, actor, row, order, disposition, wait)
         release(tx, row.ticket_id)
+    return disposition
+
+
+def _undoable(tx: Tx, ticket_id: str, seen: Evidence, **facts: object) -> Evidence:
+    case = get_case(tx, ticket_id)
+    before = Before(
+        reason=Reason(case.reason),
+        amount=case.amount,
+        currency=case.currency,
+        waits_for_customer=case.state == CaseState.AWAITING_CUSTOMER,
+        question_open=bool(case.trusted.get("pending")),
+    )
+    return seen.but(before=before.but(**facts))
+
+
+def _would_lack_a_supervisor(tx: Tx, actor: Actor, row: RefundRow, seen: Evidence) -> bool:
+    """Were a supervisor's change the first approval, a shop with no other supervisor could never give the second."""
+    needs_two = needs_second_approver(amount_of(row), seen.ledger, current_gateway(tx))
+    return needs_two and Permission.SECOND_APPROVAL in permissions_of(tx, actor)
+
+
+def _hand_back(tx: Tx, actor: Actor, row: RefundRow, disposition: DispositionRow) -> None:
+    note(tx, actor, row, Cause.HANDED_BACK, "voided", **sealed(disposition))
+    release(tx, row.ticket_id)
+    restore_hold(tx, row)
+    withdraw_approvals(tx, row)
+    hand_to_people(tx, row.ticket_id, Reason.RETURNED_BY_SUPERVISOR)
 
 
 def _differs(row: RefundRow, order: Order, change: Change) -> bool:
-    return money_for(order, change.amount) not in (None, amount_of(row)) or _units_differ(row, change)
+    units = merged([pick for pick in as_proposal(row).picks if pick.quantity])
+    other_units = change.picks is not None and merged([pick for pick in change.picks if pick.quantity]) != units
+    other_amount = money_for(order, change.amount) not in (None, amount_of(row))
+    return other_amount or other_units or change.shipping not in (None, row.shipping)
 
 
-def _units_differ(row: RefundRow, change: Change) -> bool:
-    return _picks_after(row, change) != as_proposal(row).picks or change.shipping not in (None, row.shipping)
+def changed(order: Order, ledger: Ledger, proposal: Proposal | None, change: Change) -> Proposal:
+    """An amount with no units or shipping chosen stays on the lines that were proposed, as money with no unit back."""
+    amount, proposed = money_for(order, change.amount), proposal.picks if proposal else ()
+    shipping = bool(proposal and proposal.shipping) if change.shipping is None else change.shipping
+    picks = proposed if change.picks is None else change.picks
+    if not picks and amount is not None and (not shipping or amount > order.shipping):
+        known = {line.number for line in order.lines}
+        picks = [one.but(quantity=0) for one in proposed if one.line in known and left_on(order, ledger, [one.line])]
+    return priced(order, ledger, amount, picks, shipping)
 
 
-def _picks_after(row: RefundRow, change: Change) -> tuple[Pick, ...]:
-    picks = as_proposal(row).picks
-    if change.picks is None:
-        return picks
-    # Money that was asked for a named item stays on that line, unless units are chosen in its place.
-    return merged(change.picks) or tuple(pick for pick in picks if not pick.quantity)
-
-
-def _changed(row: RefundRow, order: Order, ledger: Ledger, change: Change) -> Proposal:
-    shipping = row.shipping if change.shipping is None else change.shipping
-    return priced(order, ledger, money_for(order, change.amount), _picks_after(row, change), shipping)
-
-
-def _revise(tx: Tx, actor: Actor, row: RefundRow, order: Order, ledger: Ledger, proposal: Proposal) -> None:
-    """An earlier approval was for something else, so it no longer counts."""
+def revise(tx: Tx, actor: Actor, row: RefundRow, order: Order, ledger: Ledger, proposal: Proposal) -> None:
+    """The caller withdraws any earlier approval, which was for something else."""
     require_payable(order, ledger, proposal)
     before = amount_of(row)
     spend(tx, order, (proposal.amount - before).minor)
-    withdraw_approvals(tx, row)
     row.amount, row.shipping = proposal.amount.minor, proposal.shipping
     row.lines = valued_lines(order, ledger, proposal)
     case = get_case(tx, row.ticket_id)

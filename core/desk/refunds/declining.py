@@ -1,23 +1,35 @@
 """Ending a refund before any money moves: rejecting it, undoing its approval, or taking it back."""
 
-from sqlmodel import select
+from contextlib import suppress
+from typing import Any
+
+from sqlmodel import col, select
 
 from core.desk.access import in_one_write, permissions_of, use_case
-from core.desk.cases import get_case, hand_to_people, release, require_unclaimed, settle
+from core.desk.cases import get_case, release, require_unclaimed, settle
 from core.desk.context import Desk, Tx
+from core.desk.events import emit
 from core.desk.orders.store import get_order
-from core.desk.refunds.evidence import evidence_for, keep_disposition, own_words, restore_hold, sealed
-from core.desk.refunds.ledger import as_proposal, as_refund, get_refund
-from core.desk.refunds.outside import drop, void
+from core.desk.packets import revise_packet
+from core.desk.refunds.approving import revise
+from core.desk.refunds.evidence import dispositions_of, evidence_for, keep_disposition, own_words, sealed
+from core.desk.refunds.ledger import as_proposal, as_refund, get_refund, ledger_of
+from core.desk.refunds.outside import drop, order_changed, void
 from core.desk.refunds.proposing import add_refund, put_in_packet
-from core.desk.refunds.steps import WrongState, move, tell, withdraw_approvals
+from core.desk.refunds.steps import WrongState, handed_back_by, move, note, require_untaken, tell, withdraw_approvals
 from core.model.access import Actor, Permission
-from core.model.approval import Cause
+from core.model.approval import Cause, Evidence
+from core.model.case import CaseState
 from core.model.errors import BadInput, DeskError, NotAllowed
+from core.model.order import Order
 from core.model.outcome import Reason
 from core.model.refund import UNSENT, Refund, RefundState, Rejection
+from core.rules.money.balance import DoesNotFit, PaymentDisputed
 from core.rules.money.fingerprint import require_unchanged
+from db.tables.cases import DecisionRow
 from db.tables.refunds import DispositionRow, RefundRow
+
+_AFTER_AN_APPROVAL = (Reason.SECOND_APPROVAL_REQUIRED, Reason.RETURNED_BY_SUPERVISOR)
 
 
 class AlreadyRejected(DeskError):
@@ -71,44 +83,102 @@ def reject_in(
 reject = use_case(Permission.DECIDE_REFUNDS)(in_one_write(reject_in))
 
 
+def reopen_to_reject(tx: Tx, actor: Actor, row: RefundRow) -> None:
+    """Take back the approval of a refund that can still be stopped, or say why it cannot."""
+    require_untaken(row)
+    if row.state != RefundState.APPROVED:
+        raise WrongState(row, "stopped")
+    move(tx, actor, row, RefundState.PROPOSED, Cause.SENT_BACK, verb="voided")
+    withdraw_approvals(tx, row)
+
+
 @use_case(Permission.DECIDE_REFUNDS)
 def undo(desk: Desk, actor: Actor, key: str) -> Refund:
-    with desk.write() as tx:
-        return undo_in(tx, actor, key)
+    """Put back what the last approval found. Returns the refund that awaits a decision, or else the cancelled one.
 
-
-def undo_in(tx: Tx, actor: Actor, key: str) -> Refund:
-    """Returns the refund that now awaits a decision, on a case that is back in the queue.
-
-    An approved refund is cancelled and proposed again under the next key. The first of two approvals is just withdrawn.
+    A sole approval's refund is cancelled, and proposed again under the next key. Any other keeps its key.
     """
-    row = get_refund(tx, key)
-    if row.state == RefundState.CANCELLED or (row.state in UNSENT and not row.approvers):
+    with desk.write() as tx:
+        row = get_refund(tx, key)
+        approval = _last_approval(tx, actor, row)
+        seen, order = Evidence.model_validate(approval.evidence), get_order(tx, row.order_key)
+        case = get_case(tx, row.ticket_id)
+        held_since = case.held and case.reason not in _AFTER_AN_APPROVAL
+        withdraw_approvals(tx, row)
+        if seen.before.granted or (row.state == RefundState.APPROVED and not seen.before.first_approval):
+            move(tx, actor, row, RefundState.CANCELLED, Cause.UNDONE)
+            row = _propose_again(tx, actor, row, order, seen)
+        else:
+            _revert(tx, actor, row, order, seen)
+        _put_case_back(tx, row, seen, held_since=held_since)
+        order_changed(tx, order)
+        return as_refund(row)
+
+
+def _last_approval(tx: Tx, actor: Actor, row: RefundRow) -> DispositionRow:
+    require_untaken(row)
+    handed_back = handed_back_by(tx, row)
+    if row.state == RefundState.CANCELLED or (row.state in UNSENT and not (row.approvers or handed_back)):
         raise WrongState(row, "undone")
     if row.state not in UNSENT or (row.pay_after and row.pay_after <= tx.now):
-        raise TooLateToUndo(key)
-    if actor.email not in row.approvers and Permission.SECOND_APPROVAL not in permissions_of(tx, actor):
-        raise NotAllowed("Only the approver or a supervisor may undo an approval.")
+        raise TooLateToUndo(row.key)
+    last = next(one for one in dispositions_of(tx, row) if one.standing or handed_back)
+    if actor.email != last.decider:
+        if Permission.SECOND_APPROVAL not in permissions_of(tx, actor):
+            raise NotAllowed("Only the approver or a supervisor may undo an approval.")
+        # A second press, after her own approval is gone, must not take the first approver's too.
+        if last.standing and last.revision != row.revision:
+            raise WrongState(row, "undone")
+    return last
+
+
+def _propose_again(tx: Tx, actor: Actor, row: RefundRow, order: Order, seen: Evidence) -> RefundRow:
+    if seen.proposal and not seen.before.granted:
+        # Another refund may have taken what a lower amount freed. The payment is stopped all the same.
+        with suppress(DoesNotFit, PaymentDisputed):
+            kept: dict[str, Any] = {"reason": row.reason, "confirmed": row.confirmed}
+            again = add_refund(tx, actor, row.ticket_id, order, seen.proposal, row.request, **kept)
+            again.proposed_by, again.proposed_at = row.proposed_by, row.proposed_at
+            put_in_packet(tx, again)
+            return again
+    return row
+
+
+def _revert(tx: Tx, actor: Actor, row: RefundRow, order: Order, seen: Evidence) -> None:
     if row.state == RefundState.PROPOSED:
-        void(tx, actor, row, Cause.UNDONE, _why_it_waits(row))
-        return as_refund(row)
-    move(tx, actor, row, RefundState.CANCELLED, Cause.UNDONE)
-    restore_hold(tx, row)
-    withdraw_approvals(tx, row)
-    order = get_order(tx, row.order_key)
-    again = add_refund(
-        tx, actor, row.ticket_id, order, as_proposal(row), row.request, reason=row.reason, confirmed=row.confirmed
-    )
-    put_in_packet(tx, again)
-    case = get_case(tx, row.ticket_id)
-    reason, urgency, deadline = Reason(case.reason), case.urgency, case.deadline
-    if reason is Reason.CONFIRMED_LOW_VALUE_REFUND:
-        settle(tx, row.ticket_id)
+        note(tx, actor, row, Cause.UNDONE, "voided")
     else:
-        hand_to_people(tx, row.ticket_id, _why_it_waits(row) if reason is Reason.SECOND_APPROVAL_REQUIRED else reason)
+        move(tx, actor, row, RefundState.PROPOSED, Cause.UNDONE, verb="voided")
+    if seen.proposal and seen.proposal != as_proposal(row):
+        with suppress(DoesNotFit, PaymentDisputed):
+            revise(tx, actor, row, order, ledger_of(tx, order, without=row.key), seen.proposal)
+    if seen.before.first_approval and seen.proposal == as_proposal(row):
+        first = tx.session.get_one(DispositionRow, seen.before.first_approval)
+        first.standing, row.approvers, row.destination = True, [first.decider], first.evidence["destination"]
+
+
+def _put_case_back(tx: Tx, row: RefundRow, seen: Evidence, *, held_since: bool) -> None:
+    case, before = get_case(tx, row.ticket_id), seen.before
+    urgency, deadline = case.urgency, case.deadline
+    if not held_since:
+        case.reason = before.reason or _why_it_waits(row)
+        case.message_number, case.amount, case.currency = seen.message_number, before.amount, before.currency
+    if case.reason == Reason.SECOND_APPROVAL_REQUIRED and not row.approvers:
+        case.reason = _why_it_waits(row)
+    if before.question_open and not case.trusted.get("pending"):
+        decided = select(DecisionRow.decision).where(DecisionRow.ticket_id == case.ticket_id)
+        last = tx.session.exec(decided.order_by(col(DecisionRow.message_number).desc()).limit(1)).one()
+        case.trusted = case.trusted | {"pending": last["trusted"]["pending"]}
+    case.held = case.held or seen.held or row.state == RefundState.CANCELLED
+    case.escalated = case.escalated or seen.escalated
+    settle(tx, row.ticket_id)
+    if before.waits_for_customer and not held_since:
+        case.state, case.deadline = CaseState.AWAITING_CUSTOMER, deadline
     # An undo buys no time, and the case takes its old place in the queue.
     case.urgency, case.deadline = min(urgency, case.urgency), min(deadline, case.deadline)
-    return as_refund(again)
+    revise_packet(tx, case, handoff_reason=Reason(case.reason))
+    if case.held:
+        emit(tx, "case.handed_off", case.ticket_id, reason=case.reason, team=case.team)
 
 
 @use_case(Permission.SECOND_APPROVAL)
@@ -118,6 +188,7 @@ def send_back(desk: Desk, actor: Actor, key: str) -> Refund:
         row = get_refund(tx, key)
         if row.state != RefundState.APPROVED and not (row.state == RefundState.PROPOSED and row.approvers):
             raise WrongState(row, "sent back")
+        require_untaken(row)
         void(tx, actor, row, Cause.SENT_BACK, _why_it_waits(row))
         return as_refund(row)
 
@@ -129,6 +200,7 @@ def cancel(desk: Desk, actor: Actor, key: str) -> Refund:
         row = get_refund(tx, key)
         if row.state != RefundState.APPROVED:
             raise WrongState(row, "cancelled")
+        require_untaken(row)
         drop(tx, actor, row, Cause.DROPPED)
         return as_refund(row)
 

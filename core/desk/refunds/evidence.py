@@ -1,5 +1,6 @@
 """Gathering what a decider sees, and keeping it with their decision."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import bindparam
@@ -53,6 +54,17 @@ def restore_hold(tx: Tx, row: RefundRow) -> None:
     standing = select(DispositionRow.evidence).where(DispositionRow.refund_key == row.key, DispositionRow.standing)
     for seen in map(Evidence.model_validate, tx.session.exec(standing).all()):
         case.held, case.escalated = case.held or seen.held, case.escalated or seen.escalated
+
+
+def dispositions_of(tx: Tx, row: RefundRow) -> Sequence[DispositionRow]:
+    """Newest first."""
+    query = select(DispositionRow).where(DispositionRow.refund_key == row.key)
+    return tx.session.exec(query.order_by(col(DispositionRow.number).desc())).all()
+
+
+def change_behind(tx: Tx, row: RefundRow) -> DispositionRow | None:
+    """The decision that changed the refund to its present amount, whether or not its approval stands."""
+    return next((one for one in dispositions_of(tx, row) if one.amount == row.amount != one.proposed_amount), None)
 
 
 def destination_of(tx: Tx, order: Order) -> str:

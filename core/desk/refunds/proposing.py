@@ -9,15 +9,16 @@ from core.desk.context import Desk, Tx
 from core.desk.orders.store import get_order, owner_ref
 from core.desk.packets import packet_of, revise_packet
 from core.desk.refunds.authority import authorise
+from core.desk.refunds.doubts import doubts_about
 from core.desk.refunds.evidence import evidence_for, keep_disposition, own_words
 from core.desk.refunds.ledger import (
     amount_of,
     as_refund,
     customer_refunds,
     ledger_of,
+    ledger_with,
     refunded_outside,
     rows_of,
-    summed,
 )
 from core.desk.refunds.steps import note, provider_key, spend
 from core.desk.versions import current_gateway, current_shop
@@ -128,7 +129,7 @@ def add_refund(
     confirmed: bool = False,
 ) -> RefundRow:
     earlier, outside = rows_of(tx, order), refunded_outside(tx, order)
-    ledger = summed(order, outside, earlier)
+    ledger = ledger_with(tx, order, earlier)
     require_payable(order, ledger, proposal)
     key = _next_key(tx, ticket_id, order)
     row = RefundRow(
@@ -198,5 +199,6 @@ def _auto_pay(tx: Tx, actor: Actor, row: RefundRow, order: Order) -> None:
         return
     seen = evidence_for(tx, row.ticket_id, order, row)
     customers_others = customer_refunds(tx, row.customer_ref, row.currency, without=row.key)
-    if may_auto_pay(amount_of(row), seen.ledger, customers_others, gateway):
+    doubts = doubts_about(tx, row.ticket_id, order, seen.ledger, seen.proposal, row)
+    if not doubts and may_auto_pay(amount_of(row), seen.ledger, customers_others, gateway):
         authorise(tx, actor, row, order, keep_disposition(tx, actor, row, "auto_paid", seen))

@@ -2,19 +2,18 @@
 
 from dataclasses import dataclass
 
-from sqlmodel import select
-
 from core.desk.access import use_case
 from core.desk.cases import get_case, require_unclaimed
 from core.desk.context import Desk, Tx
 from core.desk.orders.store import get_order
 from core.desk.refunds.controls import is_routine, require_entitled
-from core.desk.refunds.evidence import evidence_for
-from core.desk.refunds.ledger import amount_of, as_proposal, as_refund, customer_refunds, get_refund, refunded_outside
+from core.desk.refunds.doubts import doubts_about
+from core.desk.refunds.evidence import change_behind, evidence_for
+from core.desk.refunds.ledger import amount_of, as_proposal, as_refund, customer_refunds, get_refund
 from core.desk.refunds.steps import WrongState
 from core.desk.versions import current_gateway
 from core.model.access import Actor, Permission
-from core.model.approval import Cause, Evidence
+from core.model.approval import Evidence
 from core.model.errors import DeskError
 from core.model.money import Money
 from core.model.order import Order
@@ -22,7 +21,9 @@ from core.model.refund import Refund, RefundState
 from core.rules.money.balance import require_payable
 from core.rules.money.fingerprint import fingerprint
 from core.rules.money.limits import is_small, needs_second_approver, reaches_customer_limit
-from db.tables.refunds import RefundRow, RefundStepRow
+from db.tables.refunds import RefundRow
+
+DENIED = "The policy denies this refund."
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Review:
     needs_two: bool
     in_batch: bool  # small, confirmed, and with nothing else to read
     warnings: tuple[str, ...]
+    doubts: tuple[str, ...]  # those of the warnings by which it may not be owed
     obstacle: str | None  # why this person cannot approve it as it stands
 
 
@@ -51,12 +53,16 @@ def review_in(tx: Tx, actor: Actor, key: str) -> Review:
     on_order, warnings = seen.ledger.refunded + seen.ledger.reserved, []
     if on_order:
         warnings.append(f"This order has {on_order} in other refunds.")
-    if _may_be_paid_elsewhere(tx, row, order):
-        warnings.append("A refund was made outside the desk. Check that it is not this one.")
+    waits = row.state == RefundState.PROPOSED
+    doubts = doubts_about(tx, row.ticket_id, order, seen.ledger, seen.proposal, row) if waits else ()
+    warnings += doubts
+    if change := change_behind(tx, row):
+        asked = Money(change.proposed_amount, row.currency)
+        warnings.append(f"It was changed from {asked}" + (f": “{change.reason}”." if change.reason else "."))
     if others and reaches_customer_limit(amount, others, gateway):
         warnings.append(f"This customer has {others} in other refunds over 30 days.")
     if seen.verdict and seen.verdict.result == "denied":
-        warnings.append("The policy denies this refund.")
+        warnings.append(DENIED)
     routine = is_routine(row, get_case(tx, row.ticket_id).held)
     return Review(
         refund=as_refund(row),
@@ -64,8 +70,9 @@ def review_in(tx: Tx, actor: Actor, key: str) -> Review:
         fingerprint=fingerprint(seen),
         customer_refunds=others,
         needs_two=needs_second_approver(amount, seen.ledger, gateway),
-        in_batch=routine and is_small(amount, seen.ledger, others, gateway),
+        in_batch=routine and not doubts and is_small(amount, seen.ledger, others, gateway),
         warnings=tuple(warnings),
+        doubts=doubts,
         obstacle=_obstacle(tx, actor, row, order, seen),
     )
 
@@ -73,13 +80,6 @@ def review_in(tx: Tx, actor: Actor, key: str) -> Review:
 def case_fingerprint(tx: Tx, ticket_id: str, order: Order) -> str:
     """Of a case that has no refund yet, for `grant`."""
     return fingerprint(evidence_for(tx, ticket_id, order, None))
-
-
-def _may_be_paid_elsewhere(tx: Tx, row: RefundRow, order: Order) -> bool:
-    if row.state != RefundState.PROPOSED or not (outside := refunded_outside(tx, order)):
-        return False
-    causes = select(RefundStepRow.cause).where(RefundStepRow.refund_key == row.key)
-    return outside == amount_of(row) or Cause.REFUNDED_ELSEWHERE in tx.session.exec(causes).all()
 
 
 def _obstacle(tx: Tx, actor: Actor, row: RefundRow, order: Order, seen: Evidence) -> str | None:

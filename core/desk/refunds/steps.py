@@ -4,7 +4,7 @@ import hashlib
 from typing import Any
 
 from sqlalchemy import bindparam
-from sqlmodel import col, update
+from sqlmodel import col, select, update
 
 from core.desk.audit.log import record
 from core.desk.context import Tx
@@ -31,6 +31,26 @@ class WrongState(DeskError):
     def __init__(self, row: RefundRow, wanted: str) -> None:
         state = RefundState(row.state).label.lower()
         super().__init__(f"The refund {row.key} cannot be {wanted}: its state is “{state}”.")
+
+
+class TakenForPayment(DeskError):
+    def __init__(self, row: RefundRow) -> None:
+        super().__init__(
+            f"The refund {row.key} cannot be stopped: {row.taken_by} has taken it from the payout list, and may have "
+            "paid it. If they have not, it must first be given back, under Refunds → Payout list."
+        )
+
+
+def require_untaken(row: RefundRow) -> None:
+    if row.state == RefundState.APPROVED and row.taken_by:
+        raise TakenForPayment(row)
+
+
+def handed_back_by(tx: Tx, row: RefundRow) -> str | None:
+    """The second approver whose change is the last thing that happened to it."""
+    steps = select(RefundStepRow).where(RefundStepRow.refund_key == row.key)
+    last = tx.session.exec(steps.order_by(col(RefundStepRow.number).desc()).limit(1)).one()
+    return last.actor if last.cause == Cause.HANDED_BACK else None
 
 
 def provider_key(tx: Tx, key: str, attempt: int) -> str:
@@ -73,7 +93,7 @@ def spend(tx: Tx, order: Order, minor: int) -> None:
 def withdraw_approvals(tx: Tx, row: RefundRow) -> None:
     tx.session.exec(update(DispositionRow).where(col(DispositionRow.refund_key) == row.key).values(standing=False))
     row.revision, row.approvers = row.revision + 1, []
-    row.authority = row.destination = row.pay_after = row.provider = None
+    row.authority = row.destination = row.pay_after = row.provider = row.taken_by = row.taken_at = None
     row.shadow, row.problem = False, ""
 
 

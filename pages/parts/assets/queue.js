@@ -174,14 +174,9 @@ class Queue {
     if ("narrows" in target.dataset) return this.narrow(form, target.value.toLowerCase().split(/\s+/));
     if (target.dataset.reply) form.querySelector(".q-preview").textContent = target.dataset.reply;
     if (form?.dataset.form !== "refund" || target.name === "reason") return;
-    // An amount is either typed or the price of the chosen lines, never both.
+    // A typed amount stays on the chosen lines. Choosing other lines prices them.
     const typed = target.name === "amount";
-    if (typed) {
-      form.querySelectorAll("[name^=line]").forEach((input) => (input.value = 0));
-      form.querySelectorAll("[name=shipping]").forEach((input) => (input.checked = false));
-    } else {
-      form.elements.amount.value = "";
-    }
+    if (!typed) form.elements.amount.value = "";
     form.ariaBusy = String(!typed);
     clearTimeout(this.quoting);
     this.quoteId = String(Math.random());

@@ -55,6 +55,8 @@ def _approve(bench: Bench, view: CaseView, fields: Fields) -> None:
     )
     rest = " A supervisor gives the second approval." if refund.state is RefundState.PROPOSED else ""
     sentence = f"Approved {refund.amount} on ticket {refund.ticket_id}.{rest}"
+    if refund.state is RefundState.PROPOSED and not refund.approvals:
+        sentence = f"Changed to {refund.amount} on ticket {refund.ticket_id}. A specialist gives the first approval."
     bench.say(sentence, undo=refund.key, seconds=UNDO_WAIT.total_seconds())
     bench.advance()
 
@@ -71,7 +73,7 @@ def _quote(bench: Bench, view: CaseView, fields: Fields) -> None:
     found = bench.once["quote"] = {"id": fields["quote"], "amount": "", "reply": "", "problem": ""}
     try:
         if view.stake:
-            amount = deciding.price(view.stake.order, view.stake.ledger, _change(fields))
+            amount = deciding.price(view.stake, _change(fields))
             found |= {"amount": amount.plain, "reply": view.reply(screen.paid_template(view), amount)}
     except DeskError as refusal:
         found["problem"] = str(refusal)
@@ -87,7 +89,8 @@ def _reject(bench: Bench, view: CaseView, fields: Fields) -> None:
         notify="notify" in fields,
         seconds_on_screen=bench.seconds_on_screen,
     )
-    _done(bench, f"Rejected ticket {view.seen.ticket_id}.")
+    stopped = "".join(f" The refund of {one.amount} is stopped." for one in (view.stake.unpaid if view.stake else ()))
+    _done(bench, f"Rejected ticket {view.seen.ticket_id}.{stopped}")
 
 
 def _resolve(bench: Bench, view: CaseView, fields: Fields) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from core.desk.queue.advice import advise
 from core.desk.queue.listing import Filters, QueuePage
 from core.desk.queue.stake import Ownership
 from core.desk.queue.view import CaseView
@@ -20,7 +21,6 @@ from core.model.reading import Team
 from core.model.refund import RefundState, Rejection
 from core.model.verdict import Verdict
 from pages.parts import kit, verdict
-from pages.parts.queue.advice import advise
 
 LINES_SHOWN = 200
 TEAMS = [(team.value, team.capitalize()) for team in Team]
@@ -41,10 +41,6 @@ _STATES = {
     CaseState.AWAITING_PAYOUT: "Being paid",
     CaseState.RESOLVED: "Resolved",
 }
-_LIKELY_REJECTION = {
-    Reason.OUTSIDE_RETURN_WINDOW: Rejection.OUTSIDE_WINDOW,
-    Reason.REFUND_EXCEEDS_REMAINING_BALANCE: Rejection.ALREADY_REFUNDED,
-}
 KEYS = (
     ("A", "Approve"),
     ("C", "Change the amount or lines"),
@@ -57,6 +53,7 @@ KEYS = (
     ("E", "Escalate"),
     ("S", "Skip to the next case"),
     ("U", "Undo the last approval"),
+    ("B", "Withdraw my first approval"),
     ("V", "Reveal the original"),
     ("L", "Link one of their orders"),
     ("W", "All clauses"),
@@ -119,7 +116,7 @@ def case_panels(view: CaseView) -> dict[str, str]:
     panels = {
         "ask": panel("write", view, "Ask the customer", questions_for(view), *writing),
         "offer": panel("write", view, "Offer in place of a refund", offers_for(view), *writing),
-        "reject": panel("reject", view, list(Rejection), _LIKELY_REJECTION.get(view.reason, Rejection.NOT_ELIGIBLE)),
+        "reject": panel("reject", view, list(Rejection), advise(view).code),
     }
     if view.stake and view.stake.refundable_here:
         panels["refund"] = panel("refund", view, _lines(view), _picked(view), paid_template(view))

@@ -1,0 +1,46 @@
+"""The Queue page, without a browser."""
+
+from bs4 import BeautifulSoup
+
+from pages.parts.queue.bench import Bench
+from pages.parts.queue.requests import handle
+from tests.support.shop import SUE
+
+
+class Screen:
+    """Presses keys as the browser would: from the drawn HTML, with each form's own values."""
+
+    def __init__(self, desk, actor=SUE, ticket=None):
+        self.bench = Bench(desk, actor)
+        if ticket:
+            self.bench.open(ticket)
+        else:
+            self.bench.advance()
+        self.drawn = self.bench.drawing()
+
+    @property
+    def html(self):
+        return BeautifulSoup(self.drawn["case"], "html.parser")
+
+    @property
+    def advice(self):
+        return self.html.select(".q-why p span")[1].text
+
+    def undo(self):
+        self.send("undo", {"value": self.drawn["toasts"][0]["undo"]})
+        return self.drawn.get("problem")
+
+    def send(self, name, fields, stamp=None):
+        request = {"id": self.drawn["drawing"], "name": name, "fields": fields, "stamp": stamp or self.drawn["stamp"]}
+        handle(self.bench, request)
+        self.drawn = self.bench.drawing()
+
+    def press(self, key, **typed):
+        button = self.html.select_one(f'[data-key="{key}"]')
+        if not (panel := button.get("data-panel")):
+            self.send(button["data-do"], {"value": button["data-value"]})
+            panel = self.drawn.get("open")
+        if panel and (form := BeautifulSoup(self.drawn["panels"][panel], "html.parser").form):
+            inputs = form.select("input[name]:not([type=radio], [type=checkbox]), input[checked], textarea")
+            self.send(form["data-form"], {each["name"]: each.get("value", "") for each in inputs} | typed)
+        return self.drawn.get("problem")
