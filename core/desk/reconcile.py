@@ -73,7 +73,7 @@ def reconcile(
     with desk.write() as tx:
         for fault in report.breaks:
             if fault.kind == BreakKind.PAID_NOT_RECORDED and fault.idempotency_key:
-                hold_payout(tx, actor, fault.idempotency_key, "A reconciled file has a payment that may be this one.")
+                hold_payout(tx, actor, fault.idempotency_key)
         kept = report.but(breaks=report.breaks[:MOST_BREAKS_KEPT])
         tx.session.add(ReconciliationRow(at=tx.now, report=kept.model_dump(mode="json")))
         facts = {"provider": report.provider, "sha256": table and table.digest, "adopted": adopt}

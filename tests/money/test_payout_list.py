@@ -106,6 +106,14 @@ def test_a_taken_row_that_becomes_unsafe_is_held_and_falls_when_given_back(till,
     assert (till.state(key), download(till, KIM)) == (then, [])
 
 
+def test_a_held_row_needs_a_new_approval_even_if_its_order_is_safe_again(till, key):
+    download(till, SAM)
+    till.change_order(disputed=True)
+    till.change_order(disputed=False)
+    by_hand.give_back(till.desk, SAM, key)
+    assert (till.state(key), download(till, KIM)) == ("proposed", [])
+
+
 def test_a_payment_made_before_the_row_became_unsafe_can_still_be_recorded(till, key):
     download(till, SAM)
     till.change_order(refunded_outside=usd(50))

@@ -136,6 +136,10 @@ def test_a_shopify_order_of_any_shape_is_read_or_refused():
     order["lineItems"] = {"nodes": order.pop("items"), "pageInfo": {"hasNextPage": False}}
     moves = {"nodes": [a_transaction("5.0", kind="REFUND")]}
     order["refunds"] = [{"id": "1", "note": "", "createdAt": None, "totalRefundedSet": bag("5"), "transactions": moves}]
+    unit = {"lineItem": {"id": "1"}, "quantity": 1, "subtotalSet": bag("4"), "totalTaxSet": bag("0")}
+    way = {"subtotalAmountSet": bag("1"), "taxAmountSet": bag("0")}
+    units = {"nodes": [unit], "pageInfo": {"hasNextPage": False, "endCursor": None}}
+    order["refunds"][0] |= {"refundLineItems": units, "refundShippingLines": {"nodes": [way]}}
     shopify = ShopifyProvider(admin := Admin(), SECRET)
     admin.order = order
     assert shopify.payment("1").refunds

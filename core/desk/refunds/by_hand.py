@@ -17,7 +17,7 @@ from core.desk.refunds.answers import fail, succeed
 from core.desk.refunds.authority import MANUAL
 from core.desk.refunds.evidence import own_words
 from core.desk.refunds.ledger import as_refund, get_refund
-from core.desk.refunds.outside import order_changed
+from core.desk.refunds.outside import order_changed, void
 from core.desk.refunds.payouts import QUIET
 from core.desk.refunds.proposing import ReasonRequired
 from core.desk.refunds.steps import WrongState
@@ -32,6 +32,7 @@ from db.tables.refunds import AttemptRow, RefundRow
 LONGEST_REFERENCE = 200
 LONGEST_LIST = 1_000
 IF_HELD = "Do not pay it now. If it is paid and its order does not show that yet, record it. Otherwise give it back."
+_SEEN_IN_A_FILE = "A reconciled file has a payment that may be this one."
 ON_PAYOUT_LIST = (
     (col(RefundRow.state) == RefundState.APPROVED) & (col(RefundRow.provider) == MANUAL) & ~col(RefundRow.shadow)
 )
@@ -92,18 +93,21 @@ def give_back(desk: Desk, actor: Actor, *keys: str) -> list[Refund]:
             if row.taken_by:
                 _require_taker(tx, actor, row)
                 _log(tx, actor, "refund.given_back", row, taken_by=row.taken_by)
+                was_unsafe = row.problem not in ("", _SEEN_IN_A_FILE)
                 row.taken_by, row.taken_at, row.problem = None, None, ""
                 # While it was taken, nothing could void it.
                 order_changed(tx, get_order(tx, row.order_key))
+                if was_unsafe and row.state == RefundState.APPROVED:
+                    void(tx, actor, row, Cause.SENT_BACK)
         return [as_refund(row) for row in rows]
 
 
-def hold_payout(tx: Tx, actor: Actor, key: str, problem: str) -> None:
-    """Keep a row out of every download until it is recorded as paid or given back."""
+def hold_payout(tx: Tx, actor: Actor, key: str) -> None:
+    """Keep a row that seems paid out of every download, until it is recorded as paid or given back."""
     row = get_refund(tx, key)
     if row.state == RefundState.APPROVED and not row.problem:
         _take(tx, actor, row)
-        row.problem = problem
+        row.problem = _SEEN_IN_A_FILE
         _log(tx, actor, "refund.held", row)
 
 

@@ -72,7 +72,9 @@ def review_one(desk: Desk, actor: Actor, sample_number: int, number: int) -> Non
             kit.row(kit.badge("Your own decision", "warn"), kit.muted("Another supervisor must review it."))
         else:
             hint = "A note; to overturn, say why"
-            st.text_input("Note", placeholder=hint, key=f"note-{number}", label_visibility="collapsed")
+            st.text_input(
+                "Note", placeholder=hint, key=f"note-{number}", label_visibility="collapsed", persist_state="page"
+            )
             st.button("Uphold", key=f"uphold-{number}", type="primary", on_click=decide, args=(True,))
             st.button("Overturn", key=f"overturn-{number}", on_click=decide, args=(False,))
         st.button("Next", key=f"next-{number}", type="tertiary", disabled=not waiting, on_click=go_on)
