@@ -91,7 +91,8 @@ def approve(key: str, amount: str | None, reason: str, fingerprint: str | None, 
     made = approving.approve(open_desk(), actor, key, fingerprint=fingerprint, change=change, reason=reason)
     out.record(made.as_json())
     if made.state is RefundState.PROPOSED:
-        out.note("A second approval is needed, from another person who is a supervisor.")
+        second = "A second approval is needed, from another person who is a supervisor."
+        out.note(second if made.approvals else "It is changed. A specialist approves it first, and then you.")
 
 
 @refund.command()
