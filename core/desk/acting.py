@@ -13,9 +13,10 @@ from core.desk.orders.store import find_order
 from core.desk.ownership import offer_code
 from core.desk.packets import freeze, packet_of, revise_packet
 from core.desk.refunds.proposing import reserve
-from core.desk.replies import add_reply
+from core.desk.replies import OWN_CHANNELS, SHADOW, add_reply, dispatch
+from core.desk.reply_grounds import OFFER
 from core.desk.snapshots import storable
-from core.desk.undelivered import flag_bounce
+from core.desk.undelivered import awaited, flag_bounce, hand_over, mark_offer
 from core.model.access import PIPELINE
 from core.model.case import CaseState, Packet
 from core.model.message import Incoming
@@ -28,7 +29,13 @@ from core.rules.gate.packet import packet_for
 from db.tables.cases import CaseRow, DecisionRow, MessageRow, TurnRow
 
 _MICRO = 1_000_000
-_DECIDED = update(MessageRow).where(col(MessageRow.number) == bindparam("message")).values(process_by=None)
+_DECIDED = (
+    update(MessageRow)
+    .where(col(MessageRow.number) == bindparam("message"))
+    .values(process_by=None)
+    .returning(col(MessageRow.takeovers))
+)
+_NO_CALLER = "The caller was gone before the result was ready."
 
 
 @dataclass(frozen=True)
@@ -46,15 +53,16 @@ def act(tx: Tx, decided: Decided, case: CaseRow | None) -> Result:
     key: str | None = None
     write: Write | None = None
     packet: Packet | None = None
+    # A worker decides what came from a mailbox or help desk, or was left behind. No caller gets that result.
+    for_caller = not tx.rows(_DECIDED, flush=False, message=decided.number)[0].takeovers
     if decision.outcome == Outcome.IGNORED:
         if case and decision.reason == Reason.BOUNCE:
             flag_bounce(tx, case)
     else:
         case = _join(tx, decided, case)
-        key, write, packet = _apply(tx, decided, case)
+        key, write, packet = _apply(tx, decided, case, for_caller)
     row = _decision_row(tx, decided, case, key, packet)
     tx.insert(row)
-    tx.session.connection().execute(_DECIDED, {"message": decided.number})
     _audit(tx, decided, row)
     return Result(
         id=snapshot.message.id,
@@ -92,26 +100,24 @@ def _join(tx: Tx, decided: Decided, case: CaseRow | None) -> CaseRow:
     # The customer is answered where they last wrote.
     case.reply_to = incoming.reply_to or (case.reply_to if case.channel == incoming.channel else None)
     case.channel = incoming.channel
-    text = message.text or message.subject
+    text = message.set_aside or message.text or message.subject
     tx.insert(
         TurnRow(ticket_id=case.ticket_id, speaker="customer", text=text, message_number=decided.number, at=tx.now)
     )
     return case
 
 
-def _apply(tx: Tx, decided: Decided, case: CaseRow) -> tuple[str | None, Write | None, Packet | None]:
+def _apply(tx: Tx, decided: Decided, case: CaseRow, for_caller: bool) -> tuple[str | None, Write | None, Packet | None]:
     snapshot, decision = decided.snapshot, decided.decision
     with_people = case.held or case.state == CaseState.QUEUED
     leads = _leads(decided, case, with_people)
     if leads:
         _headline(case, decided)
     case.trusted = decision.trusted.model_dump(mode="json")
-    if decision.reply:
-        add_reply(tx, case, decision.reply, shadow=bool(snapshot.shop.shadow))
+    reply = add_reply(tx, case, decision.reply) if decision.reply else None
     if decision.outcome.needs_person:
         hold(tx, case, Reason(case.reason) if decision.reason == Reason.CASE_HELD_BY_PERSON else decision.reason)
         case.escalated = case.escalated or escalates(decision)
-        _offer_proof(tx, decided, case)
 
     key, packet = None, None
     write: Write | None = None
@@ -127,8 +133,27 @@ def _apply(tx: Tx, decided: Decided, case: CaseRow) -> tuple[str | None, Write |
     elif with_people and decision.reason != Reason.DUPLICATE:
         # The new version also voids any approval that was about to be given without this message.
         packet = _revised(tx, case, decision)
+    if reply:
+        _answer(tx, decided, case, reply, for_caller)
+    if decision.outcome.needs_person:
+        _offer_proof(tx, decided, case)
     queue_note(tx, case.ticket_id, decision.tags)
     return key, write, packet
+
+
+def _answer(tx: Tx, decided: Decided, case: CaseRow, turn: TurnRow, for_caller: bool) -> None:
+    shop = decided.snapshot.shop
+    given = for_caller and not (shop.shadow or shop.stopped)
+    withheld = SHADOW if shop.shadow else ""
+    if not (given or withheld or case.channel in OWN_CHANNELS):
+        withheld = "The stop switch was on." if shop.stopped else _NO_CALLER
+    if turn.template_id == OFFER and not given:
+        mark_offer(case, unsent=True)
+    dispatch(tx, case, turn, order_id=case.trusted.get("order_id"), withheld=withheld, answer=True, given=given)
+    # In shadow mode people still work the mailbox and the help desk, and answer there.
+    answered_there = shop.shadow and not for_caller and case.channel in OWN_CHANNELS
+    if withheld and not (answered_there and case.state == CaseState.RESOLVED) and awaited(tx, case, turn, answer=True):
+        hand_over(tx, case, Reason.REPLY_NOT_SENT)
 
 
 def _leads(decided: Decided, case: CaseRow, with_people: bool) -> bool:
@@ -138,8 +163,8 @@ def _leads(decided: Decided, case: CaseRow, with_people: bool) -> bool:
         return True
     if case.held:
         # Only if it settles whose order this is, which the first could not.
-        awaited = bool(decision.verdict) or case.reason == Reason.OWNERSHIP_OR_AUTH_NOT_VERIFIED
-        return decision.order_verified and not decided.snapshot.memory.trusted.order_id and awaited
+        settles = bool(decision.verdict) or case.reason == Reason.OWNERSHIP_OR_AUTH_NOT_VERIFIED
+        return decision.order_verified and not decided.snapshot.memory.trusted.order_id and settles
     if with_people:
         return decision.reserve
     return decision.outcome != Outcome.ACKNOWLEDGED or decision.reason == Reason.CUSTOMER_DECLINED

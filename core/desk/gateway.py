@@ -8,6 +8,7 @@ from sqlmodel import col, select, update
 
 from core.desk.access import use_case
 from core.desk.context import Desk
+from core.desk.outbox import WHILE_STOPPED
 from core.desk.refunds.authority import PAYOUT
 from core.desk.versions import add_version, change_shop, current_gateway, current_shop, newest
 from core.model.access import Actor, Permission
@@ -79,4 +80,8 @@ def set_stop_switch(desk: Desk, actor: Actor, *, stopped: bool) -> Shop:
             # The handler keeps the undo wait itself, and is safe to run beside another worker.
             waiting = update(JobRow).where(col(JobRow.state) == "due", col(JobRow.kind) == PAYOUT)
             tx.session.exec(waiting.values(due_at=tx.now, attempts=0))
+            # Waiting was no failed try. A job that is due later than this may be in a worker's hands.
+            held = update(JobRow).where(col(JobRow.state) == "due", col(JobRow.kind).in_(("reply", "note", "code")))
+            held = held.where(col(JobRow.due_at) <= tx.now + WHILE_STOPPED)
+            tx.session.exec(held.values(due_at=JobRow.created_at, attempts=0))
         return change_shop(tx, actor, stopped=stopped)

@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 
 LEASE = timedelta(minutes=2)
 MOST_ATTEMPTS = 30
+WHILE_STOPPED = timedelta(seconds=30)  # how often a reply or note looks at the stop switch
 LONGEST_WAIT = timedelta(hours=1)
 _BY_KEY = select(JobRow).where(JobRow.key == bindparam("key"))
 _DUE = (

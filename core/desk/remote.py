@@ -24,6 +24,7 @@ from core.model.refund import Refund
 from core.model.result import Result
 from core.rules.order_json import parse_order
 from db.tables.cases import CaseRow, TurnRow
+from db.tables.desk import JobRow
 from db.tables.refunds import RefundRow
 
 MOST_TURNS = 200
@@ -38,7 +39,7 @@ class BadRating(BadInput):
 class Ticket:
     case: CaseRow
     state: CaseState
-    turns: list[TurnRow]  # the latest, without the staff's notes
+    turns: list[TurnRow]  # the latest, without the staff's notes and unsent replies
     refunds: list[Refund]
     shadow: bool
 
@@ -53,6 +54,9 @@ def post_message(desk: Desk, caller: Caller, fields: Mapping[str, Any]) -> Resul
 def read_ticket(desk: Desk, caller: Caller, ticket_id: str) -> Ticket:
     caller.acting(Scope.TICKETS)
     spoken = select(TurnRow).where(TurnRow.ticket_id == ticket_id, TurnRow.speaker != "note")
+    # The caller passes on what it reads here.
+    unsent = select(JobRow.id).where(JobRow.key == "reply:" + col(TurnRow.outgoing_id), JobRow.state != "done")
+    spoken = spoken.where(~unsent.exists())
     refunds = select(RefundRow).where(RefundRow.ticket_id == ticket_id).order_by(col(RefundRow.proposed_at))
     with desk.read() as tx:
         case = _case(tx, ticket_id)

@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 
 from core.desk.context import Desk
-from core.desk.ingest import store
+from core.desk.conversations import read_conversation
+from core.desk.helpdesks import queue_notice
 from core.desk.live_orders import take_in
-from core.desk.outbox import Job, enqueue
-from core.desk.shadow import notice_channels
+from core.desk.outbox import Job
 from core.model.errors import DeskError
-from core.model.message import Incoming
 from core.ports.channels import HelpDesk
 from core.ports.notices import Delivery, Notice, Notifier
 from core.ports.payments import PaymentSource
@@ -32,11 +31,9 @@ def receive(desk: Desk, name: str, headers: Mapping[str, str], body: bytes) -> b
     if not isinstance(service, Notifier):
         raise NotConnected(name)
     heard = service.hear(Delivery({key.lower(): value for key, value in headers.items()}, body, desk.clock()))
-    if isinstance(heard, Incoming):
-        _store(desk, [heard])
-    elif heard:
+    if heard:
         with desk.write() as tx:
-            enqueue(tx, "notice", f"{name}:{heard.id}", {"service": name, "notice": heard.model_dump(mode="json")})
+            queue_notice(tx, name, heard)
     return heard is not None
 
 
@@ -44,14 +41,7 @@ def follow_up(desk: Desk, job: Job) -> None:
     """The outbox's handler of kind "notice"."""
     service, notice = service_named(desk, job.payload["service"]), Notice.model_validate(job.payload["notice"])
     if isinstance(service, HelpDesk):
-        _store(desk, service.fetch(notice))
+        read_conversation(desk, job.payload["service"], service, notice)
     elif isinstance(service, PaymentSource) and (payment := service.payment(notice.subject)):
         with desk.write() as tx:
             take_in(tx, payment)
-
-
-def _store(desk: Desk, messages: list[Incoming]) -> None:
-    notice_channels(desk)
-    with desk.write() as tx:
-        for message in messages:
-            store(tx, message)

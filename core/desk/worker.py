@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from core.desk import outbox
 from core.desk.context import Desk
+from core.desk.conversations import catch_up
 from core.desk.events import announce_overdue, deliver
 from core.desk.helpdesks import annotate
 from core.desk.ingest import decide_next_stored
@@ -34,6 +35,7 @@ HANDLERS: dict[str, outbox.Handler] = {
 }
 CHORES: tuple[Callable[[Desk], object], ...] = (
     fetch_mail,
+    catch_up,
     wake_unanswered,
     announce_overdue,
     take_in_latest,

@@ -1,9 +1,10 @@
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import Protocol, runtime_checkable
 
 from core.model.errors import DeskError
 from core.model.message import Incoming
 from core.model.value import Value
-from core.ports.notices import Notice
 
 
 class Outgoing(Value):
@@ -25,6 +26,10 @@ class ChannelRefused(DeskError):
     """Trying again will not help until someone changes something."""
 
 
+class CannotReply(DeskError):
+    """The desk has no way to write to this conversation."""
+
+
 class Channel(Protocol):
     def send(self, outgoing: Outgoing) -> None: ...
 
@@ -38,9 +43,25 @@ class Note(Value):
     link: str
 
 
+@dataclass(frozen=True)
+class Comment:
+    id: str
+    text: str
+    at: datetime
+    private: bool = False
+    message: Incoming | None = None  # where a customer wrote it
+    by_staff: bool = False  # by an agent or under the desk's account, and not by the help desk's own automation
+    failed: bool = False  # the help desk could not deliver it
+
+
 @runtime_checkable
 class HelpDesk(Channel, Protocol):
-    def fetch(self, notice: Notice) -> list[Incoming]:
-        """The customer's messages that a notice is about, oldest first."""
+    checks_after: tuple[timedelta, ...]  # when to look whether a reply that it took has failed
+
+    def comments(self, conversation: str) -> list[Comment]:
+        """The latest, oldest first."""
+
+    def changed_since(self, since: datetime) -> dict[str, datetime]:
+        """Conversations, and when each last changed."""
 
     def annotate(self, note: Note) -> None: ...

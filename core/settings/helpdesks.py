@@ -21,6 +21,7 @@ class HelpDeskSettings(BaseModel):
 
     richpanel_api_key: SecretStr | None = None
     richpanel_webhook_secret: SecretStr | None = Field(default=None, min_length=16)
+    richpanel_author_id: str | None = None  # the agent in whose name replies are sent
     richpanel_url: BaseUrl = "https://api.richpanel.com"
 
     @model_validator(mode="after")

@@ -30,6 +30,9 @@ def help_desk_channels(settings: Settings) -> dict[str, Channel]:
         from core.adapters.helpdesks.richpanel import Richpanel
 
         channels["richpanel"] = Richpanel(
-            settings.richpanel_url, revealed(settings.richpanel_api_key), revealed(settings.richpanel_webhook_secret)
+            settings.richpanel_url,
+            revealed(settings.richpanel_api_key),
+            revealed(settings.richpanel_webhook_secret),
+            settings.richpanel_author_id,
         )
     return channels

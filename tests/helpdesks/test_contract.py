@@ -1,55 +1,24 @@
 """One contract for Zendesk, Chatwoot and Richpanel, and then what each verifies in its own way."""
 
 import pytest
-from fastapi.testclient import TestClient
 from sqlmodel import select
 
 from core.adapters.helpdesks.zendesk import Zendesk as ZendeskAdapter
-from core.api.app import create_app
 from core.desk.connections import check_connection
 from core.desk.shadow import in_shadow, set_shadow
 from core.desk.versions import change_shop
 from core.desk.worker import do_jobs
 from core.model.errors import NotAllowed
 from core.model.message import Incoming
-from core.model.reading import Intent, Read, Reading
 from core.ports.channels import ChannelRefused, ChannelUnavailable, Outgoing
-from core.ports.notices import Delivery, Notice
 from db.tables.cases import MessageRow
-from tests.support.pipeline import Counter
 from tests.support.refunding import case
 from tests.support.services.help_desks import SECRET, Chatwoot, Richpanel, Zendesk
 from tests.support.services.loopback import connect
-from tests.support.shop import ADA, CUSTOMER, SAM, SUE, an_order, store_orders
+from tests.support.shop import ADA, CUSTOMER, SAM, SUE
 
 ASKING = "Please refund the lamp in order R1001."
 every = pytest.mark.parametrize("kind", [Zendesk, Chatwoot, Richpanel])
-
-
-@pytest.fixture
-def fresh(kind, desk, clock, monkeypatch):
-    """Just connected. `tell` delivers an event, and lets the worker do what follows."""
-    Counter(desk, monkeypatch)
-    reading = Read(reading=Reading(intent=Intent.REFUND_REQUEST, confidence=0.95), lane="scripted")
-    monkeypatch.setattr("core.desk.pipeline.read", lambda *_: reading)
-    store_orders(desk, an_order())
-    with kind(clock) as service:
-        connect(desk, monkeypatch, public_url="http://127.0.0.1:8501/", **service.settings)
-        api = TestClient(create_app(desk))
-
-        def tell(event):
-            response = api.post(f"/webhooks/{service.name}", **event)
-            do_jobs(desk)
-            return response
-
-        service.tell = tell
-        yield service
-
-
-@pytest.fixture
-def live(fresh, desk):
-    set_shadow(desk, SUE, False)
-    return fresh
 
 
 def stored(desk):
@@ -162,7 +131,7 @@ def test_zendesk_vouches_only_for_a_verified_requester_who_was_signed_in(clock):
             zendesk.said.clear()
             zendesk.add("Hello", **comment)
             adapter = ZendeskAdapter(zendesk.url, "desk", "api-key", SECRET, checks_mail=checks_mail)
-            return adapter.fetch(Notice(id="1", subject="77", at=clock()))[0]
+            return adapter.comments("77")[0].message
 
         assert heard().authenticated
         assert heard(via={"channel": "email"}, checks_mail=True).authenticated
@@ -179,9 +148,8 @@ def test_zendesk_vouches_only_for_a_verified_requester_who_was_signed_in(clock):
 def test_chatwoot_vouches_only_for_the_identifier_that_was_signed(desk, clock, fresh):
     def heard(verified, text="Hello", **customer):
         fresh.hmac_verified, fresh.customer = verified, {"id": 5} | customer
-        event = fresh.event(fresh.add(text))
-        headers = {name.lower(): value for name, value in event["headers"].items()}
-        message = desk.adapters.channels["chatwoot"].hear(Delivery(headers, event["content"].encode(), clock()))
+        fresh.add(text)
+        message = desk.adapters.channels["chatwoot"].comments("77")[-1].message
         return message.sender, message.authenticated
 
     assert heard(True, identifier=CUSTOMER) == (CUSTOMER, True)

@@ -1,17 +1,20 @@
-"""Chatwoot. Its event holds the whole message, and is sent only once."""
+"""Chatwoot. An event names a conversation, and the desk then reads its messages."""
 
 import re
+from datetime import datetime, timedelta
 from typing import Any
 
 from pydantic import AwareDatetime
 
 from core.adapters.helpdesks.client import Client
-from core.adapters.helpdesks.conversation import SIGNATURE_LIFE, Comment, Conversations, segment
+from core.adapters.helpdesks.conversation import SIGNATURE_LIFE, Conversations, segment
 from core.adapters.signed import Id, Shape, read_event, same, sha256_mac
 from core.model.message import Incoming, MessageKind
-from core.ports.notices import BadSignature, Delivery
+from core.ports.channels import Comment
+from core.ports.notices import BadSignature, Delivery, Notice
 
-_INCOMING = ("incoming", "0")  # a word in events, and a number in the API
+_INCOMING, _OUTGOING = ("incoming", "0"), ("outgoing", "1")  # a word in events, and a number in the API
+_PAGE, _MOST_MESSAGES = 20, 1_000
 
 
 class _Kind(Shape):
@@ -23,6 +26,7 @@ class _Sender(Shape):
     name: str | None = None
     email: str | None = None
     identifier: str | None = None
+    type: str | None = None
 
 
 class _Meta(Shape):
@@ -46,6 +50,18 @@ class _Message(Shape):
     private: bool = False
     sender: _Sender | None = None
     content_attributes: dict[str, Any] | None = None
+    status: str | None = None
+
+    @property
+    def failed(self) -> bool:
+        return self.status == "failed" or bool((self.content_attributes or {}).get("external_error"))
+
+    @property
+    def by_staff(self) -> bool:
+        """An echo is an agent's answer from the channel's own app, such as WhatsApp Business."""
+        marks = self.content_attributes or {}
+        by_user = (self.sender is not None and self.sender.type == "user") or bool(marks.get("external_echo"))
+        return self.message_type in _OUTGOING and by_user and not marks.get("automation_rule_id")
 
 
 class _Event(_Message):
@@ -61,24 +77,42 @@ class _Messages(Shape):
     payload: list[_Listed]
 
 
+class _Active(Shape):
+    id: Id
+    timestamp: AwareDatetime  # of its last activity
+
+
+class _Page(Shape):
+    payload: list[_Active]
+
+
+class _Conversations(Shape):
+    data: _Page
+
+
 class _Labels(Shape):
     payload: list[str]
 
 
 class Chatwoot(Conversations):
     name = "chatwoot"
+    checks_after = (timedelta(minutes=5), timedelta(hours=6))
 
     def __init__(self, url: str, account: int, access_token: str, webhook_secret: str) -> None:
         # With dashes, since proxies drop headers whose names have underscores. Rails reads both alike.
         self._api = Client("Chatwoot", f"{url}/api/v1/accounts/{account}", {"api-access-token": access_token})
         self._account, self._secret = str(account), webhook_secret
 
-    def hear(self, delivery: Delivery) -> Incoming | None:
+    def hear(self, delivery: Delivery) -> Notice | None:
         self._verify(delivery)
-        if read_event("Chatwoot", _Kind, delivery).event != "message_created":
+        kind = read_event("Chatwoot", _Kind, delivery).event
+        if kind not in ("message_created", "message_updated"):
             return None
         event = read_event("Chatwoot", _Event, delivery)
-        return self._message(event.conversation, event) if event.account.id == self._account else None
+        written = kind == "message_created" and event.message_type in _INCOMING and not event.private
+        if event.account.id != self._account or not (written or event.failed):
+            return None
+        return Notice(id=f"{kind}-{event.id}", subject=event.conversation.id, part=event.id, at=delivery.at)
 
     def check(self) -> str:
         self._api.call("GET", "/inboxes")
@@ -94,9 +128,21 @@ class Chatwoot(Conversations):
             raise BadSignature("Chatwoot")
 
     def _comments(self, conversation: str) -> list[Comment]:
-        messages = self._api.read(_Messages, f"/conversations/{segment(conversation)}/messages").payload
-        where = _Conversation(id=conversation)
-        return [Comment(m.id, m.content or "", m.created_at, m.private, self._message(where, m)) for m in messages]
+        path = f"/conversations/{segment(conversation)}"
+        where = self._api.read(_Conversation, path)
+        messages = page = self._api.read(_Messages, f"{path}/messages").payload
+        while len(page) >= _PAGE and len(messages) < _MOST_MESSAGES:
+            page = self._api.read(_Messages, f"{path}/messages", before=page[0].id).payload
+            messages = page + messages
+        return [
+            Comment(m.id, m.content or "", m.created_at, m.private, self._message(where, m), m.by_staff, m.failed)
+            for m in messages
+        ]
+
+    def _latest(self, page: int) -> dict[str, datetime]:
+        # Chatwoot's own order is by last activity.
+        listed = self._api.read(_Conversations, "/conversations", status="all", page=str(page))
+        return {conversation.id: conversation.timestamp for conversation in listed.data.payload}
 
     def _message(self, conversation: _Conversation, message: _Message) -> Incoming | None:
         if message.message_type not in _INCOMING or message.private:

@@ -3,35 +3,29 @@
 import hashlib
 import re
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import count
 from urllib.parse import quote
 
 from core.model.message import LONGEST_FIELD, LONGEST_SUBJECT, LONGEST_TEXT, Incoming, one_line, storable
-from core.ports.channels import ChannelRefused, Note, Outgoing
-from core.ports.notices import Notice
+from core.ports.channels import ChannelRefused, Comment, Note, Outgoing
+from core.rules.same_words import same_words
 
 SIGNATURE_LIFE = timedelta(minutes=15)
-# An event also brings in what was written just before it, in case another event was lost.
-LOOK_BACK = timedelta(hours=1)
 NO_TEXT = "(The message has no text. See the help desk for its attachments.)"
-
-
-@dataclass(frozen=True)
-class Comment:
-    id: str
-    text: str
-    at: datetime
-    private: bool = False
-    message: Incoming | None = None  # where a customer wrote it
 
 
 class Conversations(ABC):
     name: str
+    checks_after: tuple[timedelta, ...] = ()
 
     @abstractmethod
     def _comments(self, conversation: str) -> list[Comment]:
         """The latest comments, oldest first."""
+
+    @abstractmethod
+    def _latest(self, page: int) -> dict[str, datetime]:
+        """A page of conversations with when each last changed, newest first."""
 
     @abstractmethod
     def _post(self, conversation: str, text: str, *, private: bool) -> None: ...
@@ -39,10 +33,19 @@ class Conversations(ABC):
     @abstractmethod
     def _add_tags(self, conversation: str, tags: tuple[str, ...]) -> None: ...
 
-    def fetch(self, notice: Notice) -> list[Incoming]:
-        theirs = [comment for comment in self._comments(notice.subject) if comment.message]
-        named = notice.part or (theirs[-1].id if theirs else None)
-        return [c.message for c in theirs if c.message and (c.id == named or c.at >= notice.at - LOOK_BACK)]
+    def comments(self, conversation: str) -> list[Comment]:
+        return self._comments(self._checked(conversation))
+
+    def changed_since(self, since: datetime) -> dict[str, datetime]:
+        changed: dict[str, datetime] = {}
+        before: dict[str, datetime] = {}
+        for page in count(1):
+            listed = self._latest(page)
+            changed |= {conversation: at for conversation, at in listed.items() if at >= since}
+            if not listed or listed == before or min(listed.values()) < since:
+                break
+            before = listed
+        return changed
 
     def send(self, outgoing: Outgoing) -> None:
         conversation, text = self._checked(outgoing.reply_to), _literal(outgoing.text)
@@ -50,7 +53,7 @@ class Conversations(ABC):
         for comment in reversed(self._comments(conversation)):
             if comment.message:
                 break
-            if not comment.private and _same_words(comment.text, text):
+            if not (comment.private or comment.failed) and same_words(comment.text, text):
                 return
         self._post(conversation, text, private=False)
 
@@ -58,7 +61,7 @@ class Conversations(ABC):
         conversation, text = self._checked(note.conversation), _literal(self._note_text(note))
         if note.tags:
             self._add_tags(conversation, note.tags)
-        if not any(_same_words(comment.text, text) for comment in self._comments(conversation)):
+        if not any(same_words(comment.text, text) for comment in self._comments(conversation)):
             self._post(conversation, text, private=True)
 
     def _note_text(self, note: Note) -> str:
@@ -110,8 +113,3 @@ def _short(name: str) -> str:
 def _literal(text: str) -> str:
     """Help desks fill {{placeholders}} in a comment with their own data."""
     return re.sub(r"\{(?=[{%])", "{ ", text)
-
-
-def _same_words(one: str, other: str) -> bool:
-    """Help desks add signatures and change white space."""
-    return " ".join(one.split()).startswith(" ".join(other.split()))

@@ -7,12 +7,14 @@ from typing import Any
 from pydantic import Field
 
 from core.adapters.helpdesks.client import Client
-from core.adapters.helpdesks.conversation import Comment, Conversations, segment
+from core.adapters.helpdesks.conversation import Conversations, segment
 from core.adapters.signed import Shape, read_event, same
-from core.ports.channels import Note
+from core.ports.channels import CannotReply, ChannelRefused, Comment, Note
 from core.ports.notices import BadSignature, Delivery, Notice
 
 SECRET_HEADER = "x-refund-desk-secret"
+_NOTE = "Refund Desk case:"
+_NO_AUTHOR = "Richpanel sends a reply only in an agent’s name. Set REFUND_DESK_RICHPANEL_AUTHOR_ID."
 
 
 class _Event(Shape):
@@ -30,11 +32,11 @@ class _Comment(Shape):
     via: dict[str, Any] | None = None
 
     @property
-    def by_customer(self) -> bool:
-        """Only where Richpanel says so: to take our own reply for a customer's would start a loop."""
+    def by_operator(self) -> bool | None:
+        """None where Richpanel does not say: to take our own reply for a customer's would start a loop."""
         marks = [self.is_operator, (self.via or {}).get("isOperator")]
         marks.append(self.sender_type and self.sender_type != "customer")
-        return self.public and False in marks and True not in marks
+        return True if True in marks else False if False in marks else None
 
 
 class _Ticket(Shape):
@@ -48,12 +50,21 @@ class _OneTicket(Shape):
     ticket: _Ticket
 
 
+class _Updated(Shape):
+    id: str
+    updated_at: datetime
+
+
+class _Tickets(Shape):
+    ticket: list[_Updated]
+
+
 class Richpanel(Conversations):
     name = "richpanel"
 
-    def __init__(self, url: str, api_key: str, webhook_secret: str) -> None:
+    def __init__(self, url: str, api_key: str, webhook_secret: str, author_id: str | None) -> None:
         self._api = Client("Richpanel", f"{url}/v1", {"x-richpanel-key": api_key})
-        self._secret = webhook_secret
+        self._secret, self._author_id = webhook_secret, author_id
 
     def hear(self, delivery: Delivery) -> Notice:
         if not same(delivery.headers.get(SECRET_HEADER, ""), self._secret):
@@ -64,10 +75,19 @@ class Richpanel(Conversations):
 
     def check(self) -> str:
         self._api.call("GET", "/teams")
+        if not self._author_id:
+            raise ChannelRefused(_NO_AUTHOR)
         return "Richpanel took the key."
 
+    def _ticket(self, conversation: str) -> _Ticket:
+        return self._api.read(_OneTicket, f"/tickets/{segment(conversation)}", show_visitor_profile="true").ticket
+
+    def _latest(self, page: int) -> dict[str, datetime]:
+        listed = self._api.read(_Tickets, "/tickets", sortKey="updatedAt", order="DESC", page=str(page))
+        return {ticket.id: _aware(ticket.updated_at) for ticket in listed.ticket}
+
     def _comments(self, conversation: str) -> list[Comment]:
-        ticket = self._api.read(_OneTicket, f"/tickets/{segment(conversation)}", show_visitor_profile="true").ticket
+        ticket = self._ticket(conversation)
         comments = (self._comment(conversation, ticket, comment) for comment in ticket.comments)
         return sorted(comments, key=lambda comment: comment.at)
 
@@ -83,19 +103,33 @@ class Richpanel(Conversations):
             name=_text_at(ticket.via, "source", "from", "name"),
             subject=ticket.subject,
         )
-        at = comment.created_at if comment.created_at.tzinfo else comment.created_at.replace(tzinfo=UTC)
-        return Comment(comment.id, text, at, not comment.public, message if comment.by_customer else None)
+        private = not comment.public or (comment.by_operator is True and text.startswith(_NOTE))
+        theirs = message if comment.by_operator is False and not private else None
+        return Comment(comment.id, text, _aware(comment.created_at), private, theirs, comment.by_operator is True)
 
     def _note_text(self, note: Note) -> str:
         # Richpanel does not document private comments, so the note holds nothing that a customer may not see.
-        return f"Refund Desk case: {note.link}"
+        return f"{_NOTE} {note.link}"
 
     def _post(self, conversation: str, text: str, *, private: bool) -> None:
-        comment = {"body": text, "sender_type": "operator", "public": not private}
-        self._api.call("PUT", f"/tickets/{segment(conversation)}", json={"ticket": {"comment": comment}})
+        path = f"/tickets/{segment(conversation)}"
+        if private:
+            comment = {"body": text, "sender_type": "operator", "public": False}
+            self._api.call("PUT", path, json={"ticket": {"comment": comment}})
+        elif not self._author_id:
+            raise CannotReply(_NO_AUTHOR)
+        elif (_text_at(self._ticket(conversation).via, "channel") or "").lower() != "email":
+            raise CannotReply("The desk can write only to e-mail conversations. Answer this one in Richpanel.")
+        else:
+            # A comment on the ticket would be stored, and not mailed.
+            self._api.call("PUT", f"{path}/send-message", json={"author_id": self._author_id, "body": text})
 
     def _add_tags(self, conversation: str, tags: tuple[str, ...]) -> None:
         self._api.call("PUT", f"/tickets/{segment(conversation)}/add-tags", json={"tags": tags})
+
+
+def _aware(at: datetime) -> datetime:
+    return at if at.tzinfo else at.replace(tzinfo=UTC)
 
 
 def _text_at(value: Any, *path: str) -> str | None:

@@ -7,14 +7,20 @@ from typing import Any
 from pydantic import AwareDatetime
 
 from core.adapters.helpdesks.client import Client
-from core.adapters.helpdesks.conversation import SIGNATURE_LIFE, Comment, Conversations, segment
+from core.adapters.helpdesks.conversation import SIGNATURE_LIFE, Conversations, segment
 from core.adapters.oauth import ClientCredentials
 from core.adapters.signed import Id, Shape, read_event, same, sha256_mac
 from core.model.message import Incoming, MessageKind
-from core.ports.channels import ChannelRefused
+from core.ports.channels import CannotReply, ChannelRefused, Comment
 from core.ports.notices import BadSignature, Delivery, Notice
 
-_FOLLOWED = ("zen:event-type:ticket.created", "zen:event-type:ticket.comment_added")
+_FOLLOWED = (
+    "zen:event-type:ticket.created",
+    "zen:event-type:ticket.comment_added",
+    "zen:event-type:messaging_ticket.message_added",
+)
+_MOST_PAGES = 100  # Zendesk refuses to go further
+_NEWEST = {"sort": "-created_at", "page[size]": "100"}
 _AUTOMATIC = 4  # the flag of a comment that a machine sent
 
 
@@ -40,6 +46,7 @@ class _Ticket(Shape):
     id: Id
     subject: str | None = None
     requester_id: Id | None = None
+    from_messaging_channel: bool | None = None
 
 
 class _Event(Shape):
@@ -69,6 +76,27 @@ class _Comment(Shape):
 class _Comments(Shape):
     comments: list[_Comment]
     users: list[_User] = []
+
+
+class _Logged(Shape):
+    id: Id
+    type: str
+    created_at: AwareDatetime
+    author: dict[str, Any] = {}
+    content: dict[str, Any] = {}
+
+
+class _Log(Shape):
+    events: list[_Logged]
+
+
+class _Updated(Shape):
+    id: Id
+    updated_at: AwareDatetime
+
+
+class _Tickets(Shape):
+    tickets: list[_Updated]
 
 
 class _OneTicket(Shape):
@@ -114,21 +142,48 @@ class Zendesk(Conversations):
         if not (fresh and self._secret and same(delivery.headers.get("x-zendesk-webhook-signature", ""), expected)):
             raise BadSignature("Zendesk")
 
+    def _ticket(self, conversation: str) -> _Ticket:
+        return self._api.read(_OneTicket, f"/tickets/{segment(conversation)}").ticket
+
     def _comments(self, conversation: str) -> list[Comment]:
-        ticket = self._api.read(_OneTicket, f"/tickets/{segment(conversation)}").ticket
-        newest = {"include": "users", "sort": "-created_at", "page[size]": "100"}
-        page = self._api.read(_Comments, f"/tickets/{segment(conversation)}/comments", **newest)
+        ticket = self._ticket(conversation)
+        page = self._api.read(_Comments, f"/tickets/{ticket.id}/comments", include="users", **_NEWEST)
         customers = {user.id: user for user in page.users if user.role == "end-user"}
-        return [
+        staff = {user.id for user in page.users} - set(customers)
+        comments = [
             Comment(
                 comment.id,
                 comment.body or "",
                 comment.created_at,
                 not comment.public,
                 self._message(ticket, comment, customers.get(comment.author_id)),
+                by_staff=comment.author_id in staff and comment.via.get("channel") != "rule",
             )
             for comment in reversed(page.comments)
+            # A transcript repeats both sides of a chat, which the log has one by one.
+            if not (ticket.from_messaging_channel and comment.via.get("channel") == "chat_transcript")
         ]
+        chat = self._chat(ticket) if ticket.from_messaging_channel else []
+        return sorted(comments + chat, key=lambda comment: comment.at)
+
+    def _chat(self, ticket: _Ticket) -> list[Comment]:
+        """Messaging, WhatsApp included, is not among a ticket's comments. Nobody there counts as verified."""
+        log = self._api.read(_Log, f"/tickets/{ticket.id}/conversation_log", **_NEWEST)
+        user = self._api.read(_OneUser, f"/users/{ticket.requester_id}").user
+        who: dict[str, Any] = {"contact": user.id or ticket.id, "address": user.email, "name": user.name}
+        chat = []
+        for event in reversed(log.events):
+            if event.type == "Messaging::ConversationMessage":
+                text, author = str(event.content.get("text") or ""), event.author.get("type")
+                message = self._incoming(ticket.id, event.id, text, **who) if author in ("user", "end-user") else None
+                chat.append(Comment(event.id, text, event.created_at, message=message, by_staff=author == "agent"))
+        return chat
+
+    def _latest(self, page: int) -> dict[str, datetime]:
+        if page > _MOST_PAGES:
+            return {}
+        listed = self._api.read(_Tickets, "/tickets", sort_by="updated_at", sort_order="desc", page=str(page))
+        return {ticket.id: ticket.updated_at for ticket in listed.tickets}
 
     def _message(self, ticket: _Ticket, comment: _Comment, author: _User | None) -> Incoming | None:
         if author is None or not comment.public:
@@ -150,6 +205,8 @@ class Zendesk(Conversations):
         return message.but(kind=MessageKind.AUTO_REPLY) if isinstance(flags, list) and _AUTOMATIC in flags else message
 
     def _post(self, conversation: str, text: str, *, private: bool) -> None:
+        if not private and self._ticket(conversation).from_messaging_channel:
+            raise CannotReply("The desk cannot write to a messaging conversation. Answer it in Zendesk.")
         ticket = {"comment": {"body": text, "public": not private}}
         self._api.call("PUT", f"/tickets/{segment(conversation)}", json={"ticket": ticket})
 

@@ -39,6 +39,12 @@ class HelpDesk(Service):
     def ours(self, *, private):
         return [said for said in self.said if not said.by_customer and said.private == private]
 
+    def listed(self, request):
+        """The conversations on the page asked for, newest first. Ours is the last of two pages."""
+        at = self.said[-1].at if self.said else None
+        pages = {"1": [("76", at)], "2": [(self.conversation, at)]} if at else {}
+        return pages.get(request.query["page"], [])
+
     def event(self, said, *, secret=SECRET):
         body = json.dumps(self.payload(said))
         return {"content": body, "headers": self.signed(body, secret)}
@@ -49,11 +55,15 @@ class Zendesk(HelpDesk):
 
     def __init__(self, clock):
         super().__init__(clock)
+        self.messaging = False  # its messages are then in the conversation log, and not among the comments
         self.customer = {"id": 5, "name": "Robin Okada", "email": CUSTOMER, "role": "end-user", "verified": True}
         keys = {"url": self.url, "client_id": "desk", "client_secret": KEY, "webhook_secret": SECRET}
         self.settings = {f"zendesk_{name}": value for name, value in keys.items()}
 
     def payload(self, said):
+        if self.messaging:
+            kind, event = "zen:event-type:messaging_ticket.message_added", {"message": {"body": said.text}}
+            return {"id": str(uuid4()), "type": kind, "detail": {"id": "77"}, "event": event}
         comment = {"id": str(said.id), "is_public": not said.private, "author": {"is_staff": not said.by_customer}}
         kind = "zen:event-type:ticket.comment_added"
         return {"id": str(uuid4()), "type": kind, "detail": {"id": "77"}, "event": {"comment": comment}}
@@ -72,11 +82,22 @@ class Zendesk(HelpDesk):
         match request.method, request.path.removeprefix("/api/v2"):
             case "GET", "/users/me":
                 return 200, {"user": agent}
+            case "GET", "/users/5":
+                return 200, {"user": self.customer}
+            case "GET", "/tickets":
+                return 200, {"tickets": [{"id": id_, "updated_at": at.isoformat()} for id_, at in self.listed(request)]}
+            case "GET", "/tickets/76":
+                return 200, {"ticket": {"id": 76}}
+            case "GET", "/tickets/76/comments":
+                return 200, {"comments": []}
             case "GET", "/tickets/77":
-                return 200, {"ticket": {"id": 77, "subject": "Help", "requester_id": 5}}
+                ticket = {"id": 77, "subject": "Help", "requester_id": 5, "from_messaging_channel": self.messaging}
+                return 200, {"ticket": ticket}
+            case "GET", "/tickets/77/conversation_log":
+                return 200, {"events": [self._logged(said) for said in reversed(self.said) if not said.private]}
             case "GET", "/tickets/77/comments":
                 colleague = self.customer | {"id": 6, "email": "copied@example.com"}
-                comments = [self._comment(said) for said in reversed(self.said)]
+                comments = [self._comment(said) for said in reversed(self.said) if said.private or not self.messaging]
                 return 200, {"comments": comments, "users": [self.customer, colleague, agent]}
             case "PUT", "/tickets/77":
                 comment = request.json["ticket"]["comment"]
@@ -86,6 +107,11 @@ class Zendesk(HelpDesk):
             case _:
                 return 404, {}
         return 200, {}
+
+    def _logged(self, said):
+        usual = {"id": f"01J{said.id}", "type": "Messaging::ConversationMessage", "created_at": said.at.isoformat()}
+        author = {"type": "user" if said.by_customer else "agent"}
+        return usual | {"author": author, "content": {"type": "text", "text": said.text}} | said.extra
 
     def _comment(self, said):
         usual = {"id": said.id, "body": said.text, "public": not said.private, "created_at": said.at.isoformat()}
@@ -116,8 +142,16 @@ class Chatwoot(HelpDesk):
         if request.headers.get("api-access-token") != KEY:
             return 401, {}
         match request.method, request.path.removeprefix("/api/v1/accounts/3"):
+            case "GET", "/conversations" if request.query["status"] == "all":
+                listed = [{"id": id_, "timestamp": int(at.timestamp())} for id_, at in self.listed(request)]
+                return 200, {"data": {"payload": listed}}
+            case "GET", "/conversations/76" | "/conversations/76/messages":
+                return 200, {"id": 76, "payload": []}
+            case "GET", "/conversations/77":
+                return 200, {"id": 77, "meta": {"hmac_verified": self.hmac_verified}}
             case "GET", "/conversations/77/messages":
-                return 200, {"payload": [self._message(said) for said in self.said]}
+                earlier = [said for said in self.said if said.id < float(request.query.get("before", "inf"))]
+                return 200, {"payload": [self._message(said) for said in earlier[-20:]]}
             case "POST", "/conversations/77/messages":
                 self.add(request.json["content"], by_customer=False, private=request.json["private"])
             case "POST", "/conversations/77/labels":
@@ -130,16 +164,17 @@ class Chatwoot(HelpDesk):
 
     def _message(self, said):
         usual = {"id": said.id, "content": said.text, "private": said.private, "created_at": int(said.at.timestamp())}
-        sender = self.customer if said.by_customer else {"id": 9, "name": "Desk"}
-        return usual | {"message_type": 0 if said.by_customer else 1, "sender": sender}
+        sender = self.customer if said.by_customer else {"id": 9, "name": "Desk", "type": "user"}
+        return usual | {"message_type": 0 if said.by_customer else 1, "sender": sender, "status": "sent"} | said.extra
 
 
 class Richpanel(HelpDesk):
-    name, posting = "richpanel", '"comment"'
+    name, posting = "richpanel", '"body"'
 
     def __init__(self, clock):
         super().__init__(clock)
         self.settings = {"richpanel_url": self.url, "richpanel_api_key": KEY, "richpanel_webhook_secret": SECRET}
+        self.settings["richpanel_author_id"], self.channel = "agent-9", "email"
 
     def payload(self, said):
         return {"ticket_id": self.conversation}
@@ -151,14 +186,18 @@ class Richpanel(HelpDesk):
         if request.headers.get("x-richpanel-key") != KEY:
             return 401, {}
         match request.method, request.path.replace(quote(self.conversation, safe=""), "77"):
+            case "GET", "/v1/tickets":
+                return 200, {"ticket": [{"id": id_, "updated_at": at.isoformat()} for id_, at in self.listed(request)]}
+            case "GET", "/v1/tickets/76":
+                return 200, {"ticket": {}}
             case "GET", "/v1/tickets/77":
-                via = {"channel": "email", "source": {"from": {"address": CUSTOMER, "name": "Robin Okada"}}}
+                via = {"channel": self.channel, "source": {"from": {"address": CUSTOMER, "name": "Robin Okada"}}}
                 return 200, {"ticket": {"subject": "Help", "via": via, "comments": list(map(self._comment, self.said))}}
             case "PUT", "/v1/tickets/77":
-                comment = request.json["ticket"]["comment"]
-                self.add(
-                    comment["body"], by_customer=comment["sender_type"] != "operator", private=not comment["public"]
-                )
+                # Whatever it says of itself, such a comment is not mailed.
+                self.add(request.json["ticket"]["comment"]["body"], by_customer=False, private=True)
+            case "PUT", "/v1/tickets/77/send-message" if request.json.get("author_id") == "agent-9":
+                self.add(request.json["body"], by_customer=False)
             case "PUT", "/v1/tickets/77/add-tags":
                 self.tags = list(dict.fromkeys(self.tags + request.json["tags"]))
             case "GET", "/v1/teams":
