@@ -2,7 +2,7 @@
 
 import pytest
 
-from core.desk.cases import get_case, hand_to_people
+from core.desk.cases import get_case
 from core.desk.gateway import publish_gateway, show_gateway
 from core.desk.queue.deciding import reopen
 from core.desk.refunds.approving import UNDO_WAIT, approve
@@ -14,7 +14,6 @@ from core.desk.refunds.reviewing import review
 from core.model.access import PIPELINE
 from core.model.errors import DeskError
 from core.model.order import Pick
-from core.model.outcome import Reason
 from core.model.refund import Proposal
 from tests.support.screen import Screen
 from tests.support.shop import KIM, SAM, SUE, a_line, usd
@@ -78,8 +77,6 @@ def test_a_rejection_is_in_view_when_the_customer_asks_again(desk, shop, key, cl
     reject(desk, KIM, key, "insufficient_evidence", reason="Our policy needs a <photo>")
     clock.advance(days=1)
     shop.write("A", "But it did break. Refund the lamp from order A-1001.", ticket_id=ticket)
-    with desk.write() as tx:
-        hand_to_people(tx, ticket, Reason.REJECTED_BEFORE)
     screen = Screen(desk, SAM, ticket)
     said = "kim@shop.example rejected 80.00 USD on 16 Mar 2026 (ticket A): insufficient evidence, “Our policy needs a <"
     assert (said in screen.html.text, screen.advice) == (True, "Read the rejection")
