@@ -54,7 +54,9 @@ class Result(BaseModel):
     idempotency_key: str | None
     write: Literal["queued", "already_queued"] | None
     reply: str | None = Field(description="What to tell the customer. Nothing else in the result is meant for them.")
-    withheld_reply: str | None = Field(description="The reply that shadow mode or the stop switch held back.")
+    withheld_reply: str | None = Field(
+        description="The reply that shadow mode or the stop switch held back. Never send it."
+    )
     packet: Packet | None
 
 

@@ -64,12 +64,12 @@ def _catch_up(desk: Desk, name: str, help_desk: HelpDesk) -> None:
         row, now = tx.session.get_one(ChannelRow, name), tx.now
     if row.caught_up_at and now - row.caught_up_at < CATCH_UP_EVERY:
         return
-    since = row.caught_up_at or max(row.connected_at, now - FIRST_CATCH_UP)
-    changed = help_desk.changed_since(since - _CLOCKS_DIFFER)
+    since = (row.caught_up_at or max(row.connected_at, now - FIRST_CATCH_UP)) - _CLOCKS_DIFFER
+    changed = help_desk.changed_since(since)
     with desk.write() as tx:
         for conversation, at in reversed(changed.items()):
             key = desk.keyed_hash("conversation", f"{conversation} {at} {since}")[:32]
-            queue_notice(tx, name, Notice(id=key, subject=conversation, part="", at=since))
+            queue_notice(tx, name, Notice(id=key, subject=conversation, part="", at=since + LOOK_BACK))
         tx.session.get_one(ChannelRow, name).caught_up_at = now
 
 

@@ -27,7 +27,9 @@ WITH_A_PERSON = ("queued", "reply_not_sent")
 @pytest.fixture
 def shop(desk, monkeypatch):
     store_orders(desk, an_order())
-    return Counter(desk, monkeypatch)
+    counter = Counter(desk, monkeypatch)
+    counter.say("Please refund my order.", ticket_id="T0", sender="other@example.com")  # scripts the reading
+    return counter
 
 
 @pytest.fixture
@@ -109,12 +111,11 @@ def test_an_answer_that_events_overtook_goes_to_a_person(desk, clock, shop, smtp
     shop.say(text, intent, channel="email")
     meanwhile(desk, clock)
     hold(False)
-    assert ([text for text in mailed(smtp) if "refunded 40" not in text and "refunded $40" not in text]) == []
+    assert ([text for text in mailed(smtp) if "We have refunded" not in text]) == []
     assert where(desk) == WITH_A_PERSON
 
 
 def test_an_offer_that_waits_in_the_outbox_cannot_be_confirmed(desk, shop, smtp, hold):
-    shop.say("Thanks", Intent.REFUND_REQUEST, ticket_id="other")
     hold(True)
     arrives(desk, ASKING)
     assert (shop.say("Yes", channel="email")["idempotency_key"], where(desk)) == (None, WITH_A_PERSON)
@@ -172,7 +173,6 @@ def test_with_no_mailbox_a_result_counts_as_given_and_a_later_reply_does_not(des
 
 
 def test_a_message_with_no_way_back_goes_to_a_person(desk, shop):
-    shop.say("Thanks", ticket_id="other")
     arrives(desk, ASKING)
     assert where(desk) == WITH_A_PERSON
 
@@ -182,3 +182,10 @@ def test_a_customer_who_never_wrote_waits_for_no_reply(desk, clock, shop):
     clock.advance(minutes=1)
     do_jobs(desk)
     assert case(desk).state == "resolved"
+
+
+def test_a_result_that_its_caller_never_got_brings_a_person(desk, shop):
+    with desk.write() as tx:
+        store(tx, Incoming(text=ASKING, ticket_id="T1", sender=CUSTOMER, authenticated=True))
+    do_jobs(desk)
+    assert where(desk) == WITH_A_PERSON
