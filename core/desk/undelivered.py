@@ -37,7 +37,8 @@ def send_or_hand_over(desk: Desk, job: Job) -> datetime | None:
         return None
     untrue = not (holding and holding.issuperset(job.payload.get("grounds", ())))
     if why := no_way or (SHADOW if shop.shadow else _UNTRUE if untrue else ""):
-        return _withhold(desk, job, turn, why)
+        _withhold(desk, job, turn, why)
+        return None
     if shop.stopped and turn.author is None:
         return desk.clock() + WHILE_STOPPED
     if channel and outgoing and not _send(desk, job, turn, channel, outgoing):
