@@ -9,7 +9,7 @@ from core.desk.versions import add_version, current_shop, newest
 from core.model.access import Actor, Permission
 from core.model.errors import NotFound
 from core.model.template import Template
-from core.rules.wording import check_template, fill
+from core.rules.wording import check_template, fill, has_stray_braces
 from seed import SEED
 
 _SAMPLE_FIELDS = {
@@ -33,13 +33,14 @@ def shipped_texts() -> dict[str, str]:
 
 
 def template_texts(tx: Tx) -> dict[str, str]:
-    return shipped_texts() | _edits(tx)
+    """As customers get them: a stored edit that would show its braces gives way to the original."""
+    return shipped_texts() | {name: text for name, text in _edits(tx).items() if not has_stray_braces(text)}
 
 
 @use_case(Permission.PUBLISH)
 def list_templates(desk: Desk, actor: Actor) -> list[Template]:
     with desk.read() as tx:
-        texts = template_texts(tx)
+        texts = shipped_texts() | _edits(tx)
     return [template.but(text=texts[name]) for name, template in shipped_templates().items()]
 
 
@@ -55,7 +56,7 @@ def preview_template(desk: Desk, actor: Actor, template_id: str, text: str) -> s
 def save_template(desk: Desk, actor: Actor, template_id: str, text: str) -> None:
     check_template(_shipped(template_id), text)
     with desk.write() as tx:
-        if template_texts(tx)[template_id] != text:
+        if (shipped_texts() | _edits(tx))[template_id] != text:
             add_version(tx, actor, "templates", _edits(tx) | {template_id: text}, template=template_id)
 
 

@@ -1,8 +1,10 @@
 import pytest
 
-from core.desk.templates import shipped_templates
+from core.desk.templates import shipped_templates, shipped_texts, template_texts
+from core.desk.versions import add_version
 from core.rules.gate.answers import is_bare_no, is_bare_yes, is_thanks
 from core.rules.wording import BadTemplate, check_template, fill
+from tests.support.shop import SUE
 
 
 @pytest.mark.parametrize("template", shipped_templates().values(), ids=lambda template: template.id)
@@ -67,3 +69,45 @@ def test_agreement_with_a_reservation_is_no_yes(text):
 def test_thanks_with_a_request_is_not_only_thanks():
     assert is_thanks("Thank you so much, have a nice day!")
     assert not is_thanks("Thanks. Where is my parcel")
+
+
+@pytest.mark.parametrize("field", ["{customer name}", "{{shop}}", "{ shop }", "{order", "shop}", "{}", "{order.id}"])
+def test_braces_that_would_reach_the_customer_are_refused(field):
+    with pytest.raises(BadTemplate, match="no field .* It can use {shop}"):
+        check_template(shipped_templates()["refund_queued"], f"Hello from {field}")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "We will reply about your refund within 2 business days.",
+        "We will review your refund request within 3 days.",
+        "You'll hear about your refund in 1 week.",
+        "Within 2 days we will look into your refund.",
+        "We’ll get back to you about your return within 5 working days.",
+    ],
+)
+def test_a_template_may_promise_an_answer(text):
+    check_template(shipped_templates()["refund_queued"], text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "We will reply and refund you within 2 business days.",
+        "We will reply with your refund.",
+        "We will review your refund and pay it within 2 days.",
+        "We will reply about your refund soon, and you will get your money.",
+        "We will reply about your refund. Returns are accepted for 60 days.",
+        "We will review returns made within 30 days.",
+    ],
+)
+def test_a_promise_of_an_answer_does_not_excuse_one_of_money_or_policy(text):
+    with pytest.raises(BadTemplate):
+        check_template(shipped_templates()["refund_queued"], text)
+
+
+def test_a_stored_template_with_stray_braces_gives_way_to_the_original(desk):
+    with desk.write() as tx:
+        add_version(tx, SUE, "templates", {"receipt": "Dear {customer name}", "ask_opened": "Is it open?"})
+        assert template_texts(tx) == shipped_texts() | {"ask_opened": "Is it open?"}
