@@ -44,11 +44,13 @@ def list_users(desk: Desk, actor: Actor) -> list[User]:
 
 @use_case(Permission.ADMINISTER)
 def add_users(desk: Desk, actor: Actor, emails: Sequence[str], *roles: Role) -> list[User]:
-    """Add users, or give them further roles."""
+    """Add users, or give them further roles. If one is disabled, nobody is added."""
     if not roles:
         raise BadInput("Choose at least one role.")
     with desk.write() as tx:
         rows = {email: grant(tx, actor, email, role) for email in map(valid_address, emails) for role in roles}
+        if disabled := [email for email, row in rows.items() if row.disabled]:
+            raise UserDisabled(disabled[0])
         return [_as_user(row) for row in rows.values()]
 
 
