@@ -8,7 +8,7 @@ from core.model.policy import Clause
 from core.model.reading import Claims
 from core.model.verdict import Considered, Fact, MissingFact, Standing
 from core.rules.policy.terms import ISSUE_WORDS, condition_words, days, effect_words
-from core.rules.policy.weighing import Age, Facts, Rule, Ruling, has_lapsed, stance_of, unknowns_of
+from core.rules.policy.weighing import Age, Facts, Rule, Ruling, has_lapsed, may_have_lapsed, stance_of, unknowns_of
 
 _MISSING: dict[MissingFact, str] = {
     "issue": "why the customer wants a refund",
@@ -78,10 +78,7 @@ def _standing(rule: Rule, leads: bool, ruling: Ruling, facts: Facts, age: Age) -
     stance = stance_of(rule.clause, age.least)
     if stance is None:
         return "lapsed"
-    window_unknown = has_lapsed(rule.clause, age.least) != has_lapsed(
-        rule.clause, 10**9 if age.most is None else age.most
-    )
-    if ruling.missing_fact or window_unknown or unknowns_of(rule.clause.when, facts):
+    if ruling.missing_fact or may_have_lapsed(rule.clause, age) or unknowns_of(rule.clause.when, facts):
         return "undecided"
     return "agreed" if stance.agrees_with(ruling.stance) and ruling.winner else "overridden"
 

@@ -123,7 +123,7 @@ def weigh(rules: Sequence[Rule], facts: Facts, age: Age) -> Ruling:
             waiting = {(rule.document_id, rule.clause.id): rule for ruling in swing for rule in ruling.leaders}
             return Ruling(_UNDECIDED, tuple(ranked(waiting.values())), swing[0].situation, fact)
     # All agree. Where there is a choice, cite the clause that leans on the fewest unknown facts.
-    return min(rulings.values(), key=lambda ruling: _guesses(ruling, facts))
+    return min(rulings.values(), key=lambda ruling: _guesses(ruling, facts, age))
 
 
 def situations(rules: Sequence[Rule], facts: Facts, age: Age) -> list[Situation]:
@@ -166,6 +166,11 @@ def has_lapsed(clause: Clause, days: int) -> bool:
     return clause.within_days is not None and days > clause.within_days
 
 
+def may_have_lapsed(clause: Clause, age: Age) -> bool:
+    """Whether it turns on a delivery date that is not known."""
+    return has_lapsed(clause, age.least) != has_lapsed(clause, 10**9 if age.most is None else age.most)
+
+
 def stance_of(clause: Clause, days: int) -> Stance | None:
     """None where the clause has lapsed and just stops applying."""
     if has_lapsed(clause, days):
@@ -185,8 +190,8 @@ def _swing(rulings: dict[Situation, Ruling], position: int) -> tuple[Ruling, Rul
     return None
 
 
-def _guesses(ruling: Ruling, facts: Facts) -> int:
-    return sum(len(unknowns_of(rule.clause.when, facts)) for rule in ruling.leaders)
+def _guesses(ruling: Ruling, facts: Facts, age: Age) -> int:
+    return sum(len(unknowns_of(one.when, facts)) + may_have_lapsed(one, age) for _, one in ruling.leaders)
 
 
 def unknowns_of(when: Conditions, facts: Facts) -> list[str]:

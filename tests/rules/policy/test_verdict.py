@@ -128,3 +128,12 @@ def test_a_verdict_stays_small_under_a_large_policy():
 def test_a_tag_matches_however_its_letters_and_spaces_are_stored(tag):
     policy = a_policy(MONTH, a_clause("FINAL", "deny", layer="category", tags=[tag]))
     assert verdict_of([policy], an_order("R1", a_line("Cup", tags=["café ware"]))).result == "denied"
+
+
+@pytest.mark.parametrize(("shipped", "cited"), [(5, "DAMAGE"), (20, "GENERAL")])
+def test_a_clause_that_may_have_lapsed_is_not_cited_where_another_surely_approves(shipped, cited):
+    damage = a_clause("DAMAGE", layer="situational", issues=["damaged_item"], within_days=7)
+    policy = a_policy(damage, a_clause("GENERAL", within_days=30, after_window="deny"))
+    order = an_order(delivered_at=None, fulfilled_at=TODAY - timedelta(days=shipped))
+    verdict = verdict_of([policy], order, issue="damaged_item", days_in_transit=3)
+    assert (verdict.result, [one.clause_id for one in verdict.citations]) == ("approved", [cited])
