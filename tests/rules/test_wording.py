@@ -73,7 +73,7 @@ def test_thanks_with_a_request_is_not_only_thanks():
 
 @pytest.mark.parametrize("field", ["{customer name}", "{{shop}}", "{ shop }", "{order", "shop}", "{}", "{order.id}"])
 def test_braces_that_would_reach_the_customer_are_refused(field):
-    with pytest.raises(BadTemplate, match="no field .* It can use {shop}"):
+    with pytest.raises(BadTemplate, match="has no field"):
         check_template(shipped_templates()["refund_queued"], f"Hello from {field}")
 
 

@@ -21,7 +21,8 @@ def block_of(paragraph: str, following: str) -> Block:
         return Block("item", paragraph[bullet.end() :])
     number = _NUMBER.match(paragraph)
     bare = paragraph[number.end() :] if number else paragraph
-    short_label = bare.endswith(":") and len(bare.split()) <= 3 and not _BULLET.match(following)
+    leads_a_list = _BULLET.match(following) or _NUMBER.match(following) or looks_like_heading(following)
+    short_label = bare.endswith(":") and len(bare.split()) <= 3 and not leads_a_list
     if following and (short_label or looks_like_heading(bare)):
         return Block("heading", bare)
     return Block("item" if number else "paragraph", bare)

@@ -10,12 +10,15 @@ from sqlmodel import col, select
 from core.desk.access import use_case
 from core.desk.context import Desk, Tx
 from core.desk.policies.publishing import put_policies
+from core.desk.policies.review import load_catalogue
 from core.desk.policies.store import get_policy, load_policies
 from core.model.access import Actor, Permission
 from core.model.errors import DeskError
 from core.model.policy import BadPolicy, Block, Policy
 from core.rules.policy.checking import sentences_for
 from core.rules.policy.drafting import from_document, next_version
+from core.rules.policy.splitting import carry_over
+from core.rules.policy.statements import wrong_window
 from db.tables.policies import PolicyDraftRow
 
 
@@ -51,12 +54,13 @@ def import_draft(
     title: str = "",
     replaces: str | None = None,
 ) -> Draft:
-    """Split a document into clauses. As a new version, its clauses keep the rules of those that they reword."""
+    """Split a document into clauses. As a new version, its clauses take over the rules of those they reword."""
     with desk.read() as tx:
         taken, earlier, today = _taken_ids(tx), replaces and get_policy(tx, replaces), tx.now.date()
     policy = from_document(blocks, name, regions=regions, taken=taken, title=title)
     if earlier:
-        policy = next_version(earlier, today, taken=taken, reworded=policy).but(title=title.strip() or earlier.title)
+        clauses = carry_over(earlier.clauses, policy.clauses, load_catalogue(desk, actor))
+        policy = next_version(earlier, today, taken=taken).but(title=title.strip() or earlier.title, clauses=clauses)
     return start_draft(desk, actor, policy)
 
 
@@ -96,6 +100,8 @@ def publish_draft(desk: Desk, actor: Actor, seen: Draft, edited: Policy | None =
     with desk.write() as tx:
         row = _unchanged(tx, seen)
         policy = (edited or _draft(row).policy).but(source="published_policy")
+        if wrong := [sentence for clause in policy.clauses if clause.effect and (sentence := wrong_window(clause))]:
+            raise BadPolicy([*wrong, "Nothing was published. Make each rule and its text agree."])
         put_policies(tx, actor, [policy])
         tx.session.delete(row)
     return policy

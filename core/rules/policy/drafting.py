@@ -7,7 +7,7 @@ from datetime import date
 from core.model.errors import BadInput
 from core.model.policy import Block, Policy
 from core.rules.policy.regions import region_code
-from core.rules.policy.splitting import carry_over, split, title_of
+from core.rules.policy.splitting import split, title_of
 from core.rules.policy.words import plain
 
 # A shop's first policy was in force before the desk came, so it must cover the orders that exist already.
@@ -32,8 +32,8 @@ def from_document(
     )
 
 
-def next_version(earlier: Policy, today: date, *, taken: Collection[str], reworded: Policy | None = None) -> Policy:
-    """A copy that replaces `earlier` from today, with the text of `reworded` if given."""
+def next_version(earlier: Policy, today: date, *, taken: Collection[str]) -> Policy:
+    """A copy that replaces `earlier` from today."""
     ended = earlier.effective_to is not None and earlier.effective_to < today
     # A version without rules promised no order anything, so its first rules cover those orders too.
     had_rules = any(clause.effect for clause in earlier.clauses)
@@ -43,7 +43,6 @@ def next_version(earlier: Policy, today: date, *, taken: Collection[str], reword
         effective_from=max(today, earlier.effective_from) if had_rules else earlier.effective_from,
         effective_to=None if ended else earlier.effective_to,
         replaces=earlier.id,
-        clauses=carry_over(earlier.clauses, reworded.clauses) if reworded else earlier.clauses,
     )
 
 

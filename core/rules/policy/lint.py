@@ -1,5 +1,6 @@
-"""What looks wrong in a policy before it goes live. None of it stops publishing."""
+"""What looks wrong in a policy before it goes live. Only a window that its text contradicts stops a draft."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date
@@ -13,8 +14,8 @@ from core.model.spelling import plain_name
 from core.rules.policy.answering import LONGEST_READ, contradict
 from core.rules.policy.evidence import sift
 from core.rules.policy.regions import countries_of
-from core.rules.policy.suggesting import seems_to_refuse, windows_in
-from core.rules.policy.terms import ISSUE_WORDS, any_of, days
+from core.rules.policy.statements import items_of, seems_to_refuse, unenforced, wrong_window
+from core.rules.policy.terms import ISSUE_WORDS, any_of
 from core.rules.policy.weighing import Age, Facts, Rule, Situation, folded, ranked, rule_on, situations, stance_of
 
 Kind = Literal["tie", "never_wins", "unknown_name", "gap", "wording", "versions"]
@@ -172,16 +173,23 @@ def _unknown_names(policy: Policy, catalogue: Catalogue) -> Iterator[Finding]:
 def _wording(policy: Policy) -> Iterator[Finding]:
     """Where the rule is not what the customer reads."""
     decides = any(clause.effect for clause in policy.clauses)
+    titles = {clause.title.casefold() for clause in policy.clauses}
     for clause in policy.clauses:
-        stated, window = windows_in(clause.text), clause.within_days
-        if not clause.effect and (clause.when.count or window is not None):
+        items = [item for item, _ in items_of(clause)]
+        left = [item for item in items if item[:80].casefold() not in titles]
+        if not clause.effect and (clause.when.count or clause.within_days is not None):
             yield Finding("wording", clause.id, f"{clause.id} has conditions and no effect, so it decides nothing.")
-        elif not clause.effect and decides and seems_to_refuse(clause):
+        elif decides and left and not clause.when.count:
+            yield Finding("wording", clause.id, f"{clause.id} lists “{left[0]}”, but no rule enforces it.")
+        elif not clause.effect and decides and not items and seems_to_refuse(clause):
             yield Finding("wording", clause.id, f"{clause.id} reads like a refusal, but no rule enforces it.")
-        elif stated and window is not None and not any(abs(window - one) <= one // 60 for one in stated):
-            yield Finding("wording", clause.id, f"{clause.id} says {days(stated[0])}, but its rule has {days(window)}.")
-        elif stated and window is None and clause.effect == "approve":
-            yield Finding("wording", clause.id, f"{clause.id} says {days(stated[0])}, but its rule has no window.")
+        elif wrong := wrong_window(clause):
+            yield Finding("wording", clause.id, wrong)
+        elif clause.when.opened and items and not all(re.search("(?i)open|seal", item) for item in items):
+            yield Finding("wording", clause.id, f"{clause.id} needs every item of its list to be opened.")
+        elif clause.effect in ("approve", "deny") and (words := unenforced(clause)):
+            says = f"{clause.id} says “{words[0]}”, which its rule does not enforce"
+            yield Finding("wording", clause.id, f"{says}. Should it be left to a person?")
 
 
 def _too_long(policy: Policy) -> Iterator[Finding]:

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import count
 
-from core.model.policy import Block, Clause
+from core.model.policy import Block, Catalogue, Clause
 from core.rules.policy.checking import LONGEST_TEXT, LONGEST_TITLE
+from core.rules.policy.suggesting import itemised, reworded
 
 _EASY_LENGTH = 420
 _SAME_CLAUSE = 0.7
@@ -19,6 +20,7 @@ _CARRIES_ON = re.compile(
     re.IGNORECASE,
 )
 _LABEL = re.compile(r"([A-Z][\w&/' -]{2,40}?)(?::| [–—-]) (?=[A-Z0-9])")
+_LAST_ENTRY = re.compile(r"(?!.*\b(?:is|are|can|we|you)\b)\S+(?: \S+){0,3}\.", re.IGNORECASE)
 _BOILERPLATE = re.compile(r"(?:last (?:updated|modified|revised)|©|copyright\b|skip to |back to top)", re.IGNORECASE)
 
 
@@ -38,15 +40,21 @@ def split(blocks: Sequence[Block]) -> tuple[Clause, ...]:
     return tuple(clauses)
 
 
-def carry_over(earlier: Sequence[Clause], imported: Sequence[Clause]) -> tuple[Clause, ...]:
-    """A reworded clause keeps the id and the rule that it had in the earlier version."""
+def carry_over(earlier: Sequence[Clause], imported: Sequence[Clause], catalogue: Catalogue) -> tuple[Clause, ...]:
+    """A reworded clause keeps the id that it had in the earlier version, and its rule follows the new words."""
+    listed = {item.title for clause in earlier for item in itemised(clause, catalogue)} & {one.title for one in earlier}
+    imported = [one for clause in imported for one in (clause, *(itemised(clause, catalogue) if listed else ()))]
     unmatched, taken = list(earlier), {clause.id.casefold() for clause in earlier}
     kept: dict[int, Clause] = {}
     for least in (1, _SAME_CLAUSE):  # unchanged clauses first, so that a look-alike cannot take their place
         for at, clause in enumerate(imported):
-            if at not in kept and (match := _likest(clause, unmatched, least)):
+            # The items of a list read much alike, so only its own title tells one.
+            alike = [
+                one for one in unmatched if one.title == clause.title or not (clause.effect or one.title in listed)
+            ]
+            if at not in kept and (match := _likest(clause, alike, least)):
                 unmatched.remove(match)
-                kept[at] = match.but(title=clause.title, text=clause.text)
+                kept[at] = reworded(match, clause.title, clause.text, catalogue)
     spare = (name for n in count(1) if (name := f"N-{n}").casefold() not in taken)
     return tuple(
         kept.get(at) or (clause.but(id=next(spare)) if clause.id.casefold() in taken else clause)
@@ -69,15 +77,15 @@ def _sections(blocks: Sequence[Block]) -> Iterator[tuple[str, list[Block]]]:
         if not re.search(r"\w", text) or _BOILERPLATE.match(text):
             continue
         # A list that was copied from a page loses its bullets, and its entries then look like headings.
-        listed = body and (body[-1].text.endswith(":") or body[-1].kind == "entry")
-        if kind == "heading" and listed:
+        listed = body and (body[-1].text.endswith((":", ";", ",")) or body[-1].kind == "entry")
+        if listed and (kind == "heading" or (body[-1].kind == "entry" and _LAST_ENTRY.fullmatch(text))):
             body.append(Block("entry", text))
         elif kind == "heading":
             if body:
                 yield heading, body
             heading, body = _label(text), []
         else:
-            if len(body) > 1 and body[-1].kind == body[-2].kind == "entry":
+            if kind != "item" and len(body) > 1 and body[-1].kind == body[-2].kind == "entry":
                 last = body.pop()
                 yield heading, body
                 heading, body = _label(last.text), []

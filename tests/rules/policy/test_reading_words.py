@@ -86,4 +86,4 @@ def test_a_rule_is_suggested_only_where_the_words_and_the_catalogue_state_one(te
 def test_a_reworded_clause_keeps_its_id_and_rule():
     earlier = [a_clause("C-1", text="You can send any lamp back within 20 days.", within_days=20)]
     new = [a_clause("C-1", None, text="We ship on Mondays."), a_clause("C-2", None, text=earlier[0].text + " Really.")]
-    assert [(one.id, one.within_days) for one in carry_over(earlier, new)] == [("N-1", None), ("C-1", 20)]
+    assert [(one.id, one.within_days) for one in carry_over(earlier, new, Catalogue())] == [("N-1", None), ("C-1", 20)]
