@@ -7,6 +7,7 @@ from pages.parts import kit
 from pages.parts.evaluations import classifier, earned, runs, sets
 from pages.parts.frame import asset
 from pages.parts.session import guard
+from pages.parts.tabs import open_tabs
 
 TABS = {
     "Runs": runs.draw,
@@ -19,7 +20,6 @@ TABS = {
 desk, actor = guard(Permission.EVALUATE)
 st.html(f"<style>{asset('evaluations.css')}</style>")
 kit.header("Evaluations", "Replay labelled cases through today’s desk. A run writes no refund and sends no reply.")
-for draw, tab in zip(TABS.values(), st.tabs(list(TABS), key="evaluation_tabs", on_change="rerun"), strict=True):
-    if tab.open:
-        with tab, kit.refusals():
-            draw(desk, actor)
+for title, tab in open_tabs(TABS, "evaluation_tabs", forms=["Runs", "Sets", "Classifier"]):
+    with tab, kit.refusals():
+        TABS[title](desk, actor)

@@ -9,6 +9,7 @@ from pages.parts import kit
 from pages.parts.frame import asset
 from pages.parts.labeling import agreement, work
 from pages.parts.session import guard, permissions
+from pages.parts.tabs import open_tabs
 
 TABS = (
     ("Label", Permission.LABEL, work.label),
@@ -32,7 +33,6 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
             kit.badge(f"{progress.count(ItemState.SETTLED):,} settled", "good"),
         )
 shown = {title: draw for title, permission, draw in TABS if permission in granted}
-for draw, tab in zip(shown.values(), st.tabs(list(shown), key="labeling_tabs", on_change="rerun"), strict=True):
-    if tab.open:
-        with tab, kit.refusals():
-            draw(desk, actor)
+for title, tab in open_tabs(shown, "labeling_tabs", forms=["Agreement"]):
+    with tab, kit.refusals():
+        shown[title](desk, actor)

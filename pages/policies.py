@@ -7,6 +7,7 @@ from core.model.access import Permission
 from pages.parts import kit
 from pages.parts.policies import clause_index, importing, state, versions, workspace
 from pages.parts.session import guard, permissions
+from pages.parts.tabs import open_tabs
 
 desk, actor = guard(Permission.VIEW_POLICY)
 kit.header("Policies", "Only what is published here decides a refund or answers a customer.")
@@ -18,7 +19,6 @@ first = st.query_params.get("tab", "Clauses" if policies else "Import").capitali
 st.session_state.setdefault(state.TAB, first if first in tabs else "Clauses")
 if state.NEXT_TAB in st.session_state:
     st.session_state[state.TAB] = st.session_state.pop(state.NEXT_TAB)
-for draw, tab in zip(tabs.values(), st.tabs(list(tabs), key=state.TAB, on_change="rerun"), strict=True):
-    if tab.open:
-        with tab, kit.refusals():
-            draw(desk, actor, policies)
+for title, tab in open_tabs(tabs, state.TAB, forms=["Import"]):
+    with tab, kit.refusals():
+        tabs[title](desk, actor, policies)

@@ -7,6 +7,7 @@ import streamlit as st
 from core.model.access import Permission
 from pages.parts import kit
 from pages.parts.session import guard, permissions
+from pages.parts.tabs import open_tabs
 
 SECTIONS = {
     "Overview": ("overview", {Permission.VIEW_SETTINGS}),
@@ -22,8 +23,7 @@ desk, actor = guard(Permission.VIEW_SETTINGS)
 kit.header("Settings", "Every change is recorded in the audit log.")
 allowed = [title for title, (_, needs) in SECTIONS.items() if needs & permissions()]
 asked = st.query_params.get("section", "").capitalize()
-tabs = st.tabs(allowed, default=asked if asked in allowed else None, key="section", on_change="rerun")
-for title, tab in zip(allowed, tabs, strict=True):
-    if tab.open:
-        with tab, kit.refusals():
-            import_module(f"pages.parts.settings.{SECTIONS[title][0]}").draw(desk, actor)
+forms = SECTIONS.keys() - {"Overview"}
+for title, tab in open_tabs(allowed, "section", forms=forms, default=asked if asked in allowed else None):
+    with tab, kit.refusals():
+        import_module(f"pages.parts.settings.{SECTIONS[title][0]}").draw(desk, actor)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import count
 
 import streamlit as st
+from markupsafe import Markup
 
 from core.desk.context import Desk
 from core.desk.policies.drafts import Draft, save_draft
@@ -11,9 +12,11 @@ from core.model.access import Actor
 from core.model.policy import LAYERS, Catalogue, Clause, Conditions
 from core.model.reading import Issue
 from core.rules.policy.checking import LONGEST_WINDOW
-from core.rules.policy.suggesting import seems_to_refuse, suggest
+from core.rules.policy.statements import items_of, seems_to_refuse, unenforced
+from core.rules.policy.suggesting import suggestions
 from core.rules.policy.terms import ISSUE_WORDS, terms_of
 from pages.parts import kit
+from pages.parts.policies import state
 from pages.parts.policies.fields import catalogue_of, label, names_field
 
 LISTED = 100
@@ -45,7 +48,7 @@ def draw(desk: Desk, actor: Actor, draft: Draft) -> None:
         if len(clauses) > LISTED:
             wanted = st.text_input("Find a clause", placeholder=f"The first {LISTED} are listed").casefold()
             clauses = tuple(one for one in clauses if wanted in f"{one.id} {one.title} {one.text}".casefold())[:LISTED]
-        suggested = {clause.id: rule for clause in clauses if (rule := suggest(clause, catalogue))}
+        suggested = suggestions(clauses, catalogue, draft.policy.clauses)
         clause = _pick(draft, clauses, suggested) if clauses else None
         _list_actions(desk, actor, draft, suggested)
     with form:
@@ -56,10 +59,10 @@ def draw(desk: Desk, actor: Actor, draft: Draft) -> None:
         _form(desk, actor, draft, clause, catalogue)
 
 
-def _pick(draft: Draft, clauses: Sequence[Clause], suggested: dict[str, Clause]) -> Clause:
+def _pick(draft: Draft, clauses: Sequence[Clause], suggested: dict[str, tuple[Clause, ...]]) -> Clause:
     by_id, memory = {clause.id: clause for clause in clauses}, f"clause-of-{draft.key}"
     captions = [
-        f":blue-badge[Suggested] {kit.plain(terms_of(suggested[clause.id]))}"
+        f":blue-badge[Suggested] {kit.plain(_gist(suggested[clause.id]))}"
         if clause.id in suggested
         else (":green-badge[Rule] " + kit.plain(terms_of(clause)) if clause.effect else kit.plain(_start(clause.text)))
         for clause in clauses
@@ -80,7 +83,7 @@ def _pick(draft: Draft, clauses: Sequence[Clause], suggested: dict[str, Clause])
     return by_id[chosen]
 
 
-def _list_actions(desk: Desk, actor: Actor, draft: Draft, suggested: dict[str, Clause]) -> None:
+def _list_actions(desk: Desk, actor: Actor, draft: Draft, suggested: dict[str, tuple[Clause, ...]]) -> None:
     clauses, seen = draft.policy.clauses, f"{draft.key}-{draft.revision}"
     taken = {clause.id.upper() for clause in clauses}
     new_id = next(f"N-{n}" for n in count(1) if f"N-{n}" not in taken)
@@ -92,7 +95,7 @@ def _list_actions(desk: Desk, actor: Actor, draft: Draft, suggested: dict[str, C
 
     with st.container(horizontal=True):
         if suggested:
-            applied = [suggested.get(clause.id, clause) for clause in clauses]
+            applied = [one for clause in clauses for one in suggested.get(clause.id, [clause])]
             st.button(
                 f"Apply all suggestions ({len(suggested)})",
                 key=f"apply-all-{seen}",
@@ -103,42 +106,50 @@ def _list_actions(desk: Desk, actor: Actor, draft: Draft, suggested: dict[str, C
         st.button("Add a clause", key=f"add-{seen}", icon=":material/add:", on_click=add)
 
 
-def _advice(desk: Desk, actor: Actor, draft: Draft, clause: Clause, suggestion: Clause | None) -> None:
+def _advice(desk: Desk, actor: Actor, draft: Draft, clause: Clause, suggestion: Sequence[Clause] | None) -> None:
     if suggestion:
         words, button = st.columns([5, 1], vertical_alignment="center")
         with words:
-            kit.callout(terms_of(suggestion), "info", "Suggested:")
+            lines = [_gist(suggestion), *(f"{one.title}: {terms_of(one)}" for one in suggestion[1:])]
+            if loose := suggestion[0].effect == "review" and unenforced(suggestion[0]):
+                lines.append(f"No rule can check “{loose[0]}”.")
+            kit.callout(Markup("<br>").join(lines), "info", "Suggested:")
         button.button(
             "Apply",
             key=f"apply-{draft.key}-{draft.revision}-{clause.id}",
             width="stretch",
             on_click=_save,
-            args=(desk, actor, draft, _with(draft, clause, suggestion), "The rule is saved."),
+            args=(desk, actor, draft, _with(draft, clause, *suggestion), "The rule is saved."),
         )
-    elif not clause.effect and seems_to_refuse(clause):
+    elif not clause.effect and seems_to_refuse(clause) and not items_of(clause):
         kit.callout(
             "To enforce it, choose “Denies a refund” and the tags of these goods.", "warn", "This is a refusal."
         )
 
 
 def _form(desk: Desk, actor: Actor, draft: Draft, clause: Clause, catalogue: Catalogue) -> None:
-    # The key holds the revision, so a form that was drawn before someone else's change cannot overwrite it.
-    key = f"{draft.key}-{draft.revision}-{clause.id}"
-    with st.form(f"clause-{key}", enter_to_submit=False), st.container(gap="xsmall"):
+    # The key changes with the clause, so a form that was drawn before someone else's change cannot overwrite it.
+    key = state.fields_key(draft, clause)
+    with st.container(border=True, gap="xsmall"):
         title, triggers = st.columns(2)
-        worded = clause.but(title=title.text_input("Title", clause.title, key=f"title-{key}").strip())
+        worded = clause.but(title=title.text_input("Title", clause.title, **state.field("title", key)).strip())
         with triggers:
-            words = names_field("Words that put it first in a search", (), clause.triggers, f"words-{key}", "None")
-        text = st.text_area("What the customer is shown", clause.text, height=84, key=f"text-{key}")
+            words = names_field(
+                "Words that put it first in a search", (), clause.triggers, "None", **state.field("words", key)
+            )
+        text = st.text_area("What the customer is shown", clause.text, height=84, **state.field("text", key))
         edited = _rule_fields(worded.but(text=text.strip(), triggers=words), key)
         edited = edited.but(when=_condition_fields(clause.when, catalogue, key))
-        with st.container(horizontal=True):
-            saved = st.form_submit_button("Save clause", type="primary", key=f"save-{key}")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            saved = st.button("Save clause", type="primary", key=f"save-{key}")
+            state.note_unsaved(key, edited != clause)
             st.space("stretch")
-            removed = st.form_submit_button("Remove", type="tertiary", icon=":material/close:", key=f"remove-{key}")
+            removed = st.button("Remove", type="tertiary", icon=":material/close:", key=f"remove-{key}")
     if saved or removed:
         with kit.refusals():
-            save_draft(desk, actor, draft, draft.policy.but(clauses=_with(draft, clause, None if removed else edited)))
+            save_draft(
+                desk, actor, draft, draft.policy.but(clauses=_with(draft, clause, *([] if removed else [edited])))
+            )
             kit.flash("The clause is removed." if removed else "The clause is saved.")
             st.rerun()
 
@@ -147,20 +158,25 @@ def _rule_fields(clause: Clause, key: str) -> Clause:
     label("What it decides")
     effect, window, after, layer, priority = st.columns([5, 3, 4, 3, 3])
     now = list(_EFFECTS.values()).index((clause.effect, clause.remedy if clause.effect == "approve" else "refund"))
-    chosen, remedy = _EFFECTS[effect.selectbox("Effect", list(_EFFECTS), now, key=f"effect-{key}")]
+    chosen, remedy = _EFFECTS[effect.selectbox("Effect", list(_EFFECTS), now, **state.field("effect", key))]
     days = window.number_input(
-        "Within days", 0, LONGEST_WINDOW, clause.within_days, placeholder="Any", key=f"days-{key}"
+        "Within days", 0, LONGEST_WINDOW, clause.within_days, placeholder="Any", **state.field("days", key)
     )
-    lapsed = after.selectbox("After that", list(_AFTER), int(bool(clause.after_window)), key=f"after-{key}")
+    lapsed = after.selectbox("After that", list(_AFTER), int(bool(clause.after_window)), **state.field("after", key))
     return clause.but(
         effect=chosen,
         remedy=remedy,
         within_days=days,
         after_window=_AFTER[lapsed] if chosen and days is not None else None,
         layer=layer.selectbox(
-            "Layer", LAYERS, LAYERS.index(clause.layer), format_func=str.capitalize, help=_RANK_HELP, key=f"layer-{key}"
+            "Layer",
+            LAYERS,
+            LAYERS.index(clause.layer),
+            format_func=str.capitalize,
+            help=_RANK_HELP,
+            **state.field("layer", key),
         ),
-        priority=priority.number_input("Priority", value=clause.priority, step=1, key=f"priority-{key}"),
+        priority=priority.number_input("Priority", value=clause.priority, step=1, **state.field("priority", key)),
     )
 
 
@@ -171,25 +187,33 @@ def _condition_fields(when: Conditions, catalogue: Catalogue, key: str) -> Condi
     names = {}
     for (name, words), column in zip(labels.items(), columns, strict=True):
         with column:
-            names[name] = names_field(words, catalogue.names(name), getattr(when, name), f"{name}-{key}")
-    least = last.number_input("Quantity from", 1, None, when.min_quantity, placeholder="Any", key=f"least-{key}")
+            names[name] = names_field(words, catalogue.names(name), getattr(when, name), **state.field(name, key))
+    least = last.number_input(
+        "Quantity from", 1, None, when.min_quantity, placeholder="Any", **state.field("least", key)
+    )
     label("And the customer says")
-    reasons, state = st.columns([3, 1])
+    reasons, seal = st.columns([3, 1])
     issues = reasons.multiselect(
         "Reason",
         list(Issue),
         list(when.issues),
         format_func=lambda issue: ISSUE_WORDS[issue].capitalize(),
         placeholder="Any",
-        key=f"issues-{key}",
         wrap=True,
+        **state.field("issues", key),
     )
-    opened = state.selectbox("The item is", list(_OPENED), list(_OPENED.values()).index(when.opened), key=f"open-{key}")
+    opened = seal.selectbox(
+        "The item is", list(_OPENED), list(_OPENED.values()).index(when.opened), **state.field("open", key)
+    )
     return Conditions(**names, min_quantity=least, issues=tuple(issues), opened=_OPENED[opened])
 
 
-def _with(draft: Draft, old: Clause, new: Clause | None) -> tuple[Clause, ...]:
-    return tuple(filter(None, (new if clause.id == old.id else clause for clause in draft.policy.clauses)))
+def _with(draft: Draft, old: Clause, *new: Clause) -> tuple[Clause, ...]:
+    return tuple(one for clause in draft.policy.clauses for one in (new if clause.id == old.id else [clause]))
+
+
+def _gist(suggestion: Sequence[Clause]) -> str:
+    return terms_of(suggestion[0]) if len(suggestion) == 1 else "A rule for each item of the list."
 
 
 def _save(desk: Desk, actor: Actor, draft: Draft, clauses: Sequence[Clause], done: str) -> None:

@@ -1,6 +1,7 @@
 """Pieces that the policy pages share."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import streamlit as st
 from markupsafe import Markup
@@ -39,16 +40,16 @@ def country_options() -> list[str]:
     return sorted(COUNTRIES, key=region_name)
 
 
-def regions_field(chosen: Sequence[str], key: str) -> list[str]:
+def regions_field(chosen: Sequence[str], **field: Any) -> list[str]:
     options = [EVERYWHERE, "EU", *country_options()]
-    return st.multiselect("Where it applies", options, list(chosen), format_func=region_name, key=key, wrap=True)
+    return st.multiselect("Where it applies", options, list(chosen), format_func=region_name, wrap=True, **field)
 
 
 def names_field(
-    label: str, known: Iterable[str], chosen: Sequence[str], key: str, hint: str = "Any"
+    label: str, known: Iterable[str], chosen: Sequence[str], hint: str = "Any", **field: Any
 ) -> tuple[str, ...]:
     options = [*chosen, *sorted(set(known) - {name.casefold() for name in chosen})[:2_000]]
-    picked = st.multiselect(label, options, list(chosen), key=key, placeholder=hint, accept_new_options=True, wrap=True)
+    picked = st.multiselect(label, options, list(chosen), placeholder=hint, accept_new_options=True, wrap=True, **field)
     return tuple(name.strip() for name in picked)
 
 

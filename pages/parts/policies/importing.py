@@ -37,7 +37,7 @@ def draw(desk: Desk, actor: Actor, policies: Sequence[Policy]) -> None:
         st.file_uploader("Or a file", _TYPES, key="import-file", max_upload_size=LARGEST_FILE // 1_000_000)
         where, replaces = st.columns(2)
         with where:
-            regions_field(["*"], "import-regions")
+            regions_field(["*"], key="import-regions")
         replaces.selectbox(
             "It is a new version of",
             current,

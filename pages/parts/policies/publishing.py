@@ -19,16 +19,23 @@ from pages.parts.policies.fields import label, regions_field
 
 _LAST_DAY = date(2200, 1, 1)
 _FIRST_DAY = date(1970, 1, 1)
+_SHOWN = 3
 
 
 def draw(desk: Desk, actor: Actor, draft: Draft, policies: Sequence[Policy]) -> None:
-    key = f"{draft.key}-{draft.revision}"
+    key = state.fields_key(draft, draft.policy.but(clauses=()))
     details, summary = st.columns(2, gap="medium")
-    with details, st.form(f"details-{key}", enter_to_submit=False):
+    with details, st.container(border=True):
         edited, synonyms = _fields(draft.policy, policies, key)
         with st.container(horizontal=True):
-            publishes = st.form_submit_button("Publish", type="primary", key=f"publish-{key}")
-            saves = st.form_submit_button("Save as draft", key=f"keep-{key}")
+            publishes = st.button("Publish", type="primary", key=f"publish-{draft.key}-{draft.revision}")
+            saves = st.button("Save as draft", key=f"keep-{key}")
+        if unsaved := state.unsaved_clauses(draft):
+            kit.callout(
+                f"Save {', '.join(unsaved)} in step 1, or the draft is published without them.",
+                "warn",
+                "Some edits are not saved.",
+            )
         if publishes or saves:
             with kit.refusals():
                 _submit(desk, actor, draft, edited.but(synonyms=_synonyms(synonyms)), publishes)
@@ -38,15 +45,15 @@ def draw(desk: Desk, actor: Actor, draft: Draft, policies: Sequence[Policy]) -> 
 
 def _fields(policy: Policy, policies: Sequence[Policy], key: str) -> tuple[Policy, str]:
     title, name = st.columns(2)
-    regions = regions_field(policy.regions, f"regions-{key}")
+    regions = regions_field(policy.regions, **state.field("regions", key))
     first, last, replaces = st.columns(3)
     published = [one.id for one in policies if one.source == "published_policy"]
     earlier = list(dict.fromkeys(filter(None, [policy.replaces, *published])))
     span = min(_FIRST_DAY, policy.effective_from), max(_LAST_DAY, policy.effective_to or policy.effective_from)
     edited = policy.but(
-        title=title.text_input("Title", policy.title, key=f"name-{key}").strip(),
+        title=title.text_input("Title", policy.title, **state.field("name", key)).strip(),
         id=name.text_input(
-            "Id", policy.id, help="Customers see it in each reply, as the source.", key=f"id-{key}"
+            "Id", policy.id, help="Customers see it in each reply, as the source.", **state.field("id", key)
         ).strip(),
         regions=tuple(regions),
         effective_from=first.date_input(
@@ -54,20 +61,22 @@ def _fields(policy: Policy, policies: Sequence[Policy], key: str) -> tuple[Polic
             policy.effective_from,
             *span,
             help=f"{kit.day(SINCE_ALWAYS)} stands for any date, and covers the orders that you already have.",
-            key=f"from-{key}",
+            **state.field("from", key),
         ),
-        effective_to=last.date_input("Until (optional)", policy.effective_to, *span, key=f"to-{key}"),
+        effective_to=last.date_input("Until (optional)", policy.effective_to, *span, **state.field("to", key)),
         replaces=replaces.selectbox(
             "Replaces",
             [None, *earlier],
             int(bool(policy.replaces)),
             format_func=lambda one: one or "Nothing",
-            key=f"replaces-{key}",
+            **state.field("replaces", key),
         ),
     )
     groups = "\n".join(", ".join((head, *words)) for head, words in policy.synonyms.items())
     hint = "One group a line, such as: earbuds, earphones, buds"
-    return edited, st.text_area("Synonyms, for questions", groups, placeholder=hint, height=170, key=f"synonyms-{key}")
+    return edited, st.text_area(
+        "Synonyms, for questions", groups, placeholder=hint, height=170, **state.field("synonyms", key)
+    )
 
 
 def _synonyms(text: str) -> dict[str, tuple[str, ...]]:
@@ -102,6 +111,8 @@ def _summary(desk: Desk, actor: Actor, draft: Draft, policies: Sequence[Policy])
         ("Rules", f"{rules:,}", "decide refunds"),
         ("Findings", len(findings), "in step 2" if findings else "nothing looks wrong"),
     )
+    for finding in findings[:_SHOWN]:
+        kit.callout(finding.message, "warn")
     if result := last_replay(draft, policies):
         replay_figures(result)
     else:

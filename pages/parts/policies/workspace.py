@@ -29,8 +29,11 @@ def draw(desk: Desk, actor: Actor, policies: Sequence[Policy]) -> None:
             key=state.DRAFT,
             width=300,
             label_visibility="collapsed",
+            persist_state="page",
         )
-        step = st.segmented_control("Step", state.STEPS, key=state.STEP, required=True, label_visibility="collapsed")
+        step = st.segmented_control(
+            "Step", state.STEPS, key=state.STEP, required=True, label_visibility="collapsed", persist_state="page"
+        )
         draft = drafts[key]
         st.space("stretch")
         st.caption(kit.plain(f"Saved by {draft.author}, {kit.when(draft.at)}"), width="content")

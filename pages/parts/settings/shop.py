@@ -6,13 +6,17 @@ from core.desk.context import Desk
 from core.desk.shop import LONGEST_NAME, MOST_DAYS_IN_TRANSIT, countries, describe_shop, show_shop
 from core.model.access import Actor
 from core.model.shop import Shop
+from core.rules.chain import digest
 from pages.parts import kit
 
 
 def draw(desk: Desk, actor: Actor) -> None:
     shop, codes = show_shop(desk, actor), list(countries())
+    key = digest(shop.model_dump_json())[:12]  # so that the fields follow what is stored
     with st.form("shop", width=640):
-        name = st.text_input("Shop name", "" if shop.name == Shop().name else shop.name, max_chars=LONGEST_NAME)
+        name = st.text_input(
+            "Shop name", "" if shop.name == Shop().name else shop.name, max_chars=LONGEST_NAME, key=f"name-{key}"
+        )
         st.caption("Templates fill it in as {shop}.")
         region = st.selectbox(
             "Default region",
@@ -20,9 +24,12 @@ def draw(desk: Desk, actor: Actor) -> None:
             index=codes.index(shop.default_region) if shop.default_region in codes else None,
             format_func=countries().__getitem__,
             placeholder="None",
+            key=f"region-{key}",
         )
         st.caption("Whose policy applies when neither the order nor the message names a country.")
-        days = st.number_input("Days in transit", 0, MOST_DAYS_IN_TRANSIT, shop.days_in_transit, placeholder="None")
+        days = st.number_input(
+            "Days in transit", 0, MOST_DAYS_IN_TRANSIT, shop.days_in_transit, placeholder="None", key=f"days-{key}"
+        )
         st.caption(
             "Assumed between fulfilment and delivery when an order has no delivery date, and shown as an assumption. "
             "With none, a person decides whenever the date matters."
@@ -30,4 +37,5 @@ def draw(desk: Desk, actor: Actor) -> None:
         if st.form_submit_button("Save", type="primary"):
             with kit.refusals():
                 describe_shop(desk, actor, name=name, default_region=region, days_in_transit=days)
-                kit.callout("Saved. It applies from the next message.", "good")
+                kit.flash("Saved. It applies from the next message.")
+                st.rerun()  # or the next edit would be made in fields that are gone

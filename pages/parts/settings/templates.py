@@ -26,13 +26,16 @@ def draw(desk: Desk, actor: Actor) -> None:
     template = templates[chosen]
     key = f"{template.id}-{digest(template.text)[:12]}"
     with editor:
-        text = st.text_area(kit.plain(template.title), template.text, height=220, key=f"text-{key}")
+        text = st.text_area(
+            kit.plain(template.title), template.text, height=220, key=f"text-{key}", persist_state="session"
+        )
         _fields(template)
     with preview:
         sound = _preview(desk, actor, template, text)
 
     def save(words: str) -> None:
-        kit.attempt(lambda: save_template(desk, actor, template.id, words), done="Saved. The next reply uses it.")
+        if kit.attempt(lambda: save_template(desk, actor, template.id, words), done="Saved. The next reply uses it."):
+            del st.session_state[f"text-{key}"]  # or the edit would come back with the original text
 
     with editor, st.container(horizontal=True):
         # Never disabled: the text reaches the page only as the cursor leaves it, which is the click itself.

@@ -53,11 +53,12 @@ def _add(desk: Desk, actor: Actor) -> None:
         if not emails:
             raise BadInput("Enter an e-mail address.")
         add_users(desk, actor, emails, *st.session_state["new_roles"])
-        st.session_state["new_users"] = ""
+        st.session_state.update(new_users="", new_roles=[Role.SPECIALIST])
 
+    st.session_state.setdefault("new_roles", [Role.SPECIALIST])
     with st.form("add_users"):
         st.text_input("Add users", placeholder="Addresses, with commas between", key="new_users")
-        _roles("Their roles", [Role.SPECIALIST], "new_roles")
+        _roles("Their roles", None, "new_roles")
         st.form_submit_button("Add", type="primary", on_click=_attempt, args=(add, "Added."))
 
 
@@ -97,7 +98,7 @@ def _change(desk: Desk, actor: Actor, user: User) -> None:
             kit.text(kit.muted(f"{advice} It works once, for {hours} hours, and is not shown again."))
 
 
-def _roles(label: str, default: list[Role], key: str) -> list[Role]:
+def _roles(label: str, default: list[Role] | None, key: str) -> list[Role]:
     return st.pills(label, list(Role), selection_mode="multi", default=default, format_func=str.capitalize, key=key)
 
 
