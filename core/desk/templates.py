@@ -18,6 +18,7 @@ _SAMPLE_FIELDS = {
     "items": "Trail lantern",
     "date": "3 March 2026",
     "code": "K7QM-2XWD",
+    "offers": "- 48.00 USD for order 1042\n- 19.00 USD for order 1057",
     "clauses": "The clause, word for word. [source: your-policy]",
 }
 

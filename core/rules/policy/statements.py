@@ -100,7 +100,7 @@ def before_list(text: str) -> str:
 
 
 def items_of(clause: Clause) -> list[tuple[str, str]]:
-    """Each item of a list that follows a colon or a heading, with the sentence that says the same of that item alone."""
+    """Each item of a list that follows a colon or a heading, with the sentence that says it of that item alone."""
     listed = _LIST.search(f"{clause.title}:\n{clause.text}" if clause.text.startswith("- ") else clause.text)
     if listed is None:
         return []
