@@ -6,7 +6,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from core.desk.context import Desk
-from core.desk.policies.questions import shelf_of
+from core.desk.policies.questions import indexed
 from core.model.access import Actor
 from core.model.policy import Clause, Policy
 from core.rules.policy.evidence import status_of
@@ -53,7 +53,7 @@ def _search(policies: Sequence[Policy], query: str) -> list[tuple[str, Clause]]:
     if not query:
         return clauses
     exact = [pair for pair in clauses if query.casefold() in _searchable(pair[1])]
-    words = shelf_of(policies).words
+    words = indexed(policies).words
     near = [(words.passages[at].document_id, words.passages[at].clause) for at, _ in words.search(query, 8)]
     return list({(document_id, clause.id): (document_id, clause) for document_id, clause in exact + near}.values())
 
