@@ -92,4 +92,5 @@ def _steering() -> Floats:
 
 def _change(tuning: Mapping[str, Floats], name: str) -> Floats:
     """What tuning on policy questions adds to a matrix: the product of two thin ones."""
-    return tuning[f"{name}.up"].astype(np.float32) @ tuning[f"{name}.down"].astype(np.float32)
+    change: Floats = np.matmul(tuning[f"{name}.up"].astype(np.float32), tuning[f"{name}.down"].astype(np.float32))
+    return change
