@@ -66,6 +66,8 @@ def test_an_overruling_becomes_a_regression_test_that_a_mended_policy_passes(bro
         press(supervisor, "Versions", "tab")
         press(supervisor, "Draft a new version")
         supervisor.get_by_role("spinbutton", name="Within days").fill("60")
+        wording = supervisor.get_by_role("textbox", name="What the customer is shown")
+        wording.fill(wording.input_value().replace("30", "60"))
         press(supervisor, "Save clause")
         expect(supervisor.get_by_text("within 60 days").first).to_be_visible()
         supervisor.get_by_text("2 · Check and replay").click()
