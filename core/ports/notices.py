@@ -6,7 +6,6 @@ from datetime import datetime
 from typing import Protocol, runtime_checkable
 
 from core.model.errors import BadInput, DeskError
-from core.model.message import Incoming
 from core.model.value import Value
 
 
@@ -37,7 +36,7 @@ class UnreadableEvent(BadInput):
 
 @runtime_checkable
 class Notifier(Protocol):
-    def hear(self, delivery: Delivery) -> Notice | Incoming | None:
+    def hear(self, delivery: Delivery) -> Notice | None:
         """Verify and read an event, with no network call. None for one that is not the desk's business."""
 
 
