@@ -81,7 +81,7 @@ def load_judge(graph: Path, folder: Path) -> Judge:
 def steered(question: Floats) -> Floats:
     """A question's vector, turned towards the clauses that answer it. The clauses' own vectors stay as they are."""
     turned = question + _steering() @ question
-    return turned / np.float32(np.linalg.norm(turned) or 1)
+    return np.asarray(turned / (np.linalg.norm(turned) or 1), dtype=np.float32)
 
 
 @cache

@@ -207,6 +207,3 @@ def _calibrations() -> dict[str, Calibration]:
 
 def _since(started: float) -> float:
     return round((perf_counter() - started) * 1000, 1)
-
-
-shelf_of = indexed
