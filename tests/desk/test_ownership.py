@@ -157,3 +157,9 @@ def test_no_code_is_sent_in_shadow_mode_or_under_the_stop_switch(customer, switc
         change_shop(tx, OPERATOR, **{switch: True})
     customer.writes(REQUEST)
     assert customer.sent == []
+
+
+def test_another_message_under_the_id_of_the_proof_proves_nothing(customer, code):
+    customer.writes(code, id="message.eml", ticket_id=None)
+    other = customer.writes(f"{REQUEST} RD-AAAA-BBBB", id="message.eml", ticket_id=None)
+    assert other["packet"]["authenticated"] is False
