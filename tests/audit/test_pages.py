@@ -141,3 +141,9 @@ def test_a_supervisor_names_the_shop_and_previews_a_template_before_saving_it(de
     assert list_templates(desk, SUE)[0] == first
     button(page, "Save").click().run()
     assert list_templates(desk, SUE)[0].text.endswith("From {shop}.")
+
+
+def test_insights_list_the_refunds_of_a_period_in_which_none_was_paid(played, opened):
+    with played.write() as tx:
+        tx.session.connection().exec_driver_sql("UPDATE refunds SET state = 'failed' WHERE state = 'succeeded'")
+    assert "USD Failed 3 1,420.00 USD" in words(opened(played, "insights", period="7 days", insights_tab_bar="Money"))
