@@ -9,6 +9,7 @@ from pages.parts import kit
 from pages.parts.frame import asset
 from pages.parts.refunds import overview
 from pages.parts.session import guard, permissions
+from pages.parts.tabs import open_tabs
 
 TABS = {
     "All refunds": ("refunds.register", Permission.VIEW_REFUNDS),
@@ -23,7 +24,6 @@ st.html(f"<style>{asset('refunds.css')}</style>")
 overview.draw(desk, actor)
 allowed = [title for title, (_, needs) in TABS.items() if needs in permissions()]
 asked = next((title for title in allowed if title.split()[0].lower() == st.query_params.get("tab")), None)
-for title, tab in zip(allowed, st.tabs(allowed, default=asked, key="refunds-tab", on_change="rerun"), strict=True):
-    if tab.open:
-        with tab, kit.refusals():
-            import_module(f"pages.parts.{TABS[title][0]}").draw(desk, actor)
+for title, tab in open_tabs(allowed, "refunds-tab", forms=["Payout list", "Reconciliation"], default=asked):
+    with tab, kit.refusals():
+        import_module(f"pages.parts.{TABS[title][0]}").draw(desk, actor)

@@ -31,6 +31,10 @@ def test_a_batch_is_undone_approved_again_and_paid_by_hand_once(desk, clock, bro
         page.get_by_role("tab", name="Payout list").click()
         page.get_by_role("button", name="Take to pay").click()
         page.get_by_label("Reference").fill("BANK-7")
+        for tab in ("Stuck", "Payout list"):
+            page.get_by_role("tab", name=tab).click()
+            settle(page)
+        expect(page.get_by_label("Reference")).to_have_value("BANK-7")
         page.get_by_role("button", name="Record as paid").click()
         expect(page.get_by_text("Nothing to pay by hand")).to_be_visible()
 
