@@ -166,6 +166,13 @@ def test_only_shopify_s_excess_over_the_desk_s_refunds_is_outside(desk, at_shopi
     assert ledger(desk, "2001").refunded == usd(in_all)
 
 
+def test_a_refund_that_the_shop_s_total_cannot_hold_hides_no_other(desk):
+    imported(desk, sample("shopify-orders.csv"))
+    refund(desk, "2001", amount="30", paid=True)
+    imported(desk, sample("shopify-orders.csv").replace("c2001.1,0.00", "c2001.1,20.00"))
+    assert ledger(desk, "2001").refunded == usd(50)
+
+
 @pytest.mark.parametrize("kinds", [("orders", "products"), ("products", "orders")])
 def test_product_tags_apply_whichever_file_comes_first(desk, cli, tmp_path, kinds):
     for kind in kinds:

@@ -65,9 +65,14 @@ def matching_lines(lines: Sequence[Fields], stored: Order | None) -> list[Line |
 
 
 def less_own_refunds(order: Order, refunds: Sequence[Refund]) -> Order:
-    """A shop's export counts the desk's refunds too. One whose fate is unknown is not assumed to be among them."""
-    own = sum(refund.amount.minor for refund in refunds if refund.state in _ACCEPTED)
-    return order.but(refunded_outside=Money(max(order.refunded_outside.minor - own, 0), order.currency))
+    """A shop's export counts the desk's refunds too, but each whole or not at all: one may have gone by bank.
+
+    One whose fate is unknown is not assumed to be among them.
+    """
+    rests = {order.refunded_outside.minor}
+    for amount in (refund.amount.minor for refund in refunds if refund.state in _ACCEPTED):
+        rests |= {rest - amount for rest in rests if rest >= amount}
+    return order.but(refunded_outside=Money(min(rests), order.currency))
 
 
 def updated(stored: Order, new: Order, refunds: Sequence[Refund], *, correct_refunds: bool = False) -> Order:
