@@ -27,7 +27,6 @@ def own_settings(monkeypatch, tmp_path):
     monkeypatch.setenv("REFUND_DESK_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("REFUND_DESK_PAYMENTS", "sandbox")
     monkeypatch.setenv("REFUND_DESK_DEBUG", "1")
-    monkeypatch.setenv("REFUND_DESK_SECOND_JUDGE", "off")  # slow and large, so only the tests of it turn it on
     monkeypatch.chdir(tmp_path)
 
 
