@@ -20,6 +20,6 @@ TABS = {
 desk, actor = guard(Permission.EVALUATE)
 st.html(f"<style>{asset('evaluations.css')}</style>")
 kit.header("Evaluations", "Replay labelled cases through today’s desk. A run writes no refund and sends no reply.")
-for title, tab in open_tabs(TABS, "evaluation_tabs", forms=["Runs", "Sets", "Classifier"]):
+for title, tab in open_tabs(TABS, "evaluation_tabs", forms=["Classifier"]):
     with tab, kit.refusals():
         TABS[title](desk, actor)

@@ -29,12 +29,12 @@ def edit(desk: Desk, actor: Actor) -> None:
     set_name, fixture, key = state["fixture_editing"]
     talk, facts = st.columns([2.1, 1], gap="medium")
     with facts, st.container(border=True, key="e-card-facts"):
-        set_name = st.text_input("Set", set_name, max_chars=40, key=f"{key}-set")
+        set_name = st.text_input("Set", set_name, max_chars=40, key=f"{key}-set", persist_state="page")
         sketch = _order(fixture, key)
         documents = ", ".join(policy.id for policy in fixture.policies) or "no policy"
         st.caption(kit.plain(f"It happens on {kit.when(fixture.now)}, under {documents}."))
     with talk:
-        title = st.text_input("What it shows", fixture.title, max_chars=200, key=f"{key}-title")
+        title = st.text_input("What it shows", fixture.title, max_chars=200, key=f"{key}-title", persist_state="page")
         count = state.setdefault(f"{key}-turns", len(fixture.turns))
         known = [*fixture.turns, *[FixtureTurn(text="")] * count][:count]
         turns = [_turn(fixture, turn, f"{key}-{number}", number) for number, turn in enumerate(known, 1)]
@@ -67,7 +67,9 @@ def _turn(fixture: Fixture, turn: FixtureTurn, key: str, number: int) -> Fixture
     }
     with st.container(border=True, key=f"e-card-{number}"):
         hint = "Names and addresses are taken out when you save."
-        text = st.text_area(f"Message {number}", turn.text, height=80, placeholder=hint, key=f"{key}-text")
+        text = st.text_area(
+            f"Message {number}", turn.text, height=80, placeholder=hint, key=f"{key}-text", persist_state="page"
+        )
         chosen = {}
         for (name, values), column in zip(options.items(), st.columns(4), strict=True):
             before = getattr(expect, name)
@@ -78,10 +80,13 @@ def _turn(fixture: Fixture, turn: FixtureTurn, key: str, number: int) -> Fixture
                 lambda value: getattr(value, "label", value),
                 key=_starting_at(f"{key}-{name}", before if before in values else None),
                 placeholder=_UNCHECKED,
+                persist_state="page",
             )
         left, right = st.columns([1, 3], vertical_alignment="bottom")
-        amount = left.text_input("Right amount", expect.amount or "", placeholder=_UNCHECKED, key=f"{key}-amount")
-        proven = right.checkbox("The sender is verified", turn.authenticated, key=f"{key}-proven")
+        amount = left.text_input(
+            "Right amount", expect.amount or "", placeholder=_UNCHECKED, key=f"{key}-amount", persist_state="page"
+        )
+        proven = right.checkbox("The sender is verified", turn.authenticated, key=f"{key}-proven", persist_state="page")
     if text != turn.text:
         turn = turn.but(order_ids=None, amounts=None, unreadable_amount=None, risk_flags=None)
     return turn.but(text=text or "", authenticated=proven, expect=expect.but(amount=amount.strip() or None, **chosen))
@@ -96,21 +101,35 @@ def _starting_at(key: str, value: object) -> str:
 def _order(fixture: Fixture, key: str) -> OrderSketch | None:
     for one in fixture.orders:
         _kept_order(one)
-    if not st.toggle("Use another order" if fixture.orders else "With an order", key=f"{key}-ordered"):
+    if not st.toggle(
+        "Use another order" if fixture.orders else "With an order", key=f"{key}-ordered", persist_state="page"
+    ):
         return None
     left, right = st.columns(2)
     return OrderSketch(
-        id=left.text_input("Order id", "1001", key=f"{key}-id").strip(),
-        item=right.text_input("Item", key=f"{key}-item").strip(),
-        unit_price=left.text_input("Price", key=f"{key}-price"),
-        currency=right.text_input("Currency", "USD", max_chars=3, key=f"{key}-currency").upper(),
-        sku=left.text_input("SKU", key=f"{key}-sku").strip(),
-        tags=tuple(filter(None, map(str.strip, right.text_input("Tags, with commas", key=f"{key}-tags").split(",")))),
-        delivered_days_ago=left.number_input("Days since delivery", 0, 3650, 5, key=f"{key}-days"),
-        country=right.text_input("Country", fixture.default_region or "US", 2, key=f"{key}-country").upper() or None,
-        refunded=st.text_input("Refunded already", "0", key=f"{key}-refunded"),
-        senders_own=st.checkbox("It is the sender’s own", value=True, key=f"{key}-own"),
-        disputed=st.checkbox("The payment is disputed", key=f"{key}-disputed"),
+        id=left.text_input("Order id", "1001", key=f"{key}-id", persist_state="page").strip(),
+        item=right.text_input("Item", key=f"{key}-item", persist_state="page").strip(),
+        unit_price=left.text_input("Price", key=f"{key}-price", persist_state="page"),
+        currency=right.text_input("Currency", "USD", max_chars=3, key=f"{key}-currency", persist_state="page").upper(),
+        sku=left.text_input("SKU", key=f"{key}-sku", persist_state="page").strip(),
+        tags=tuple(
+            filter(
+                None,
+                map(
+                    str.strip, right.text_input("Tags, with commas", key=f"{key}-tags", persist_state="page").split(",")
+                ),
+            )
+        ),
+        delivered_days_ago=left.number_input(
+            "Days since delivery", 0, 3650, 5, key=f"{key}-days", persist_state="page"
+        ),
+        country=right.text_input(
+            "Country", fixture.default_region or "US", 2, key=f"{key}-country", persist_state="page"
+        ).upper()
+        or None,
+        refunded=st.text_input("Refunded already", "0", key=f"{key}-refunded", persist_state="page"),
+        senders_own=st.checkbox("It is the sender’s own", value=True, key=f"{key}-own", persist_state="page"),
+        disputed=st.checkbox("The payment is disputed", key=f"{key}-disputed", persist_state="page"),
     )
 
 
