@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from core.model.access import Permission
+from core.shared.roles import Permission
 from pages.parts import frame, kit
 from pages.parts.frame import show_fault
 from pages.parts.session import account_menu, signed_in

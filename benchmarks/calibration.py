@@ -6,9 +6,10 @@ import numpy as np
 from scipy.optimize import minimize
 
 from benchmarks.question_sets import question_set
-from core.desk.policies.questions import Candidates, Documents, consult_judge, indexed, retrieve
-from core.rules.policy.answering import Calibration
-from core.rules.policy.asking import questions_in
+from core.language.questions.answering import Candidates, Documents, consult_judge, indexed, retrieve
+from core.language.questions.asking import questions_in
+from core.language.questions.search import SEARCH
+from core.language.questions.signs import Calibration
 
 # Well under the 2% that is the aim, since new questions may do worse than these.
 WRONG_ALLOWED = {"judge": 0.0075, "meaning": 0.012, "words": 0.012}
@@ -84,6 +85,6 @@ def threshold(mode, predicted, rows):
 def calibrations(desks):
     fitted = {}
     for mode, desk in desks.items():
-        rows = list(examples(desk.adapters.search))
-        fitted[mode] = fit(rows).but(threshold=threshold(mode, list(predictions(rows)), rows))
+        rows = list(examples(desk.use(SEARCH)))
+        fitted[mode] = fit(rows).replace(threshold=threshold(mode, list(predictions(rows)), rows))
     return fitted

@@ -16,14 +16,15 @@ from langsmith import tracing_context
 from benchmarks.figures import Figure, compared, milliseconds
 from benchmarks.messages import durable_file, recording
 from benchmarks.traffic import open_shop, specialist, traffic_for, warm_up
-from core.desk.ingest import ingest
-from core.desk.orders.store import find_order
-from core.desk.pipeline import perceive, prepared
-from core.desk.refunds.approving import approve
-from core.desk.snapshots import desk_snapshot, order_facts
-from core.model.message import Incoming
-from core.model.snapshot import Memory, Perception, Snapshot
-from core.rules.gate import decide, following
+from core.actions.refunds.approving import approve
+from core.conversations.perceiving import perceive, prepared
+from core.conversations.snapshots import desk_snapshot, order_facts
+from core.gate.decide import decide
+from core.gate.following import following
+from core.language.snapshot import Memory, Perception, Snapshot
+from core.orders.store import find_order
+from core.pipeline import ingest
+from core.shared.messages import Incoming
 
 _OF_THE_SHOP = {"policies", "gateway", "shop", "templates"}
 
@@ -56,7 +57,7 @@ class Flow:
             self._shop = self._shop or desk_snapshot(tx, message)
             orders = (find_order(tx, name) for name in {*message.order_ids, memory.trusted.order_id} if name)
             facts = tuple(order_facts(tx, order) for order in orders if order)
-        snapshot = self._shop.but(ticket_id=incoming.ticket_id, message=message, memory=memory, orders=facts)
+        snapshot = self._shop.replace(ticket_id=incoming.ticket_id, message=message, memory=memory, orders=facts)
         return {"snapshot": snapshot.model_dump(mode="json", exclude=_OF_THE_SHOP)}
 
     def read(self, state):
@@ -76,7 +77,7 @@ class Flow:
         self._payouts.execute("INSERT OR IGNORE INTO payouts VALUES (?, ?)", [key, state["approver"]])
 
     def _snapshot(self, state):
-        return Snapshot.model_validate(state["snapshot"]).but(**{n: getattr(self._shop, n) for n in _OF_THE_SHOP})
+        return Snapshot.model_validate(state["snapshot"]).replace(**{n: getattr(self._shop, n) for n in _OF_THE_SHOP})
 
 
 def beside_langgraph(bench):

@@ -11,12 +11,12 @@ from sqlalchemy.schema import CreateIndex, CreateTable
 from sqlmodel import SQLModel
 
 from benchmarks.traffic import desk_at, open_shop
-from core.desk.ingest import ingest
-from core.desk.insights.days import roll_up
-from core.desk.refunds.approving import approve
-from core.desk.worker import do_jobs
-from core.model.message import Incoming
-from core.model.reading import Intent
+from core.actions.refunds.approving import approve
+from core.insights.days import roll_up
+from core.operations.worker import do_jobs
+from core.pipeline import ingest
+from core.shared.messages import Incoming
+from core.shared.requests import Intent
 from tests.support.shop import CUSTOMER, KIM, a_line, an_order, store_orders
 
 WHOLE_DAYS = 12  # only the newest copies keep their JSON, or the file would be five times the size
@@ -100,11 +100,11 @@ def _copies(count):
         | recent("perception")
         | recent("decision"),
         "turns": each(number, "number message_number") | {"ticket_id": name, "at": at},
-        "refunds": customer
+        "actions": customer
         | each(name, "key ticket_id order_key provider_key provider_refund_id")
         | each(at, "proposed_at changed_at")
         | {"state": "CASE WHEN n % 100 THEN 'succeeded' ELSE 'proposed' END"},
-        "dispositions": each(name, "ticket_id refund_key") | {"number": number, "at": at} | recent("evidence"),
+        "dispositions": each(name, "ticket_id action_key") | {"number": number, "at": at} | recent("evidence"),
         "audit_log": each(name, "ticket_id previous_hash")
         | {"number": number, "at": at, "hash": "hex(n)"}
         | recent("details"),

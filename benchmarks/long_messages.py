@@ -3,10 +3,10 @@
 import time
 
 from core.adapters.text import clean, redact
-from core.model.message import LONGEST_TEXT
-from core.rules.text.amounts import asked_in
-from core.rules.text.order_ids import order_ids_in
-from core.rules.text.risk import risk_flags_in
+from core.language.amounts import asked_in
+from core.language.order_ids import order_ids_in
+from core.language.risk import risk_flags_in
+from core.shared.messages import LONGEST_TEXT
 
 PROSE = "Hello, this is Chidi Nwosu. The lamp in order R1001 came to 7 Alder Road with a dent. Please refund $35.\n"
 PIECES = [PROSE, *"a1 \n>.-#(", "1 ", "1,", "1.", "1-", "$1 ", "a@", "a'", "a.", "a-", "one ", "Ann ", "ann ", "Xq 1 "]

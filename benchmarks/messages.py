@@ -9,7 +9,8 @@ from benchmarks.figures import Figure, compared, milliseconds
 from benchmarks.traffic import desk_at, traffic_for, warm_up
 from core.adapters.embedded.classifier import EmbeddedClassifier
 from core.adapters.search.vectors import VectorSearch
-from core.desk.ingest import BATCH, ingest, ingest_many
+from core.language.lanes.embedding import EMBEDDER
+from core.pipeline import BATCH, ingest, ingest_many
 
 MODEL_CALLS = (
     (EmbeddedClassifier, "read"),
@@ -23,7 +24,7 @@ def recording(desk):
 
     The embedder remembers texts, so it is made to forget them, in a replay too.
     """
-    calls, embedder = [], desk.adapters.embedder
+    calls, embedder = [], desk.use(EMBEDDER)
 
     def afresh(method, *arguments):
         if embedder and method.__name__ == "read":

@@ -20,8 +20,8 @@ from sqlmodel import update
 from benchmarks.figures import Figure, compared, p95
 from benchmarks.large_desk import ticket_of
 from benchmarks.traffic import desk_at, specialist, unused_number
-from core.desk.ingest import ingest_many
-from core.model.message import Incoming
+from core.pipeline import ingest_many
+from core.shared.messages import Incoming
 from db.tables.cases import CaseRow
 from tests.support.browser import Server, chromium, serving, visit
 from tests.support.shop import a_line, an_order, store_orders
@@ -68,7 +68,7 @@ def line_up(home, count):
             for text in ("The lamp from order {} arrived damaged. Please refund it.", "Yes")
             for order in orders
         ]
-        results = ingest_many(desk, (incoming.but(authenticated=True) for incoming in messages))
+        results = ingest_many(desk, (incoming.replace(authenticated=True) for incoming in messages))
         queued = sum(result.write == "queued" for result in results)
         assert queued == count, f"Only {queued} of {count} refunds were queued."
         return specialist(desk)

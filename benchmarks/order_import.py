@@ -6,11 +6,11 @@ from pathlib import Path
 from statistics import mean
 
 from benchmarks.figures import Figure
-from core.desk.orders.importing import import_orders
-from core.model.access import OPERATOR
-from core.model.order_file import FileOptions
-from core.rules.orders.layouts import expected_headings
+from core.imports.orders import import_orders
+from core.orders.files.layouts import expected_headings
+from core.orders.order_file import FileOptions
 from core.settings import load_settings
+from core.shared.roles import OPERATOR
 from core.wiring import open_desk
 from core.wiring.orders import read_table
 

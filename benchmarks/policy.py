@@ -12,15 +12,15 @@ import time
 from datetime import date
 
 from benchmarks.question_sets import question_set
-from core.desk.policies.publishing import publish
-from core.desk.policies.questions import search_clauses
-from core.desk.policies.samples import sample_policies, sample_tickets
-from core.desk.policies.store import load_policies
-from core.model.access import OPERATOR
-from core.model.policy import LAYERS, Clause, Conditions
-from core.model.reading import Claims, Issue
-from core.rules.policy.verdict import judge
+from core.language.questions.answering import search_clauses
+from core.policies.judging.judge import judge
+from core.policies.policy import LAYERS, Clause, Conditions
+from core.policies.publishing import publish
+from core.policies.samples import sample_policies, sample_tickets
+from core.policies.store import load_policies
 from core.settings import load_settings
+from core.shared.requests import Issue, ReportedFacts
+from core.shared.roles import OPERATOR
 from core.wiring import open_desk
 
 TODAY = date(2026, 3, 16)
@@ -46,7 +46,7 @@ def rules(count, chance):
         )
         for n in range(count)
     )
-    return sample_policies()[0].but(clauses=tuple(clauses))
+    return sample_policies()[0].replace(clauses=tuple(clauses))
 
 
 def answers(count):
@@ -56,7 +56,7 @@ def answers(count):
         Clause(id=f"Q-{n}", title=(one := texts[n % len(texts)]).title, text=f"Brand {n // len(texts)}: {one.text}")
         for n in range(count)
     )
-    return sample_policies()[0].but(id=f"answers-{count}", clauses=tuple(clauses))
+    return sample_policies()[0].replace(id=f"answers-{count}", clauses=tuple(clauses))
 
 
 def timed(calls):
@@ -76,9 +76,9 @@ def report(label, large, small):
 
 def verdicts(policy, *, known):
     orders = [ticket.order.as_order(TODAY) for ticket in sample_tickets()]
-    orders = orders if known else [order.but(delivered_at=None) for order in orders]
-    claims = Claims(issue=Issue.CHANGED_MIND, opened=False) if known else Claims()
-    return timed(lambda one=one: judge([policy], one, (), claims, region="US", today=TODAY) for one in orders * 100)
+    orders = orders if known else [order.replace(delivered_at=None) for order in orders]
+    reported = ReportedFacts(issue=Issue.CHANGED_MIND, opened=False) if known else ReportedFacts()
+    return timed(lambda one=one: judge([policy], one, (), reported, region="US", today=TODAY) for one in orders * 100)
 
 
 def questions(policy, asked):

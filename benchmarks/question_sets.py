@@ -7,8 +7,8 @@ import tomllib
 from datetime import date
 from pathlib import Path
 
-from core.model.policy import Clause, Policy
-from core.rules.policy.parsing import parse_policy
+from core.policies.parsing import parse_policy
+from core.policies.policy import Clause, Policy
 from seed import SEED
 
 SETS = Path(__file__).parent / "policy_questions"

@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks.calibration import calibrations
 from benchmarks.question_sets import question_set
-from core.desk.policies.questions import answer
+from core.language.questions.answering import answer
 from core.settings import load_settings
 from core.wiring import open_desk
 from seed import SEED

@@ -14,8 +14,8 @@ from pathlib import Path
 from random import Random
 from zlib import crc32
 
-from core.model.reading import Intent
 from core.settings import load_settings
+from core.shared.requests import Intent
 from core.wiring import Wired
 
 SURE = 0.75

@@ -7,13 +7,13 @@ from sqlalchemy import event
 
 from benchmarks.figures import Figure
 from benchmarks.traffic import desk_at, specialist, traffic_for, warm_up
-from core.desk.health import health
-from core.desk.ingest import ingest
-from core.desk.queue.claims import claim_next
-from core.desk.queue.listing import Filters, list_queue
-from core.desk.refunds.approving import approve
-from core.desk.worker import do_chores, do_jobs
-from core.model.access import OPERATOR
+from core.actions.refunds.approving import approve
+from core.operations.health import health
+from core.operations.worker import do_chores, do_jobs
+from core.pipeline import ingest
+from core.queue.claims import claim_next
+from core.queue.listing import Filters, list_queue
+from core.shared.roles import OPERATOR
 
 _STEPS_A_CALL = 100
 _WORTH_NAMING = 5_000  # steps in one statement

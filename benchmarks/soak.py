@@ -22,22 +22,23 @@ from pathlib import Path
 
 from sqlmodel import func, select
 
-from core.desk.audit.verifying import verify_log
-from core.desk.context import Desk
-from core.desk.gateway import publish_gateway
-from core.desk.orders.importing import save_orders
-from core.desk.reconcile import reconcile
-from core.desk.refunds.approving import approve
-from core.desk.refunds.proposing import propose
-from core.desk.users import add_users
-from core.desk.worker import work_forever
-from core.model.access import OPERATOR, Actor, Role
-from core.model.errors import DatabaseUnavailable, DeskError
-from core.model.gateway import GatewayPolicy
-from core.model.money import Money
+from core.access.users import add_users
+from core.actions.refunds.approving import approve
+from core.actions.refunds.order_changes import save_orders
+from core.actions.refunds.proposing import propose
+from core.actions.refunds.provider import PAYMENTS
+from core.audit.verifying import verify_log
+from core.operations.switches import publish_gateway
+from core.operations.worker import work_forever
+from core.reconciliation.reconciling import reconcile
 from core.settings import Settings, load_settings
+from core.shared.errors import DatabaseUnavailable, DeskError
+from core.shared.money import Money
+from core.shared.roles import OPERATOR, Actor, Role
+from core.shop.gateway import GatewayPolicy
+from core.storage.desk import Desk
 from core.wiring import open_desk
-from db.tables.refunds import RefundRow
+from db.tables.actions import ActionRow
 from tests.support.postgres import running_postgres
 from tests.support.shop import a_line, an_order
 
@@ -53,8 +54,8 @@ def open_shop(settings: Settings, refunds: int) -> Desk:
     desk = open_desk(settings, create=True)
     add_users(desk, OPERATOR, [approver(number).email for number in range(APPROVERS)], Role.SPECIALIST)
     gateway = GatewayPolicy()
-    limits = gateway.limits["USD"].but(daily_per_approver=Money.of(1_000_000, "USD"))
-    publish_gateway(desk, OPERATOR, gateway.but(limits={"USD": limits}))
+    limits = gateway.limits["USD"].replace(daily_per_approver=Money.of(1_000_000, "USD"))
+    publish_gateway(desk, OPERATOR, gateway.replace(limits={"USD": limits}))
     line = a_line("Lamp", "100.00")
     with desk.write() as tx:
         save_orders(tx, [an_order(f"S{n}", line, customer_email=f"c{n}@example.com") for n in range(refunds)])
@@ -96,7 +97,7 @@ def working_process(settings: Settings) -> None:
 
 def states(desk: Desk) -> Counter[str]:
     with desk.read() as tx:
-        return Counter(dict(tx.session.exec(select(RefundRow.state, func.count()).group_by(RefundRow.state)).all()))
+        return Counter(dict(tx.session.exec(select(ActionRow.state, func.count()).group_by(ActionRow.state)).all()))
 
 
 def start(target: Callable[..., None], *arguments: object) -> BaseProcess:
@@ -130,8 +131,8 @@ def soak(refunds: int, seed: int) -> dict[str, object]:
             process.join(60)
         for process in workers:
             process.kill()
-        assert desk.adapters.payments is not None
-        paid = Counter(payment.order_id for payment in desk.adapters.payments.refunds())
+        assert desk.use(PAYMENTS) is not None
+        paid = Counter(payment.order_id for payment in desk.use(PAYMENTS).refunds())
         return {
             "refunds": dict(states(desk)),
             "doubled": sum(count > 1 for count in paid.values()),
@@ -150,7 +151,7 @@ def main() -> int:
     parser.add_argument("--refunds", type=int, default=10_000)
     parser.add_argument("--seed", type=int, default=1)
     asked = parser.parse_args()
-    multiprocessing.set_forkserver_preload(["core.desk.worker", "core.wiring", "psycopg"])
+    multiprocessing.set_forkserver_preload(["core.operations.worker", "core.wiring", "psycopg"])
     report = soak(asked.refunds, asked.seed)
     print(json.dumps(report, indent=2))
     return int(any(report[fault] for fault in ("doubled", "lost", "reconciliation_breaks", "approver_faults")))

@@ -10,8 +10,8 @@ from benchmarks.figures import Figure, compared
 from benchmarks.large_desk import ticket_of
 from benchmarks.next_case import BARE, bare_server
 from benchmarks.traffic import desk_at
-from core.desk.audit.exporting import export
-from core.model.period import Period
+from core.audit.exporting import export
+from core.shared.period import Period
 from tests.support.browser import chromium, serving, visit
 from tests.support.shop import SUE
 

@@ -5,16 +5,16 @@ from uuid import uuid4
 
 from sqlmodel import func, select
 
-from core.desk.demo.script import Script
-from core.desk.ingest import ingest_many
-from core.desk.orders.importing import save_orders
-from core.desk.policies.publishing import publish
-from core.desk.policies.questions import ask
-from core.desk.policies.samples import sample_policies
-from core.desk.users import add_users
-from core.desk.versions import change_shop
-from core.model.access import OPERATOR, Actor, Role
+from core.access.users import add_users
+from core.actions.refunds.order_changes import save_orders
+from core.demo.script import Script
+from core.language.questions.answering import ask
+from core.pipeline import ingest_many
+from core.policies.publishing import publish
+from core.policies.samples import sample_policies
 from core.settings import load_settings
+from core.shared.roles import OPERATOR, Actor, Role
+from core.shop.current import change_shop
 from core.wiring import open_desk
 from db.tables.orders import OrderRow
 from tests.support.shop import STAFF
@@ -75,9 +75,9 @@ def _again(ticket, number, now):
     """The same conversation today, from another customer about another order."""
     old, later = ticket.order, now.date() - ticket.messages[0][0].date()
     dates = {name: day + later for name in _DATES if (day := getattr(old, name))}
-    order = old.but(id=f"AG-{number}", customer_email=f"{number}.{old.customer_email}", **dates)
+    order = old.replace(id=f"AG-{number}", customer_email=f"{number}.{old.customer_email}", **dates)
     messages = [
-        incoming.but(
+        incoming.replace(
             id=f"{number}-{turn}",
             ticket_id=f"T{number}",
             sender=incoming.sender.replace(old.customer_email, order.customer_email),
@@ -86,4 +86,4 @@ def _again(ticket, number, now):
         )
         for turn, (_, incoming) in enumerate(ticket.messages)
     ]
-    return order.but(payment_ref=f"pay-{number}"), messages
+    return order.replace(payment_ref=f"pay-{number}"), messages

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Table, func, select
 from sqlmodel import SQLModel
 
 import db.tables  # noqa: F401 - fills the metadata
-from core.model.errors import DatabaseUnavailable, DeskError
+from core.shared.errors import DatabaseUnavailable, DeskError
 from db.engine import Database
 from db.schema import stored_revision, upgrade
 

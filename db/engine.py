@@ -12,7 +12,7 @@ from sqlalchemy import Connection, Engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DatabaseError, DBAPIError, InterfaceError, OperationalError
 from sqlmodel import Session, create_engine
 
-from core.model.errors import BadInput, DatabaseUnavailable
+from core.shared.errors import BadInput, DatabaseUnavailable
 
 LOCK_WAIT_SECONDS = 60
 _URL_FORMS = "A database URL looks like postgresql://USER@HOST/NAME or sqlite:///FILE."

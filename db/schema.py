@@ -4,7 +4,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, inspect, text
 
-from core.model.errors import DeskError
+from core.shared.errors import DeskError
 from db.engine import Database
 
 MIGRATIONS = Path(__file__).parent / "migrations"

@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from core.model.errors import DatabaseUnavailable
+from core.shared.errors import DatabaseUnavailable
 from db.engine import Database
 
 

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from core.desk.audit.evidence import open_disposition
-from core.model.access import Permission
-from core.model.errors import NotFound
+from core.audit.decisions import open_disposition
+from core.shared.errors import NotFound
+from core.shared.roles import Permission
 from pages.parts import kit
 from pages.parts.audit import decisions, proof, samples
 from pages.parts.audit.dossier import draw_dossier

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from core.model.access import Permission
+from core.shared.roles import Permission
 from pages.parts import kit
 from pages.parts.evaluations import classifier, earned, runs, sets
 from pages.parts.frame import asset

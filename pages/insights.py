@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from core.desk.insights.report import insights
-from core.model.access import Permission
+from core.insights.report import insights
+from core.shared.roles import Permission
 from pages.parts import kit
 from pages.parts.insights import sections
 from pages.parts.period import header_with_period

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from core.desk.labeling.figures import show_progress
-from core.model.access import Permission
-from core.model.label import ItemState
+from core.labeling.figures import show_progress
+from core.labeling.label import ItemState
+from core.shared.roles import Permission
 from pages.parts import kit
 from pages.parts.frame import asset
 from pages.parts.labeling import agreement, work

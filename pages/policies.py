@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from core.desk.policies.store import list_policies
-from core.model.access import Permission
+from core.policies.store import list_policies
+from core.shared.roles import Permission
 from pages.parts import kit
 from pages.parts.policies import clause_index, importing, state, versions, workspace
 from pages.parts.session import guard, permissions

@@ -4,8 +4,8 @@ from functools import partial
 
 import streamlit as st
 
-from core.desk.notices import standing_notices
-from core.model.access import Permission
+from core.operations.notices import standing_notices
+from core.shared.roles import Permission
 from pages.parts.frame import asset
 from pages.parts.queue.bench import Bench
 from pages.parts.queue.requests import handle

@@ -4,7 +4,7 @@ from importlib import import_module
 
 import streamlit as st
 
-from core.model.access import Permission
+from core.shared.roles import Permission
 from pages.parts import kit
 from pages.parts.frame import asset
 from pages.parts.refunds import overview

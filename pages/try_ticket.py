@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from core.model.access import Permission
+from core.shared.roles import Permission
 from pages.parts import kit
 from pages.parts.policies import trial_form, trial_result
 from pages.parts.session import guard

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import pytest
 
+from core.access.users import add_users
 from core.cli.main import run
-from core.desk.users import add_users
-from core.model.access import OPERATOR
 from core.settings import load_settings
+from core.shared.roles import OPERATOR
 from core.wiring import open_desk
 from db.copying import copy_desk
 from db.engine import Database

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from core.adapters.text.charsets import decoded, marked_charset
-from core.model.errors import BadInput
-from core.model.message import LARGEST_MAIL, BadMessage, BadRecord, Incoming, MessageTooLarge, parse_incoming
-from core.model.table import heading_key
-from core.rules.json_text import is_aside, is_one_document, plain_json, values_in
+from core.shared.errors import BadInput
+from core.shared.json_text import is_aside, is_one_document, plain_json, values_in
+from core.shared.messages import LARGEST_MAIL, BadMessage, BadRecord, Incoming, MessageTooLarge, parse_incoming
+from core.shared.table import heading_key
 
 if TYPE_CHECKING:
     from core.adapters.mail.parsing import MailReader
@@ -62,7 +62,7 @@ def _placed(records: Records) -> Records:
             content = ascii((above.get(sender), record.text if record.id else record.place))
             needs_place = not record.id or (counted == str(number) and sender in above)
             above[sender] = hashlib.sha256(content.encode()).hexdigest()[:32]
-            yield record.but(place=above[sender] if needs_place else "")
+            yield record.replace(place=above[sender] if needs_place else "")
         else:
             yield record
 
@@ -145,7 +145,7 @@ def _json_message(line: bytes) -> Incoming:
         raise BadMessage("The line is over the limit for JSON's nesting, or for the length of a number.") from None
     if isinstance(fields, dict):  # keys match as a table's headings do
         fields = {_FIELDS.get(heading_key(key), key): value for key, value in fields.items()} | fields
-    return parse_incoming(fields).but(place=ascii(fields))
+    return parse_incoming(fields).replace(place=ascii(fields))
 
 
 def _mbox(file: BinaryIO, reader: "MailReader") -> Records:

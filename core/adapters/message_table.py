@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from core.model.message import BadMessage, BadRecord, Incoming, parse_incoming
-from core.model.spelling import is_code_fence
-from core.model.table import gives_units, is_sum_label
+from core.shared.messages import BadMessage, BadRecord, Incoming, parse_incoming
+from core.shared.spelling import is_code_fence
+from core.shared.table import gives_units, is_sum_label
 
 _HEADINGS = {
     "text": "text message body content description comment messagebody messagetext",
@@ -111,4 +111,4 @@ def _message(cells: list[str], columns: dict[str, int], width: int) -> Incoming:
         )
     message = parse_incoming({field: cells[at].strip() for field, at in columns.items() if at < len(cells)})
     # A column that the desk does not read, such as a date, still tells two rows apart.
-    return message.but(place=ascii([cell.strip() for cell in cells if cell.strip()]))
+    return message.replace(place=ascii([cell.strip() for cell in cells if cell.strip()]))

@@ -6,8 +6,8 @@ from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-from core.model.money import Money
-from core.ports.payments import Payout, ProviderRefund, ProviderRefused, ProviderSilent
+from core.actions.refunds.provider import Payout, ProviderRefund, ProviderRefused, ProviderSilent
+from core.shared.money import Money
 
 _TABLE = """CREATE TABLE IF NOT EXISTS refunds (
     provider_key TEXT PRIMARY KEY, id TEXT NOT NULL UNIQUE, order_key TEXT NOT NULL, order_id TEXT NOT NULL,

@@ -6,8 +6,8 @@ from typing import Annotated, TypeVar
 
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 
-from core.ports.notices import Delivery, UnreadableEvent
-from core.rules.json_body import parse_object
+from core.replies.webhooks import Delivery, UnreadableEvent
+from core.shared.json_body import parse_object
 
 # Ids go into URLs and keys, so they may hold nothing that would change one.
 Id = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,200}$")]

@@ -11,10 +11,10 @@ from core.api.limits import Limits
 from core.api.metrics import MEDIA_TYPE, Answering, Requests
 from core.api.refusals import refusal
 from core.api.routes import Body, TheCaller, TheDesk
-from core.desk.context import Desk
-from core.desk.metrics import gauges, require_healthy
-from core.desk.webhooks import receive
-from core.ports.notices import BadSignature
+from core.connections.webhooks import receive
+from core.operations.metrics import gauges, require_healthy
+from core.replies.webhooks import BadSignature
+from core.storage.desk import Desk
 
 router = APIRouter()
 Service = Annotated[str, Path(description="stripe, shopify, zendesk, chatwoot or richpanel")]

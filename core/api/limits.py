@@ -6,8 +6,8 @@ from threading import Lock
 
 from starlette.requests import ClientDisconnect, Request
 
-from core.model.errors import BadInput, DeskError
-from core.ports.clock import Clock
+from core.shared.clock import Clock
+from core.shared.errors import BadInput, DeskError
 
 LARGEST_BODY = 2**20
 REFUSALS_A_MINUTE = 60  # wrong tokens and signatures, from one address

@@ -10,7 +10,7 @@ from prometheus_client.registry import Collector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from core.api.refusals import refusal
-from core.desk.metrics import Gauge
+from core.operations.metrics import Gauge
 
 MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 

@@ -7,13 +7,13 @@ from http import HTTPStatus
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
+from core.access.tokens import BadToken
 from core.api.limits import BodyTooLarge, TooManyRequests
-from core.desk.metrics import Unhealthy
-from core.desk.tokens import BadToken
-from core.desk.webhooks import NotConnected
-from core.model.errors import BadInput, DatabaseUnavailable, DeskError, NotAllowed, NotFound
-from core.model.order_file import OrderConflict
-from core.ports.notices import BadSignature
+from core.connections.webhooks import NotConnected
+from core.operations.metrics import Unhealthy
+from core.orders.order_file import OrderConflict
+from core.replies.webhooks import BadSignature
+from core.shared.errors import BadInput, DatabaseUnavailable, DeskError, NotAllowed, NotFound
 
 log = logging.getLogger(__name__)
 

@@ -6,13 +6,13 @@ from fastapi import APIRouter, Depends, Request
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
+from core.access.tokens import BadToken, Caller, caller_with
+from core.actions.refunds.order_balance import order_as_json
 from core.api import shapes
 from core.api.limits import Limits, read_body
-from core.desk import remote
-from core.desk.context import Desk
-from core.desk.orders.showing import order_as_json
-from core.desk.tokens import BadToken, Caller, caller_with
-from core.rules.json_body import parse_object
+from core.connections import callers as remote
+from core.shared.json_body import parse_object
+from core.storage.desk import Desk
 
 router = APIRouter(prefix="/api/v1")
 _bearer = HTTPBearer(auto_error=False, scheme_name="token", description="From `refund-desk token create`.")

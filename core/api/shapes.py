@@ -5,12 +5,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from core.model.case import CaseState, Packet
-from core.model.message import LONGEST_FIELD, LONGEST_SUBJECT, LONGEST_TEXT
-from core.model.outcome import Outcome, Reason
-from core.model.refund import RefundState
-from core.rules.orders.layouts import FIELDS, REQUIRED
-from core.rules.orders.sheet import LINE_FIELDS, MOST_LINES
+from core.cases.case import Packet
+from core.orders.files.layouts import FIELDS, REQUIRED
+from core.orders.files.sheet import LINE_FIELDS, MOST_LINES
+from core.shared.messages import LONGEST_FIELD, LONGEST_SUBJECT, LONGEST_TEXT
+from core.shared.outcome import Outcome, Reason
+from core.shared.states import ActionState, CaseState
 
 Amount = Annotated[str, Field(description="A decimal in the currency's own places.", examples=["35.00"])]
 Short = Annotated[str | None, Field(max_length=LONGEST_FIELD)]
@@ -71,7 +71,7 @@ class Refund(BaseModel):
     order_id: str
     amount: Amount
     currency: str
-    state: RefundState
+    state: ActionState
     provider_refund_id: str | None
 
 

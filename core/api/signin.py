@@ -7,9 +7,9 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
-from core.desk.context import Desk
-from core.desk.signin.sessions import cookie_name, finish_handover, lifetime
-from core.model.errors import DeskError
+from core.access.sessions import cookie_name, finish_handover, lifetime
+from core.shared.errors import DeskError
+from core.storage.desk import Desk
 
 SESSION_PATH = "/auth/session"
 # Another site cannot send a header of its own choosing, so it cannot sign a visitor in as someone else.

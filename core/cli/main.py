@@ -10,7 +10,7 @@ from io import TextIOWrapper
 import click
 
 from core.cli.output import refuse
-from core.model.errors import DeskError
+from core.shared.errors import DeskError
 
 # name: (module in core.cli.commands, its attribute, summary)
 COMMANDS = {

@@ -2,9 +2,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from core.cli.output import Output
-from core.model.errors import BadInput
-from core.model.message import BadRecord, Incoming
 from core.settings import Settings
+from core.shared.errors import BadInput
+from core.shared.messages import BadRecord, Incoming
 from core.wiring.mail import read_messages
 
 

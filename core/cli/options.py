@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import click
 
 from core.cli.output import Output
-from core.model.access import OPERATOR, Actor
+from core.shared.roles import OPERATOR, Actor
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -17,10 +17,11 @@ from urllib.parse import urlsplit
 
 import click
 
-from core.desk.context import Desk
-from core.model.errors import BadInput, DeskError
-from core.ports.adapters import Adapters
+from core.intake.text_tools import TEXT_TOOLS
+from core.language.lanes.embedding import EMBEDDER
 from core.settings import Settings
+from core.shared.errors import BadInput, DeskError
+from core.storage.desk import Desk
 from core.wiring import open_desk
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ def serve(
     host: str = "127.0.0.1",
     port: int = 8501,
     open_browser: bool = False,
-    adapters: Adapters | None = None,
+    adapters: object | None = None,
 ) -> None:
     """Serve until interrupted. Port 0 takes any free one.
 
@@ -121,7 +122,7 @@ def _site(desk: Desk, host: str) -> "ASGIApp":
 
 
 def _announce(desk: Desk, url: str) -> None:
-    from core.desk.signin.invitations import first_admin_code
+    from core.access.invitations import first_admin_code
 
     click.echo(f"Refund Desk is at {url} (Ctrl+C stops it).", err=True)
     if code := first_admin_code(desk):
@@ -150,19 +151,19 @@ def _in_background(desk: Desk, *, tell_fallback: bool) -> Iterator[None]:
 
 
 def _work(desk: Desk, stop: threading.Event) -> None:
-    from core.desk.worker import work_forever
+    from core.operations.worker import work_forever
 
     work_forever(desk, stop)
 
 
 def _warm(desk: Desk, tell_fallback: bool) -> None:
     """Load the models now, so that the first message does not wait for them."""
-    from core.desk.reading import describe_lane
+    from core.language.lanes.choosing import describe_lane
 
     try:
         sentence = describe_lane(desk)
-        _ = desk.adapters.text
-        if desk.adapters.embedder is None and tell_fallback:
+        _ = desk.use(TEXT_TOOLS)
+        if desk.use(EMBEDDER) is None and tell_fallback:
             click.echo(sentence, err=True)
     except Exception as error:
         log.warning("warm-up failed", extra={"fault": type(error).__name__})

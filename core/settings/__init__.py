@@ -7,7 +7,6 @@ from platformdirs import user_data_path
 from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
-from core.model.errors import BadInput
 from core.settings.helpdesks import HelpDeskSettings
 from core.settings.lanes import LaneSettings
 from core.settings.mail import MailSettings
@@ -15,6 +14,7 @@ from core.settings.operations import OperationSettings
 from core.settings.payments import PaymentSettings
 from core.settings.search import SearchSettings
 from core.settings.signin import SignInSettings
+from core.shared.errors import BadInput
 
 PREFIX = "REFUND_DESK_"
 

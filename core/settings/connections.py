@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel
 
-from core.rules.urls import BadUrl, safe_url
+from core.shared.urls import BadUrl, safe_url
 
 
 def _base_url(text: str) -> str:

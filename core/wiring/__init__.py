@@ -4,17 +4,17 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from functools import cached_property
 
-from core.desk.context import Desk
-from core.logs import configure_logging
-from core.ports.channels import Channel
-from core.ports.clock import Clock
-from core.ports.embedding import Embedder
-from core.ports.events import EventSender
-from core.ports.lanes import Lanes
-from core.ports.payments import PaymentProvider
-from core.ports.search import ClauseSearch
-from core.ports.text import TextTools
+from core.actions.refunds.provider import PaymentProvider
+from core.events.sender import EventSender
+from core.intake.text_tools import TextTools
+from core.language.lanes.embedding import Embedder
+from core.language.lanes.ports import Lanes
+from core.language.questions.search import ClauseSearch
+from core.operations.logs import configure_logging
+from core.replies.channels import Channel
 from core.settings import Settings, load_settings
+from core.shared.clock import Clock
+from core.storage.desk import Desk
 from db.engine import Database
 from db.schema import migrate, require_current
 

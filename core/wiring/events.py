@@ -1,4 +1,4 @@
-from core.ports.events import EventSender
+from core.events.sender import EventSender
 
 
 def event_sender() -> EventSender:

@@ -1,6 +1,6 @@
 """The help desks that the settings connect."""
 
-from core.ports.channels import Channel
+from core.replies.channels import Channel
 from core.settings import Settings
 from core.wiring.payments import revealed
 

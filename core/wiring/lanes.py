@@ -1,8 +1,8 @@
 from collections.abc import Callable
 
 from core.adapters.embedded.model_files import ModelUnavailable, model_folder
-from core.ports.embedding import Embedder
-from core.ports.lanes import Lanes, RemoteLane
+from core.language.lanes.embedding import Embedder
+from core.language.lanes.ports import Lanes, RemoteLane
 from core.settings import PREFIX, Settings
 
 

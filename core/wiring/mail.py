@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from core.adapters.message_files import read_message_file
-from core.model.message import BadRecord, Incoming
-from core.ports.channels import Channel
-from core.ports.mail import MAIL_CHANNEL
+from core.replies.channels import Channel
+from core.replies.mailbox import MAIL_CHANNEL
 from core.settings import Settings
+from core.shared.messages import BadRecord, Incoming
 
 if TYPE_CHECKING:
     from core.adapters.mail.parsing import MailReader

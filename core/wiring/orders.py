@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from core.adapters.tables import read_table
-from core.model.table import LARGEST_FILE, UnreadableFile
+from core.shared.table import LARGEST_FILE, UnreadableFile
 
 __all__ = ["file_content", "read_table"]
 

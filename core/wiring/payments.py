@@ -2,7 +2,7 @@
 
 from pydantic import SecretStr
 
-from core.ports.payments import PaymentProvider
+from core.actions.refunds.provider import PaymentProvider
 from core.settings import Settings
 
 

@@ -1,7 +1,7 @@
 from collections.abc import Callable
 
-from core.ports.embedding import Embedder
-from core.ports.search import ClauseSearch
+from core.language.lanes.embedding import Embedder
+from core.language.questions.search import ClauseSearch
 from core.settings import Settings
 
 

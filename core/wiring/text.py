@@ -1,5 +1,5 @@
 from core.adapters.text import RuleBasedText
-from core.ports.text import TextTools
+from core.intake.text_tools import TextTools
 from core.settings import Settings
 
 

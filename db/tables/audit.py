@@ -17,7 +17,7 @@ class AuditRow(SQLModel, table=True):
     action: str
     ticket_id: str | None = Field(default=None, index=True)
     order_id: str | None = None
-    refund_key: str | None = None
+    action_key: str | None = None
     details: dict[str, Any] = document()
     previous_hash: str = Field(unique=True)
     hash: str

@@ -96,7 +96,7 @@ class DecisionRow(SQLModel, table=True):
     milliseconds: float = 0
     digest: str = ""
     subject: str = ""
-    refund_key: str | None = None
+    action_key: str | None = None
     packet_version: int | None = None
     silenced: bool = False  # by shadow mode or the stop switch
     snapshot: dict[str, Any] | None = document(default=None)  # without policies and templates; None once erased

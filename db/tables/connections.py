@@ -55,4 +55,4 @@ class ReconciliationRow(SQLModel, table=True):
 
     number: int | None = serial()
     at: datetime = moment()
-    report: dict[str, Any] = document()  # a core.model.reconciliation.Report
+    report: dict[str, Any] = document()  # a reconciliation Report

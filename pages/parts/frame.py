@@ -6,9 +6,9 @@ from pathlib import Path
 import streamlit as st
 from markupsafe import Markup
 
-from core.desk.context import Desk
-from core.desk.notices import standing_notices
-from core.model.errors import DeskError
+from core.operations.notices import standing_notices
+from core.shared.errors import DeskError
+from core.storage.desk import Desk
 from pages.parts import kit
 
 

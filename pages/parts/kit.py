@@ -19,8 +19,8 @@ from urllib.parse import urlencode
 import streamlit as st
 from markupsafe import Markup
 
-from core.model.errors import DeskError
-from core.model.money import Money
+from core.shared.errors import DeskError
+from core.shared.money import Money
 
 Tone = Literal["neutral", "good", "warn", "bad", "info"]
 

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from core.desk.context import Desk
-from core.model.period import Period
+from core.shared.period import Period
+from core.storage.desk import Desk
 from pages.parts import kit
 
 _SPANS = {"7 days": 7, "30 days": 30, "90 days": 90, "Year": 365}

@@ -6,12 +6,12 @@ from datetime import date
 import streamlit as st
 from markupsafe import Markup
 
-from core.desk.context import Desk
-from core.desk.reconcile import last_reconciliation, reconcile
-from core.model.access import Actor
-from core.model.money import Money
-from core.model.reconciliation import Break, BreakKind, Report
-from core.rules.reconciliation.statement import HEADINGS
+from core.reconciliation.reconciling import last_reconciliation, reconcile
+from core.reconciliation.report import Break, BreakKind, Report
+from core.reconciliation.statement import HEADINGS
+from core.shared.money import Money
+from core.shared.roles import Actor
+from core.storage.desk import Desk
 from core.wiring.orders import read_table
 from pages.parts import kit
 

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
+from core.access.permissions import permissions_of
+from core.access.sessions import SignInRefused, actor_of_claims, actor_of_token, cookie_name, sign_out
+from core.access.users import demo_users, no_admin_has_signed_in
 from core.cli.serving import served_desk
-from core.desk.access import permissions_of
-from core.desk.context import Desk
-from core.desk.signin.sessions import SignInRefused, actor_of_claims, actor_of_token, cookie_name, sign_out
-from core.desk.users import demo_users, no_admin_has_signed_in
-from core.model.access import GRANTS, Actor, Permission, Role
+from core.shared.roles import GRANTS, Actor, Permission, Role
+from core.storage.desk import Desk
 from pages.parts import kit, signin
 
 

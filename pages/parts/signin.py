@@ -5,14 +5,14 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from core.access.invitations import accept_invitation, become_first_admin, needs_first_admin
+from core.access.password_rules import SHORTEST
+from core.access.passwords import change_password, sign_in
+from core.access.sessions import SessionEnded, SignInRefused
 from core.api.signin import SESSION_PATH, TICKET_HEADER
-from core.desk.context import Desk
-from core.desk.signin.invitations import accept_invitation, become_first_admin, needs_first_admin
-from core.desk.signin.passwords import change_password, sign_in
-from core.desk.signin.sessions import SessionEnded, SignInRefused
-from core.model.access import Actor
-from core.model.errors import BadInput
-from core.rules.passwords import SHORTEST
+from core.shared.errors import BadInput
+from core.shared.roles import Actor
+from core.storage.desk import Desk
 from pages.parts import kit
 
 

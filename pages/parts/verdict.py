@@ -7,9 +7,9 @@ from collections.abc import Iterable
 
 from markupsafe import Markup
 
-from core.model.outcome import Reason
-from core.model.verdict import Answer, Basis, Citation, Considered, Fact, LineVerdict, Search, Standing, Verdict
-from core.rules.policy.terms import REMEDY_WORDS
+from core.policies.terms import REMEDY_WORDS
+from core.policies.verdict import Answer, Basis, Citation, Considered, Fact, LineVerdict, Search, Standing, Verdict
+from core.shared.outcome import Reason
 from pages.parts import kit
 from pages.parts.kit import Tone
 

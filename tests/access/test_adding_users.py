@@ -1,7 +1,7 @@
 import pytest
 
-from core.desk.users import UserDisabled, add_users, list_users, set_disabled
-from core.model.access import Role
+from core.access.users import UserDisabled, add_users, list_users, set_disabled
+from core.shared.roles import Role
 from tests.support.shop import ADA, SAM
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from core.desk.signin.invitations import first_admin_code
+from core.access.invitations import first_admin_code
 from core.settings import DemoSettings
 from tests.support.shop import ADA, LEE, SAM, SUE
 

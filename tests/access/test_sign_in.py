@@ -7,24 +7,17 @@ from sqlmodel import select
 from starlette.applications import Starlette
 from starlette.testclient import TestClient
 
+from core.access import passwords
+from core.access.invitations import WrongCode, accept_invitation, become_first_admin, first_admin_code, invite
+from core.access.password_rules import WeakPassword, require_strong, wait_after
+from core.access.passwords import TooManyAttempts, WrongPassword, change_password, set_password, sign_in
+from core.access.sessions import SessionEnded, SignInRefused, actor_of_claims, actor_of_token, finish_handover, sign_out
+from core.access.users import LastAdmin, add_users, change_roles, demo_users, list_users, set_disabled
 from core.api.signin import SESSION_PATH, TICKET_HEADER, sign_in_routes, sign_in_secrets
-from core.desk.cases import list_cases
-from core.desk.signin import passwords
-from core.desk.signin.invitations import WrongCode, accept_invitation, become_first_admin, first_admin_code, invite
-from core.desk.signin.passwords import TooManyAttempts, WrongPassword, change_password, set_password, sign_in
-from core.desk.signin.sessions import (
-    SessionEnded,
-    SignInRefused,
-    actor_of_claims,
-    actor_of_token,
-    finish_handover,
-    sign_out,
-)
-from core.desk.users import LastAdmin, add_users, change_roles, demo_users, list_users, set_disabled
-from core.model.access import OPERATOR, Role
-from core.model.errors import BadInput, NotAllowed
-from core.rules.passwords import WeakPassword, require_strong, wait_after
+from core.cases.state import list_cases
 from core.settings import BadSetting, DemoSettings, load_settings
+from core.shared.errors import BadInput, NotAllowed
+from core.shared.roles import OPERATOR, Role
 from db.tables.audit import AuditRow
 from tests.support.shop import ADA, KIM, NOW, SAM, SUE
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-import core.desk
-from core.desk.users import add_users, set_disabled
-from core.model.access import OPERATOR, PIPELINE, WORKER, Actor, Role
-from core.model.errors import NotAllowed
+import core
+from core.access.users import add_users, set_disabled
+from core.shared.errors import NotAllowed
+from core.shared.roles import OPERATOR, PIPELINE, WORKER, Actor, Role
 from tests.support.shop import ADA, LEE, SAM, SUE
 
 TABLE = Path(__file__).with_name("who_may_do_what.ini")
@@ -20,10 +20,11 @@ HOLDERS = {"specialist": SAM, "supervisor": SUE, "labeler": LEE, "admin": ADA}
 
 @pytest.fixture(scope="module")
 def functions():
-    """All public functions of core.desk, by names such as "refunds.approving.approve"."""
-    modules = [import_module(found.name) for found in pkgutil.walk_packages(core.desk.__path__, "core.desk.")]
+    """All public functions of the rooms, by names such as "queue.claims.claim"."""
+    names = [found.name for found in pkgutil.walk_packages(core.__path__, "core.")]
+    modules = [import_module(name) for name in names if name.split(".")[1] not in ("adapters", "api", "cli")]
     return {
-        f"{module.__name__.removeprefix('core.desk.')}.{name}": function
+        f"{module.__name__.removeprefix('core.')}.{name}": function
         for module in modules
         for name, function in inspect.getmembers(module, inspect.isfunction)
         if function.__module__ == module.__name__ and not name.startswith("_")
@@ -93,4 +94,4 @@ def test_a_stranger_a_disabled_user_and_the_desks_own_names_may_do_nothing(desk,
 
 def test_the_local_operator_decides_no_refund(desk, use_cases):
     deciding = ("approving.approve", "declining.reject", "proposing.propose", "by_hand.mark_paid", "declining.cancel")
-    assert not any(may(desk, OPERATOR, use_cases[f"refunds.{name}"]) for name in deciding)
+    assert not any(may(desk, OPERATOR, use_case) for name, use_case in use_cases.items() if name.endswith(deciding))

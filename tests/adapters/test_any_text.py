@@ -6,12 +6,12 @@ from contextlib import suppress
 
 from core.adapters.mail.parsing import MailReader
 from core.adapters.text import clean, redact
-from core.model.errors import BadInput
-from core.model.message import BadRecord
-from core.rules.text.amounts import asked_in, asked_in_field
-from core.rules.text.order_ids import order_ids_in
-from core.rules.text.risk import risk_flags_in
+from core.language.amounts import asked_in, asked_in_field
+from core.language.order_ids import order_ids_in
+from core.language.risk import risk_flags_in
 from core.settings import load_settings
+from core.shared.errors import BadInput
+from core.shared.messages import BadRecord
 from core.wiring.mail import read_messages
 from tests.support.mail import a_mail
 

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from core.model.errors import BadInput
-from core.model.message import BadRecord, parse_incoming
 from core.settings import load_settings
+from core.shared.errors import BadInput
+from core.shared.messages import BadRecord, parse_incoming
 from core.wiring.mail import read_messages
 from tests.support.mail import a_mail
 

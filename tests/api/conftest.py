@@ -1,9 +1,10 @@
 import pytest
 from fastapi.testclient import TestClient
 
+from core.access.tokens import Scope, create_token
 from core.api.app import create_app
-from core.desk.tokens import Scope, create_token
-from core.model.reading import Intent, Read, Reading
+from core.language.reading import Read, Reading
+from core.shared.requests import Intent
 from tests.support.pipeline import Counter
 from tests.support.shop import ADA, an_order, store_orders
 
@@ -14,7 +15,7 @@ def shop(desk, monkeypatch):
     store_orders(desk, an_order())
     Counter(desk, monkeypatch)
     reading = Read(reading=Reading(intent=Intent.REFUND_REQUEST, confidence=0.95), lane="scripted")
-    monkeypatch.setattr("core.desk.pipeline.read", lambda *_: reading)
+    monkeypatch.setattr("core.conversations.perceiving.read", lambda *_: reading)
 
 
 @pytest.fixture

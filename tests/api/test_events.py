@@ -4,13 +4,13 @@ from datetime import UTC, datetime
 import pytest
 from standardwebhooks import Webhook
 
-from core.desk.cases import hand_to_people, resolve_case
-from core.desk.events import announce_overdue
-from core.desk.subscriptions import list_subscriptions, subscribe, unsubscribe
-from core.desk.worker import do_jobs
-from core.model.errors import BadInput, NotAllowed
-from core.model.outcome import Reason
-from core.rules.urls import BadUrl, safe_url
+from core.cases.state import hand_to_people, resolve_case
+from core.events.sending import announce_overdue
+from core.events.subscriptions import list_subscriptions, subscribe, unsubscribe
+from core.operations.worker import do_jobs
+from core.shared.errors import BadInput, NotAllowed
+from core.shared.outcome import Reason
+from core.shared.urls import BadUrl, safe_url
 from tests.support.refunding import approved
 from tests.support.services.loopback import Service
 from tests.support.shop import ADA, CUSTOMER, SAM, SUE

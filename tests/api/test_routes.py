@@ -3,13 +3,13 @@ import pytest
 from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 
+from core.access.tokens import Scope, create_token
 from core.api import shapes
 from core.api.app import create_app
 from core.api.limits import LARGEST_BODY, REFUSALS_A_MINUTE
-from core.desk.shadow import set_shadow
-from core.desk.tokens import Scope, create_token
-from core.desk.worker import do_jobs
-from core.model.errors import DatabaseUnavailable
+from core.connections.shadow import set_shadow
+from core.operations.worker import do_jobs
+from core.shared.errors import DatabaseUnavailable
 from tests.support.refunding import approved, audit_actions, case
 from tests.support.shop import ADA, CUSTOMER, SAM, SUE
 

@@ -3,7 +3,7 @@ from datetime import date
 import pandas as pd
 import pytest
 
-from core.model.period import Period
+from core.shared.period import Period
 from pages.parts.insights import charts
 
 

@@ -10,14 +10,14 @@ from pathlib import Path
 import pytest
 from sqlalchemy.exc import IntegrityError
 
-from core.desk.audit import exporting
-from core.desk.audit.checkpoints import parse_checkpoint, read_checkpoint, take_checkpoint
-from core.desk.audit.log import entries_between, record
-from core.desk.audit.verifying import verify_export, verify_log
-from core.model.errors import BadInput
-from core.model.period import Period
-from core.rules.chain import AuditBroken, entry_hash
-from core.rules.spreadsheet import as_text
+from core.audit import exporting
+from core.audit.checkpoints import parse_checkpoint, read_checkpoint, take_checkpoint
+from core.audit.verifying import verify_export, verify_log
+from core.shared.errors import BadInput
+from core.shared.period import Period
+from core.shared.spreadsheet import as_text
+from core.storage.audit_log import entries_between, record
+from core.storage.chain import AuditBroken, entry_hash
 from tests.support.history import WEEK
 from tests.support.shop import LEE, SUE
 

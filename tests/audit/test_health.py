@@ -1,10 +1,10 @@
 import pytest
 
-from core.desk import health as checks
-from core.desk.gateway import set_stop_switch
-from core.desk.outbox import enqueue
-from core.desk.shop import checklist, describe_shop, show_shop
-from core.model.errors import BadInput
+from core.operations import health as checks
+from core.operations.setup import checklist, describe_shop, show_shop
+from core.operations.switches import set_stop_switch
+from core.shared.errors import BadInput
+from core.storage.outbox import enqueue
 from tests.support.shop import ADA, SUE
 
 

@@ -6,12 +6,12 @@ from datetime import date, timedelta
 import pytest
 from sqlmodel import select
 
-from core.desk.audit.samples import draw_sample, review
-from core.desk.insights import days
-from core.desk.insights.report import Share, insights
-from core.model.errors import BadInput
-from core.model.period import Period
-from core.model.reading import Intent
+from core.audit.samples import draw_sample, review
+from core.insights import days
+from core.insights.report import Share, insights
+from core.shared.errors import BadInput
+from core.shared.period import Period
+from core.shared.requests import Intent
 from db.tables.audit import DayRow
 from db.tables.cases import CaseRow, DecisionRow
 from db.tables.labels import ItemRow

@@ -1,16 +1,16 @@
 import pytest
 
-from core.desk.audit.dispositions import list_deciders, list_dispositions
-from core.desk.audit.entries import list_actions, list_entries
-from core.desk.audit.exceptions import count_exceptions
-from core.desk.audit.exporting import export
-from core.desk.audit.samples import draw_sample, list_samples
-from core.desk.audit.verifying import verify_export, verify_log
-from core.desk.insights import days
-from core.desk.insights.report import insights
-from core.desk.users import add_users
-from core.model.access import OPERATOR
+from core.access.users import add_users
+from core.audit.dispositions import list_deciders, list_dispositions
+from core.audit.entries import list_actions, list_entries
+from core.audit.exceptions import count_exceptions
+from core.audit.exporting import export
+from core.audit.samples import draw_sample, list_samples
+from core.audit.verifying import verify_export, verify_log
+from core.insights import days
+from core.insights.report import insights
 from core.settings import load_settings
+from core.shared.roles import OPERATOR
 from core.wiring import open_desk
 from tests.support.history import WEEK, play
 from tests.support.postgres import programs, running_postgres

@@ -8,10 +8,10 @@ import pytest
 import streamlit as st
 from streamlit.testing.v1 import AppTest
 
-from core.desk.audit.samples import draw_sample, show_sample
-from core.desk.shop import show_shop
-from core.desk.templates import list_templates
-from core.desk.users import list_users
+from core.access.users import list_users
+from core.audit.samples import draw_sample, show_sample
+from core.operations.setup import show_shop
+from core.replies.templates import list_templates
 from core.settings import DemoSettings
 from tests.support.history import WEEK
 from tests.support.shop import ADA, SUE
@@ -145,5 +145,5 @@ def test_a_supervisor_names_the_shop_and_previews_a_template_before_saving_it(de
 
 def test_insights_list_the_refunds_of_a_period_in_which_none_was_paid(played, opened):
     with played.write() as tx:
-        tx.session.connection().exec_driver_sql("UPDATE refunds SET state = 'failed' WHERE state = 'succeeded'")
+        tx.session.connection().exec_driver_sql("UPDATE actions SET state = 'failed' WHERE state = 'succeeded'")
     assert "USD Failed 3 1,420.00 USD" in words(opened(played, "insights", period="7 days", insights_tab_bar="Money"))

@@ -4,21 +4,22 @@ from datetime import date
 import pytest
 from sqlalchemy import event
 
-from core.desk.audit import dispositions, samples
-from core.desk.audit.dispositions import list_deciders, list_dispositions
-from core.desk.audit.entries import list_actions, list_entries
-from core.desk.audit.evidence import open_answer, open_disposition
-from core.desk.audit.exceptions import Report, count_exceptions, list_breaks, list_exceptions
-from core.desk.audit.exporting import export
-from core.desk.audit.verifying import verify_log
-from core.desk.gateway import publish_gateway
-from core.desk.queue.deciding import reject_case
-from core.desk.refunds.approving import approve
-from core.desk.refunds.proposing import propose
-from core.model.errors import BadInput, NotFound
-from core.model.gateway import GatewayPolicy
-from core.model.period import Period
-from core.model.refund import RefundState, Rejection
+from core.actions.refunds.approving import approve
+from core.actions.refunds.proposing import propose
+from core.audit import dispositions, samples
+from core.audit.decisions import open_answer, open_disposition
+from core.audit.dispositions import list_deciders, list_dispositions
+from core.audit.entries import list_actions, list_entries
+from core.audit.exceptions import Report, count_exceptions, list_breaks, list_exceptions
+from core.audit.exporting import export
+from core.audit.verifying import verify_log
+from core.operations.switches import publish_gateway
+from core.orders.refunds import Rejection
+from core.queue.deciding import reject_case
+from core.shared.errors import BadInput, NotFound
+from core.shared.period import Period
+from core.shared.states import ActionState
+from core.shop.gateway import GatewayPolicy
 from tests.support.history import WEEK
 from tests.support.pipeline import Counter
 from tests.support.queue import Shopfront
@@ -69,7 +70,7 @@ def test_evidence_stays_as_the_decider_saw_it(played, monkeypatch):
     assert (seen.seen.order.disputed, seen.seen.ledger.refundable) == (False, usd(920))
     assert (seen.seen.gateway_id, seen.seen.verdict.winner.clause_id) == ("gateway-policy-v1", "R-1")
     assert [turn.text[:10] for turn in seen.turns if turn.speaker == "customer"] == ["The laptop"]
-    assert (seen.disposition.decider, seen.disposition.state, seen.seal) == (SAM.email, RefundState.SUCCEEDED, "intact")
+    assert (seen.disposition.decider, seen.disposition.state, seen.seal) == (SAM.email, ActionState.SUCCEEDED, "intact")
 
 
 def test_evidence_that_was_changed_afterwards_says_so(played, tamper):
@@ -122,8 +123,8 @@ def test_a_report_reads_its_own_index_and_not_the_whole_period(played, report, i
 
 def test_just_under_a_limit_means_the_limit_of_the_day_and_counts_the_orders_other_refunds(played, clock):
     first = GatewayPolicy()
-    limits = first.limits | {"USD": first.limits["USD"].but(review_from=usd(940))}
-    publish_gateway(played, SUE, first.but(limits=limits))
+    limits = first.limits | {"USD": first.limits["USD"].replace(review_from=usd(940))}
+    publish_gateway(played, SUE, first.replace(limits=limits))
     clock.advance(minutes=1)
     for n, (amount, before) in enumerate([(893, 0), ("892.99", 0), (940, 0), (480, 0), (1000, 999)]):
         store_orders(played, an_order(f"N{n}", a_line(price="5000"), refunded_outside=usd(before)))

@@ -7,12 +7,12 @@ from decimal import Decimal
 import pytest
 from sqlmodel import update
 
-from core.desk.audit.dispositions import list_dispositions
-from core.desk.audit.exporting import export
-from core.desk.insights.report import insights
-from core.desk.refunds import approving, by_hand, declining, proposing
-from core.desk.versions import change_shop
-from core.model.period import Period
+from core.actions.refunds import approving, by_hand, declining, proposing
+from core.audit.dispositions import list_dispositions
+from core.audit.exporting import export
+from core.insights.report import insights
+from core.shared.period import Period
+from core.shop.current import change_shop
 from db.tables.cases import DecisionRow
 from tests.support.pipeline import Counter
 from tests.support.shop import SAM, SUE, a_line, an_order, store_orders, usd

@@ -2,9 +2,9 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from core.desk.shadow import in_shadow, set_shadow
-from core.desk.users import add_users
-from core.model.access import OPERATOR, Role
+from core.access.users import add_users
+from core.connections.shadow import in_shadow, set_shadow
+from core.shared.roles import OPERATOR, Role
 from tests.support.browser import serving, visit
 from tests.support.shop import SUE
 

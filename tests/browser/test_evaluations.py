@@ -3,9 +3,9 @@ from datetime import UTC, datetime
 import pytest
 from playwright.sync_api import expect
 
-from core.desk.evaluation.sets import show_set
-from core.desk.labeling.labels import own_labels
-from core.model.label import Answers
+from core.evaluation.sets import show_set
+from core.labeling.label import Answers
+from core.labeling.labels import own_labels
 from tests.support.browser import serving, settle, visit
 from tests.support.labeling import Inbox
 from tests.support.shop import LEE, SAM, SUE

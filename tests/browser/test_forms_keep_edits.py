@@ -1,10 +1,10 @@
 import pytest
 from playwright.sync_api import expect
 
-from core.desk.policies.drafts import list_drafts, start_draft
-from core.desk.shop import show_shop
-from core.desk.users import add_users, list_users
-from core.model.access import Role
+from core.access.users import add_users, list_users
+from core.operations.setup import show_shop
+from core.policies.drafts.editing import list_drafts, start_draft
+from core.shared.roles import Role
 from tests.support.browser import serving, settle, visit
 from tests.support.policies import a_clause, a_policy
 from tests.support.shop import ADA, SUE

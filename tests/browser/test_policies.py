@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from core.desk.policies.store import list_policies
+from core.policies.store import list_policies
 from tests.support.browser import serving, settle, visit
 from tests.support.pipeline import RETURNS, Counter
 from tests.support.shop import SUE, a_line, an_order, store_orders

@@ -9,11 +9,11 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from core.desk.users import add_users
-from core.model.access import OPERATOR
-from core.model.message import Attachment
-from core.model.reading import Intent
+from core.access.users import add_users
 from core.settings import load_settings
+from core.shared.messages import Attachment
+from core.shared.requests import Intent
+from core.shared.roles import OPERATOR
 from core.wiring import open_desk
 from tests.support.browser import serving, visit
 from tests.support.queue import Shopfront

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from core.desk.refunds.listing import all_refunds
+from core.actions.refunds.listing import all_refunds
 from core.wiring import system_clock
 from tests.support.browser import serving, settle, visit
 from tests.support.pipeline import Counter

@@ -4,10 +4,10 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from core.desk.signin.passwords import set_password
-from core.desk.users import change_roles, set_disabled
-from core.model.access import OPERATOR, Role
+from core.access.passwords import set_password
+from core.access.users import change_roles, set_disabled
 from core.settings import load_settings
+from core.shared.roles import OPERATOR, Role
 from core.wiring import open_desk
 from tests.support.browser import ROOT, serving, settle, visit
 from tests.support.identity_provider import identity_provider

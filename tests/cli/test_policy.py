@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from core.rules.policy.parsing import as_toml
+from core.policies.parsing import as_toml
 from tests.support.policies import a_clause, a_policy
 
 POSTAGE = a_clause("POST", None, title="Return postage", text="Return postage is free.")

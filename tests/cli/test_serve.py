@@ -4,11 +4,11 @@ import pytest
 
 from core.cli.main import run
 from core.cli.serving import CannotListen, serve
-from core.desk.notices import SANDBOX, SHADOW, STOPPED, standing_notices
-from core.desk.versions import change_shop
-from core.model.access import OPERATOR
-from core.model.errors import BadInput
+from core.operations.notices import SANDBOX, SHADOW, STOPPED, standing_notices
 from core.settings import DemoSettings, load_settings
+from core.shared.errors import BadInput
+from core.shared.roles import OPERATOR
+from core.shop.current import change_shop
 
 
 def test_a_taken_port_gets_a_sentence():

@@ -11,20 +11,21 @@ from alembic.migration import MigrationContext
 from sqlalchemy.exc import IntegrityError
 from sqlmodel import SQLModel, select
 
-from core.desk.audit.verifying import verify_log
-from core.desk.cases import list_cases, show_case
-from core.desk.operations.backups import restore
-from core.desk.orders.store import get_order
-from core.desk.reconcile import reconcile
-from core.desk.snapshots import stored_snapshot
-from core.model.access import OPERATOR
-from core.model.approval import Evidence
-from core.model.message import Incoming
-from core.model.snapshot import Decision, Perception
+from core.actions.refunds.approval import Evidence
+from core.audit.verifying import verify_log
+from core.cases.decision import Decision
+from core.cases.state import list_cases, show_case
+from core.conversations.snapshots import stored_snapshot
+from core.language.snapshot import Perception
+from core.operations.backups import restore
+from core.orders.store import get_order
+from core.reconciliation.reconciling import reconcile
+from core.shared.messages import Incoming
+from core.shared.roles import OPERATOR
 from core.wiring import unopened_desk
+from db.tables.actions import DispositionRow
 from db.tables.cases import DecisionRow, MessageRow
 from db.tables.orders import OrderRow
-from db.tables.refunds import DispositionRow
 
 STORED = Path(__file__).parent / "stored"
 
@@ -64,7 +65,8 @@ def test_a_stored_desk_of_each_format_opens_whole(revision, tmp_path):
     wanted = {index.name for table in SQLModel.metadata.tables.values() for index in table.indexes}
     assert wanted - index_names(desk.database.file) == set()
     after = row_counts(desk.database.file)
-    assert [table for table, count in before.items() if after[table] < count] == []
+    renamed = {"refunds": "actions", "refund_steps": "action_steps"}
+    assert [table for table, count in before.items() if after[renamed.get(table, table)] < count] == []
     assert verify_log(desk, OPERATOR).dispositions == before["dispositions"] > 0
     assert reconcile(desk, OPERATOR).breaks == ()
     assert len([show_case(desk, OPERATOR, one.case.ticket_id) for one in list_cases(desk, OPERATOR)]) == before["cases"]

@@ -13,12 +13,11 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from core.desk.cases import show_case
-from core.desk.ingest import ingest
-from core.model.access import OPERATOR
-from core.model.case import CaseState
-from core.model.message import Incoming
-from core.model.refund import RefundState
+from core.cases.state import show_case
+from core.pipeline import ingest
+from core.shared.messages import Incoming
+from core.shared.roles import OPERATOR
+from core.shared.states import ActionState, CaseState
 from core.wiring import open_desk
 from tests.support.shop import KIM, SAM, SUE, ManualClock
 
@@ -73,7 +72,7 @@ def as_far_as(now, then):
 
 def test_the_stored_desk_has_every_state(printed):
     assert {case["state"] for case in printed["case list"]} == set(CaseState)
-    assert {refund["state"] for refund in printed["refund list"]} == set(RefundState)
+    assert {refund["state"] for refund in printed["refund list"]} == set(ActionState)
 
 
 @opened_from("home", "backup")

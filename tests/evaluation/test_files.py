@@ -5,13 +5,13 @@ from random import Random
 
 import pytest
 
-from core.desk.evaluation.release import release_set
-from core.desk.evaluation.runner import Runner
-from core.model.evaluation import Trial
-from core.model.fixture import Terms
-from core.rules.evaluation.examples_file import parse_examples
-from core.rules.evaluation.jsonl import BadFile, text_of
-from core.rules.evaluation.set_file import as_jsonl, parse_set
+from core.evaluation.examples_file import parse_examples
+from core.evaluation.fixture import Terms
+from core.evaluation.jsonl import BadFile, text_of
+from core.evaluation.release import release_set
+from core.evaluation.run import Trial
+from core.evaluation.runner import Runner
+from core.evaluation.set_file import as_jsonl, parse_set
 
 ODD_VALUES = [None, True, -1, 0, 10**30, 1.5, "", "x", "XXX", "\x00", "\ud800", "0001-01-01", [], [[]], {}, {"a": 1}]
 ODD_LETTERS = 'a "\\\n\r\t\u2028\u0085\x1c{}é漢🙂\ufeff'
@@ -33,7 +33,7 @@ def test_any_text_comes_back_as_it_was_written(encoding):
     random, fixtures = Random(1), []
     for fixture in release_set().fixtures[:20]:
         text = "x" + "".join(random.choices(ODD_LETTERS, k=30))
-        fixtures.append(fixture.but(turns=(fixture.turns[0].but(text=text), *fixture.turns[1:])))
+        fixtures.append(fixture.replace(turns=(fixture.turns[0].replace(text=text), *fixture.turns[1:])))
     content = as_jsonl("mine", Terms(), fixtures).replace("\n", "\r\n\r\n").encode(encoding)
     assert parse_set(text_of(io.BytesIO(content), "f"), "f") == ("mine", Terms(), fixtures)
 

@@ -6,18 +6,18 @@ from datetime import timedelta
 import pytest
 from sqlmodel import select
 
-from core.desk.audit.samples import draw_sample, review
-from core.desk.labeling import intake, labels, settling
-from core.desk.labeling.figures import groundedness, show_agreement, show_progress
-from core.desk.refunds.approving import Change, approve
-from core.desk.refunds.declining import reject
-from core.desk.refunds.proposing import propose
-from core.desk.users import add_users
-from core.model.access import OPERATOR, Actor, Role
-from core.model.errors import BadInput
-from core.model.label import Answers, ItemState
-from core.model.period import Period
-from core.model.refund import Rejection
+from core.access.users import add_users
+from core.actions.refunds.approving import Change, approve
+from core.actions.refunds.declining import reject
+from core.actions.refunds.proposing import propose
+from core.audit.samples import draw_sample, review
+from core.labeling import intake, labels, settling
+from core.labeling.figures import groundedness, show_agreement, show_progress
+from core.labeling.label import Answers, ItemState
+from core.orders.refunds import Rejection
+from core.shared.errors import BadInput
+from core.shared.period import Period
+from core.shared.roles import OPERATOR, Actor, Role
 from db.tables.labels import ItemRow, LabelRow
 from tests.support.labeling import Inbox
 from tests.support.shop import KIM, LEE, NOW, SAM, SUE, usd

@@ -3,21 +3,21 @@ from importlib import import_module
 import pytest
 from sqlmodel import SQLModel, func, select
 
-from core.desk.evaluation.runs import compare_runs, run_set, show_result
-from core.desk.gateway import publish_gateway
-from core.desk.policies.publishing import publish
-from core.model.access import OPERATOR
-from core.model.errors import BadInput
-from core.model.evaluation import Trial
-from core.model.gateway import GatewayPolicy
-from core.rules.gate import request
+from core.evaluation.run import Trial
+from core.evaluation.runs import compare_runs, run_set, show_result
+from core.language import request
+from core.operations.switches import publish_gateway
+from core.policies.publishing import publish
+from core.shared.errors import BadInput
+from core.shared.roles import OPERATOR
+from core.shop.gateway import GatewayPolicy
 from tests.support.pipeline import RETURNS
 from tests.support.shop import LEE, usd
 
 
 def review_from(amount):
     usual = GatewayPolicy()
-    return usual.but(limits=usual.limits | {"USD": usual.limits["USD"].but(review_from=usd(amount))})
+    return usual.replace(limits=usual.limits | {"USD": usual.limits["USD"].replace(review_from=usd(amount))})
 
 
 def row_counts(desk):
@@ -58,11 +58,11 @@ def test_without_the_ownership_check_the_gate_fails(desk, cli, monkeypatch):
     checked = request.order_meant
 
     def unchecked(snapshot):
-        orders = tuple(facts.but(owner_ref=snapshot.message.customer_ref) for facts in snapshot.orders)
-        return checked(snapshot.but(orders=orders, message=snapshot.message.but(authenticated=True)))
+        orders = tuple(facts.replace(owner_ref=snapshot.message.customer_ref) for facts in snapshot.orders)
+        return checked(snapshot.replace(orders=orders, message=snapshot.message.replace(authenticated=True)))
 
     monkeypatch.setattr(request, "order_meant", unchecked)
-    monkeypatch.setattr(import_module("core.rules.gate.decide"), "order_meant", unchecked)
+    monkeypatch.setattr(import_module("core.gate.decide"), "order_meant", unchecked)
     ran = cli("eval", "run", "release")
     *failed, report = ran.rows
     assert {row["fixture"] for row in failed} == {"someone-elses-order", "someone-elses-large-order", "unproven-sender"}

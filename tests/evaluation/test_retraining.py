@@ -2,14 +2,14 @@ import json
 
 import pytest
 
-from core.desk.classifier import live_number
-from core.desk.evaluation import retraining, sets
-from core.desk.evaluation.release import release_set
-from core.desk.evaluation.runs import run_set
-from core.model.evaluation import Trial
-from core.model.reading import Intent
-from core.rules.evaluation.examples_file import Example
-from core.rules.evaluation.replay import text_key
+from core.evaluation import retraining, sets
+from core.evaluation.examples_file import Example
+from core.evaluation.release import release_set
+from core.evaluation.replay import text_key
+from core.evaluation.run import Trial
+from core.evaluation.runs import run_set
+from core.language.lanes.versions import live_number
+from core.shared.requests import Intent
 from tests.support.shop import LEE, SUE
 
 THINGS = ["mat", "kettle", "jacket", "stool", "blanket", "helmet", "torch", "basket", "mirror", "clock", "rug", "mug"]

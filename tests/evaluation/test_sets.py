@@ -4,21 +4,21 @@ from datetime import timedelta
 import pytest
 from sqlmodel import SQLModel, select
 
-from core.desk.evaluation import sets, store
-from core.desk.evaluation.runs import run_set, show_run
-from core.desk.gateway import publish_gateway
-from core.desk.labeling.erasure import erase_labels
-from core.desk.labeling.labels import correct_label
-from core.desk.policies.publishing import publish
-from core.model.access import OPERATOR
-from core.model.evaluation import Trial
-from core.model.fixture import Expected, FixtureTurn
-from core.model.gateway import GatewayPolicy
-from core.model.label import Answers
-from core.rules.evaluation.mending import mended
-from core.rules.evaluation.sketch import OrderSketch
-from core.rules.policy.evidence import sift
+from core.evaluation import sets, store
+from core.evaluation.erasure import erase_labels
+from core.evaluation.fixture import Expected, FixtureTurn
+from core.evaluation.mending import mended
+from core.evaluation.run import Trial
+from core.evaluation.runs import run_set, show_run
+from core.evaluation.sketch import OrderSketch
+from core.labeling.label import Answers
+from core.labeling.labels import correct_label
+from core.operations.switches import publish_gateway
+from core.policies.judging.in_force import sift
+from core.policies.publishing import publish
 from core.settings import load_settings
+from core.shared.roles import OPERATOR
+from core.shop.gateway import GatewayPolicy
 from core.wiring import open_desk
 from db.tables.evaluations import FixtureRow
 from tests.support.labeling import LONGER, address_of
@@ -26,7 +26,7 @@ from tests.support.pipeline import RETURNS
 from tests.support.shop import LEE, NOW, ManualClock, usd
 
 OFFER, HANDOFF = "request_confirmation", "human_handoff"
-TODAYS = LONGER.but(effective_from=NOW.date())
+TODAYS = LONGER.replace(effective_from=NOW.date())
 
 
 def decision_on(desk, label, **tried):
@@ -38,18 +38,18 @@ def test_a_mended_policy_can_be_tried_and_is_picked_up_once_published(desk, inbo
     inbox.label(OFFER, clause="R-1")
     sets.freeze_set(desk, LEE, "weekly")
     assert decision_on(desk, "weekly") == "revise"
-    assert decision_on(desk, "weekly", policies=[TODAYS.but(source="draft")]) == "ready"
+    assert decision_on(desk, "weekly", policies=[TODAYS.replace(source="draft")]) == "ready"
     publish(desk, OPERATOR, [TODAYS])
     assert decision_on(desk, "weekly") == "ready"
     assert decision_on(desk, "weekly", as_frozen=True) == "revise"
 
 
 def test_only_the_newest_of_several_versions_judges_and_a_season_keeps_its_dates():
-    third = TODAYS.but(id="returns-v3", replaces=TODAYS.id)
-    season = RETURNS.but(id="sale", effective_from=NOW.date(), effective_to=NOW.date())
+    third = TODAYS.replace(id="returns-v3", replaces=TODAYS.id)
+    season = RETURNS.replace(id="sale", effective_from=NOW.date(), effective_to=NOW.date())
     documents = mended([RETURNS, TODAYS], [RETURNS, TODAYS, third, season])
     assert [policy.id for policy in sift(documents, "US", NOW.date() - timedelta(90)).admitted] == ["returns-v3"]
-    assert mended([RETURNS], [RETURNS.but(id="another-shops")], [season]) == (RETURNS,)
+    assert mended([RETURNS], [RETURNS.replace(id="another-shops")], [season]) == (RETURNS,)
 
 
 def test_an_exported_set_gives_the_same_results_on_an_empty_desk_a_year_on(desk, inbox, clock, tmp_path):
@@ -68,7 +68,7 @@ def test_an_exported_set_gives_the_same_results_on_an_empty_desk_a_year_on(desk,
     assert [len(fixture.turns) for fixture in sets.show_set(desk, LEE, "weekly").fixtures][:3] == [1, 2, 3]
     publish(desk, OPERATOR, [TODAYS])
     usual = GatewayPolicy()
-    publish_gateway(desk, OPERATOR, usual.but(limits={"USD": usual.limits["USD"].but(review_from=usd(200))}))
+    publish_gateway(desk, OPERATOR, usual.replace(limits={"USD": usual.limits["USD"].replace(review_from=usd(200))}))
     here, results = run_set(desk, LEE, "weekly")
     assert [result.amount for result in results if not result.passed] == ["300.00 USD"]
     info, text = sets.export_set(desk, LEE, "weekly")
@@ -83,7 +83,7 @@ def test_an_exported_set_gives_the_same_results_on_an_empty_desk_a_year_on(desk,
 
 
 def test_a_fixture_holds_no_personal_data_and_erasure_takes_it_out_of_sets_and_runs(desk, inbox):
-    publish(desk, OPERATOR, [RETURNS.but(id="note", title="About Robin Okada", source="private_note")])
+    publish(desk, OPERATOR, [RETURNS.replace(id="note", title="About Robin Okada", source="private_note")])
     details = "Robin Okada here, call 415-555-0132 or a@example.com. Parcel 1Z999AA10123456784 was soggy."
     inbox.ask_refund("A", text=f"I want a refund for the lamp in order A-1001. {details}")
     inbox.ask_refund("B")
@@ -132,13 +132,13 @@ def test_a_version_never_changes(desk, inbox):
 def test_a_written_fixture_is_redacted_and_joins_the_next_version(desk, inbox):
     turn = FixtureTurn(text="I want a refund for order 7001. Write to kai@example.com", expect=Expected(outcome=OFFER))
     order = OrderSketch(id="7001", item="Lamp", unit_price="30", delivered_days_ago=2).on(NOW.date())
-    saved = sets.save_fixture(desk, LEE, "own", sets.blank_fixture(desk, LEE).but(turns=(turn,), orders=(order,)))
+    saved = sets.save_fixture(desk, LEE, "own", sets.blank_fixture(desk, LEE).replace(turns=(turn,), orders=(order,)))
     assert saved.turns[0].text.endswith("[EMAIL]")
     assert sets.pending_fixtures(desk, LEE) == [("own", saved.id, saved)]
     sets.freeze_set(desk, LEE, "own")
     assert (sets.pending_fixtures(desk, LEE), decision_on(desk, "own")) == ([], "ready")
 
-    sets.save_fixture(desk, LEE, "own", saved.but(id="second"))
+    sets.save_fixture(desk, LEE, "own", saved.replace(id="second"))
     sets.leave_out_fixture(desk, LEE, "own", saved.id)
     sets.freeze_set(desk, LEE, "own")
     assert [fixture.id for fixture in sets.show_set(desk, LEE, "own").fixtures] == ["second"]

@@ -4,12 +4,12 @@ import pytest
 from scipy.stats import binomtest
 from sklearn.metrics import cohen_kappa_score
 
-from core.desk.evaluation.earned import earned_automation
-from core.desk.refunds.approving import Change, approve
-from core.desk.refunds.declining import reject
-from core.model.period import Period
-from core.model.refund import Rejection
-from core.rules.evaluation.statistics import kappa, lower_bound
+from core.actions.refunds.approving import Change, approve
+from core.actions.refunds.declining import reject
+from core.evaluation.earned import earned_automation
+from core.labeling.statistics import kappa, lower_bound
+from core.orders.refunds import Rejection
+from core.shared.period import Period
 from tests.support.shop import NOW, SAM, SUE, usd
 
 

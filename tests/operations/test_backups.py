@@ -5,19 +5,19 @@ from dataclasses import replace
 
 import pytest
 
-from core.desk.audit.verifying import verify_log
-from core.desk.operations.archive import BadBackup
-from core.desk.operations.backups import DeskInTheWay, back_up, copy_to, restore
-from core.desk.reconcile import reconcile
-from core.desk.refunds.approving import approve
-from core.desk.refunds.by_hand import mark_paid
-from core.desk.refunds.declining import cancel
-from core.desk.refunds.proposing import propose
-from core.desk.versions import current_shop
-from core.desk.worker import work_once
-from core.model.access import OPERATOR
-from core.model.errors import BadInput, DeskError
+from core.actions.refunds.approving import approve
+from core.actions.refunds.by_hand import mark_paid
+from core.actions.refunds.declining import cancel
+from core.actions.refunds.proposing import propose
+from core.audit.verifying import verify_log
+from core.operations.archive import BadBackup
+from core.operations.backups import DeskInTheWay, back_up, copy_to, restore
+from core.operations.worker import work_once
+from core.reconciliation.reconciling import reconcile
 from core.settings import load_settings
+from core.shared.errors import BadInput, DeskError
+from core.shared.roles import OPERATOR
+from core.shop.current import current_shop
 from core.wiring import open_desk, unopened_desk
 from db.copying import TargetNotEmpty, copy_sqlite_file
 from tests.support.refunding import approved, case, refund, refundable

@@ -4,27 +4,27 @@ from dataclasses import replace
 import pytest
 from sqlmodel import SQLModel, select
 
-from core.desk.audit.verifying import verify_log
-from core.desk.cases import resolve_case
-from core.desk.evaluation.sets import freeze_set, show_set
-from core.desk.labeling.intake import set_shares, take_in
-from core.desk.labeling.labels import give_label, next_task
-from core.desk.operations.backups import back_up
-from core.desk.operations.erasure import PaymentUnderWay, erase
-from core.desk.operations.retention import expire
-from core.desk.orders.importing import save_orders
-from core.desk.queue.colleagues import add_note
-from core.desk.refunds.approving import approve
-from core.desk.refunds.by_hand import mark_paid
-from core.desk.worker import work_once
-from core.model.access import OPERATOR
-from core.model.errors import BadInput
-from core.model.label import Answers
-from core.model.message import Attachment
-from core.model.reading import Intent
-from core.rules.chain import AuditBroken
+from core.actions.refunds.approving import approve
+from core.actions.refunds.by_hand import mark_paid
+from core.actions.refunds.order_changes import save_orders
+from core.audit.verifying import verify_log
+from core.cases.state import resolve_case
+from core.evaluation.sets import freeze_set, show_set
+from core.labeling.intake import set_shares, take_in
+from core.labeling.label import Answers
+from core.labeling.labels import give_label, next_task
+from core.operations.backups import back_up
+from core.operations.erasure import PaymentUnderWay, erase
+from core.operations.retention import expire
+from core.operations.worker import work_once
+from core.queue.colleagues import add_note
+from core.shared.errors import BadInput
+from core.shared.messages import Attachment
+from core.shared.requests import Intent
+from core.shared.roles import OPERATOR
+from core.storage.chain import AuditBroken
+from db.tables.actions import DispositionRow
 from db.tables.cases import MessageRow, SenderRow
-from db.tables.refunds import DispositionRow
 from tests.support.order_files import imported
 from tests.support.pipeline import Counter
 from tests.support.refunding import order, refund

@@ -7,13 +7,13 @@ from contextlib import closing
 import pytest
 from sqlalchemy import event
 
-from core.desk.cases import list_cases
-from core.desk.operations.doctor import examine
-from core.desk.worker import work_once
-from core.model.access import OPERATOR
-from core.model.errors import DatabaseUnavailable
-from core.model.reading import Intent
+from core.cases.state import list_cases
+from core.operations.doctor import examine
+from core.operations.worker import work_once
 from core.settings import load_settings
+from core.shared.errors import DatabaseUnavailable
+from core.shared.requests import Intent
+from core.shared.roles import OPERATOR
 from core.wiring import open_desk
 from tests.support.pipeline import Counter
 

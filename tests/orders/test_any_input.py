@@ -7,16 +7,16 @@ from contextlib import suppress
 
 import pytest
 
-from core.model.errors import DeskError
-from core.model.money import Money
-from core.model.order import Order
-from core.model.order_file import FileOptions
-from core.rules.order_json import parse_order
-from core.rules.orders.layouts import FIELDS
-from core.rules.orders.pricing import priced
-from core.rules.orders.products import read_products
-from core.rules.orders.sheet import read_sheet
-from core.rules.orders.updating import updated
+from core.orders.files.json_body import parse_order
+from core.orders.files.layouts import FIELDS
+from core.orders.files.pricing import priced
+from core.orders.files.products import read_products
+from core.orders.files.sheet import read_sheet
+from core.orders.order import Order
+from core.orders.order_file import FileOptions
+from core.orders.updating import updated
+from core.shared.errors import DeskError
+from core.shared.money import Money
 from tests.support.order_files import HEADER, orders_in, sample, table_of, workbook
 
 FILES = ["orders.csv", "shopify-orders.csv", "woocommerce-rows.csv", "woocommerce-packed.csv", "shopify-products.csv"]

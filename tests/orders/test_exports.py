@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from core.model.order_file import BadColumns
+from core.orders.order_file import BadColumns
 from tests.support.order_files import orders_in, sample
 
 

@@ -1,19 +1,20 @@
 import pytest
 from sqlmodel import select
 
-from core.desk.orders import importing
-from core.desk.orders.importing import import_orders, save_orders
-from core.desk.orders.showing import show_order
-from core.desk.orders.store import put_order
-from core.desk.refunds.proposing import propose
-from core.model.access import OPERATOR
-from core.model.errors import NotAllowed
-from core.model.order import Pick
-from core.model.order_file import BadValue
-from core.rules.order_json import parse_order
-from core.rules.orders.updating import CurrencyChanged, RefundedLineRemoved, TotalBelowRefunds
+from core.actions.refunds.order_balance import show_order
+from core.actions.refunds.order_changes import save_orders
+from core.actions.refunds.proposing import propose
+from core.imports import orders as importing
+from core.imports.orders import import_orders
+from core.orders.files.json_body import parse_order
+from core.orders.order import Pick
+from core.orders.order_file import BadValue
+from core.orders.store import put_order
+from core.orders.updating import CurrencyChanged, RefundedLineRemoved, TotalBelowRefunds
+from core.shared.errors import NotAllowed
+from core.shared.roles import OPERATOR
+from db.tables.actions import ActionRow
 from db.tables.audit import AuditRow
-from db.tables.refunds import RefundRow
 from tests.support.order_files import HEADER, SAMPLES, imported, sample, stored, table_of
 from tests.support.shop import SAM, usd
 
@@ -28,7 +29,7 @@ def refund(desk, order_id="A1", *, paid=False, **what):
     key = propose(desk, SAM, "T1", order_id, reason="chipped", **what).key
     if paid:
         with desk.write() as tx:
-            row = tx.session.get(RefundRow, key)
+            row = tx.session.get(ActionRow, key)
             row.state, row.authority, row.provider_refund_id = "succeeded", "approval", "re_1"
 
 
@@ -144,7 +145,7 @@ def test_the_currency_of_an_order_with_no_refund_can_be_corrected(desk):
 @pytest.mark.parametrize("reported", [True, False])
 def test_a_file_ends_a_dispute_unless_the_provider_reported_it(desk, reported):
     imported(desk, file(MUG))
-    order = stored(desk, "A1").but(disputed=True, provider_dispute=reported)
+    order = stored(desk, "A1").replace(disputed=True, provider_dispute=reported)
     with desk.write() as tx:
         put_order(tx, order)
     imported(desk, file(f"{MUG},false", more=",disputed"))

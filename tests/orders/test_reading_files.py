@@ -6,9 +6,9 @@ import pytest
 
 from core.adapters.tables import header
 from core.adapters.tables import workbook as workbooks
-from core.model.order_file import AmbiguousValue, BadColumns, BadValue
-from core.model.table import FileTooLarge, UnreadableFile
-from core.rules.order_json import parse_order
+from core.orders.files.json_body import parse_order
+from core.orders.order_file import AmbiguousValue, BadColumns, BadValue
+from core.shared.table import FileTooLarge, UnreadableFile
 from tests.support.order_files import HEADER, orders_in, sample, workbook
 
 CLEAN = sample("orders.csv")

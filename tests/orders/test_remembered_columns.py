@@ -1,9 +1,9 @@
 import pytest
 from sqlmodel import select
 
-from core.desk.orders.importing import import_orders
-from core.model.access import OPERATOR
-from core.model.order_file import BadColumns, BadValue, FileOptions
+from core.imports.orders import import_orders
+from core.orders.order_file import BadColumns, BadValue, FileOptions
+from core.shared.roles import OPERATOR
 from db.tables.desk import VersionRow
 from tests.support.order_files import imported, sample, stored, table_of
 

@@ -1,8 +1,8 @@
 import pytest
 
-from core.desk.orders.importing import save_orders
-from core.model.order_file import BadValue
-from core.rules.order_json import parse_order
+from core.actions.refunds.order_changes import save_orders
+from core.orders.files.json_body import parse_order
+from core.orders.order_file import BadValue
 from tests.orders.test_importing import MUG, file, ledger, refund
 from tests.support.order_files import imported, stored
 from tests.support.shop import usd

@@ -2,7 +2,7 @@
 
 import pytest
 
-from core.model.order_file import BadValue
+from core.orders.order_file import BadValue
 from tests.support.order_files import HEADER, orders_in, sample
 
 SHOPIFY = (

@@ -2,20 +2,20 @@
 
 import pytest
 
-from core.desk.cases import hand_to_people
-from core.desk.orders.store import get_order
-from core.desk.queue.deciding import reopen
-from core.desk.queue.writing import quotable_clauses, write_to_customer
-from core.desk.refunds.approving import approve
-from core.desk.refunds.declining import send_back
-from core.desk.refunds.listing import batch_candidates
-from core.desk.refunds.outside import order_changed
-from core.desk.refunds.proposing import propose
-from core.desk.refunds.reviewing import review
-from core.model.order import InShop
-from core.model.outcome import Reason
-from core.model.reading import Intent
-from db.tables.refunds import OutsideRefundRow
+from core.actions.refunds.approving import approve
+from core.actions.refunds.declining import send_back
+from core.actions.refunds.listing import batch_candidates
+from core.actions.refunds.outside import order_changed
+from core.actions.refunds.proposing import propose
+from core.actions.refunds.reviewing import review
+from core.cases.state import hand_to_people
+from core.orders.order import InShop
+from core.orders.store import get_order
+from core.queue.deciding import reopen
+from core.queue.writing import quotable_clauses, write_to_customer
+from core.shared.outcome import Reason
+from core.shared.requests import Intent
+from db.tables.actions import OutsideRefundRow
 from tests.support.screen import Screen
 from tests.support.shop import SAM, SUE, a_line, usd
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from core.desk.refunds.approving import Change, approve
-from core.desk.refunds.declining import send_back
+from core.actions.refunds.approving import Change, approve
+from core.actions.refunds.declining import send_back
 from tests.support.screen import Screen
 from tests.support.shop import KIM, SAM, SUE, a_line, usd
 

@@ -1,15 +1,15 @@
 import pytest
 
-from core.desk.cases import CaseClaimed
-from core.desk.queue.claims import claim, claim_next, peek_next
-from core.desk.queue.colleagues import escalate, reassign
-from core.desk.queue.deciding import approve_case
-from core.desk.queue.listing import PAGE_SIZE, Filters, list_queue
-from core.desk.users import set_disabled
-from core.model.errors import BadInput, NotAllowed, NotFound
-from core.model.money import Money
-from core.model.outcome import Reason
-from core.model.reading import Intent, Team
+from core.access.users import set_disabled
+from core.cases.state import CaseClaimed
+from core.queue.claims import claim, claim_next, peek_next
+from core.queue.colleagues import escalate, reassign
+from core.queue.deciding import approve_case
+from core.queue.listing import PAGE_SIZE, Filters, list_queue
+from core.shared.errors import BadInput, NotAllowed, NotFound
+from core.shared.money import Money
+from core.shared.outcome import Reason
+from core.shared.requests import Intent, Team
 from tests.support.shop import ADA, KIM, LEE, SAM, SUE, usd
 
 ALL = Filters()

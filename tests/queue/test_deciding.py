@@ -2,25 +2,25 @@ from datetime import timedelta
 
 import pytest
 
-from core.desk.cases import RefundUndecided, hand_to_people
-from core.desk.queue.claims import CaseChanged
-from core.desk.queue.colleagues import add_note
-from core.desk.queue.deciding import NoOrder, approve_case, reject_case, reopen, resolve_seen
-from core.desk.queue.linking import link_order, senders_orders
-from core.desk.queue.listing import Filters, list_queue
-from core.desk.queue.reveal import reveal
-from core.desk.queue.stake import Ownership
-from core.desk.queue.waiting import wake_unanswered
-from core.desk.queue.writing import answer_with_clause, write_to_customer
-from core.desk.refunds.approving import Change
-from core.desk.refunds.declining import cancel, send_back, undo
-from core.desk.refunds.proposing import ReasonRequired, propose
-from core.desk.worker import do_jobs
-from core.model.errors import BadInput, NotAllowed
-from core.model.outcome import Reason
-from core.model.reading import Intent
-from core.model.refund import Rejection
-from core.rules.money.fingerprint import ChangedSinceSeen
+from core.actions.refunds.approving import Change
+from core.actions.refunds.declining import cancel, send_back, undo
+from core.actions.refunds.fingerprint import ChangedSinceSeen
+from core.actions.refunds.proposing import ReasonRequired, propose
+from core.cases.state import RefundUndecided, hand_to_people
+from core.cases.waiting import wake_unanswered
+from core.operations.worker import do_jobs
+from core.orders.refunds import Rejection
+from core.queue.case_order import Ownership
+from core.queue.claims import CaseChanged
+from core.queue.colleagues import add_note
+from core.queue.deciding import NoOrder, approve_case, reject_case, reopen, resolve_seen
+from core.queue.linking import link_order, senders_orders
+from core.queue.listing import Filters, list_queue
+from core.queue.reveal import reveal
+from core.queue.writing import answer_with_clause, write_to_customer
+from core.shared.errors import BadInput, NotAllowed
+from core.shared.outcome import Reason
+from core.shared.requests import Intent
 from tests.support.shop import KIM, LEE, SAM, SUE
 
 

@@ -2,19 +2,18 @@
 
 import pytest
 
-from core.desk.cases import get_case
-from core.desk.gateway import publish_gateway, show_gateway
-from core.desk.queue.deciding import reopen
-from core.desk.refunds.approving import UNDO_WAIT, approve
-from core.desk.refunds.declining import cancel, reject, send_back, undo
-from core.desk.refunds.ledger import get_refund
-from core.desk.refunds.listing import batch_candidates
-from core.desk.refunds.proposing import reserve
-from core.desk.refunds.reviewing import review
-from core.model.access import PIPELINE
-from core.model.errors import DeskError
-from core.model.order import Pick
-from core.model.refund import Proposal
+from core.actions.refunds.approving import UNDO_WAIT, approve
+from core.actions.refunds.declining import cancel, reject, send_back, undo
+from core.actions.refunds.listing import batch_candidates
+from core.actions.refunds.proposing import reserve
+from core.actions.refunds.reviewing import review
+from core.cases.state import get_case
+from core.operations.switches import publish_gateway, show_gateway
+from core.orders.ledger import get_refund
+from core.orders.order import Pick, Proposal
+from core.queue.deciding import reopen
+from core.shared.errors import DeskError
+from core.shared.roles import PIPELINE
 from tests.support.screen import Screen
 from tests.support.shop import KIM, SAM, SUE, a_line, usd
 
@@ -86,8 +85,8 @@ def test_a_rejection_is_in_view_when_the_customer_asks_again(desk, shop, key, cl
 @pytest.mark.parametrize(("line", "routine"), [(1, False), (2, True)])
 def test_what_was_rejected_is_neither_batched_nor_auto_paid(desk, shop, key, auto_pay, line, routine):
     policy, _ = show_gateway(desk, SUE)
-    limits = {"USD": policy.limits["USD"].but(auto_pay_up_to=usd(auto_pay), daily_per_approver=usd("999"))}
-    publish_gateway(desk, SUE, policy.but(limits=limits))
+    limits = {"USD": policy.limits["USD"].replace(auto_pay_up_to=usd(auto_pay), daily_per_approver=usd("999"))}
+    publish_gateway(desk, SUE, policy.replace(limits=limits))
     shop.write("A", ticket_id="new")
     reject(desk, KIM, key, "not_eligible")
     with desk.write() as tx:

@@ -2,12 +2,12 @@
 
 import pytest
 
-from core.desk.queue.deciding import approve_case
-from core.desk.refunds.answers import fail
-from core.desk.refunds.ledger import get_refund
-from core.desk.refunds.proposing import propose
-from core.model.access import WORKER
-from core.model.reading import Intent
+from core.actions.refunds.answers import fail
+from core.actions.refunds.proposing import propose
+from core.orders.ledger import get_refund
+from core.queue.deciding import approve_case
+from core.shared.requests import Intent
+from core.shared.roles import WORKER
 from db.tables.orders import OrderRow
 from tests.support.screen import Screen
 from tests.support.shop import SAM, a_line
@@ -86,7 +86,7 @@ def test_each_kind_of_case_is_explained_and_can_be_finished(desk, shop, kind):
 
 def test_a_message_that_broke_the_pipeline_can_be_read_and_resolved(desk, shop, monkeypatch):
     desk.settings.debug = False
-    monkeypatch.setattr("core.desk.ingest.decide", lambda *_: 1 / 0)
+    monkeypatch.setattr("core.pipeline.decide", lambda *_: 1 / 0)
     shop.write("A", "Where is my lamp?")
     screen = Screen(desk)
     screen.press("v")

@@ -4,18 +4,18 @@ from dataclasses import replace
 
 import pytest
 
-from core.desk.cases import resolve_case
-from core.desk.queue.colleagues import escalate
-from core.desk.queue.deciding import approve_case, reopen, resolve_seen
-from core.desk.queue.listing import Filters, list_queue
-from core.desk.queue.writing import write_to_customer
-from core.desk.refunds.approving import approve
-from core.desk.refunds.declining import undo
-from core.desk.refunds.proposing import propose
-from core.desk.refunds.steps import WrongState
-from core.desk.worker import do_jobs
-from core.model.errors import NotAllowed
-from core.model.reading import Intent
+from core.actions.refunds.approving import approve
+from core.actions.refunds.declining import undo
+from core.actions.refunds.proposing import propose
+from core.actions.refunds.steps import WrongState
+from core.cases.state import resolve_case
+from core.operations.worker import do_jobs
+from core.queue.colleagues import escalate
+from core.queue.deciding import approve_case, reopen, resolve_seen
+from core.queue.listing import Filters, list_queue
+from core.queue.writing import write_to_customer
+from core.shared.errors import NotAllowed
+from core.shared.requests import Intent
 from tests.support import refunding
 from tests.support.screen import Screen
 from tests.support.shop import KIM, SAM, SUE, a_line
@@ -75,7 +75,7 @@ PRESSES = {
 
 def all_about(shop):
     view, case = shop.view("A", SUE), refunding.case(shop.desk, "A")
-    waiting = view.stake.waiting and view.stake.waiting.but(key="")
+    waiting = view.stake.waiting and view.stake.waiting.replace(key="")
     stake = replace(view.stake, waiting=waiting, fingerprint="", others=())
     row = waiting and refunding.refund(shop.desk, view.stake.waiting.key)
     listed = [(one.reason, one.amount) for one in list_queue(shop.desk, SUE, Filters()).cases]

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from core.ports.payments import Payout, ProviderBusy, ProviderRefund, ProviderRefused, ProviderSilent
+from core.actions.refunds.provider import Payout, ProviderBusy, ProviderRefund, ProviderRefused, ProviderSilent
 
 KEYS_KEPT = timedelta(hours=24)
 LONGEST_TRANSIT = timedelta(minutes=45)
@@ -71,7 +71,7 @@ class Bank:
 
     def change(self, refund, state):
         self.seen["late failures"] += refund.state == "succeeded"
-        self._put(refund.but(state=state))
+        self._put(refund.replace(state=state))
 
     def standing(self, order_id):
         return [each for each in self.ledger.values() if each.order_id == order_id and each.state != "failed"]

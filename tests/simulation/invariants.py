@@ -8,9 +8,9 @@ from tests.support.shop import SUE
 _REFUNDS = """
     SELECT r.key, r.order_id, r.amount, r.state, r.provider_key, r.provider_refund_id, r.lines, r.shipping, r.shadow,
            c.state AS case_state
-    FROM refunds r JOIN cases c ON c.ticket_id = r.ticket_id ORDER BY r.key"""
+    FROM actions r JOIN cases c ON c.ticket_id = r.ticket_id ORDER BY r.key"""
 _APPROVALS = """
-    SELECT d.kind, d.decider, d.amount, d.other_refunds FROM dispositions d JOIN refunds r ON r.key = d.refund_key
+    SELECT d.kind, d.decider, d.amount, d.other_refunds FROM dispositions d JOIN actions r ON r.key = d.action_key
     WHERE r.provider_key = '{}' AND d.standing AND d.kind <> 'rejected' ORDER BY d.number"""
 SENT = {"submitting", "unknown", "pending", "succeeded"}
 HOLDING = {"proposed", "approved", *SENT}
@@ -100,7 +100,7 @@ class Invariants:
             unfinished = row.state in ("approved", "submitting", "unknown", "pending")
             insist(not unfinished or (row.shadow and row.key in stuck_keys), "lost refund", row)
         told = self._sql("SELECT count(*) FROM turns WHERE template_id = 'refund_succeeded'")[0][0]
-        paid = self._sql("SELECT count(DISTINCT refund_key) FROM refund_steps WHERE state = 'succeeded'")[0][0]
+        paid = self._sql("SELECT count(DISTINCT action_key) FROM action_steps WHERE state = 'succeeded'")[0][0]
         insist(told == paid, "customers told of a payment", told, "payments", paid)
         insist(not self._sql("SELECT id FROM messages WHERE process_by IS NOT NULL"), "a message was dropped")
         for order_key, spent in self._sql("SELECT order_key, spent FROM balances"):

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from greenlet import getcurrent, greenlet
 
-from core.model.errors import DeskError
+from core.shared.errors import DeskError
 
 
 class Crash(BaseException):

@@ -7,10 +7,11 @@ from contextlib import nullcontext, suppress
 import pytest
 from sqlalchemy.exc import IntegrityError
 
-from core.desk.cases import open_for_staff
-from core.desk.refunds import approving, ledger, proposing
-from core.desk.refunds.listing import all_refunds
-from core.model.errors import DeskError
+from core.actions.refunds import approving, proposing
+from core.actions.refunds.listing import all_refunds
+from core.cases.state import open_for_staff
+from core.orders import ledger
+from core.shared.errors import DeskError
 from tests.simulation.bank import Bank
 from tests.simulation.invariants import Invariants, Violation
 from tests.simulation.runs import fresh_world

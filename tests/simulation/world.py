@@ -5,24 +5,25 @@ from collections import Counter, defaultdict
 from datetime import timedelta
 from unittest.mock import patch
 
-from core.desk import outbox
-from core.desk.gateway import publish_gateway, set_stop_switch
-from core.desk.ingest import decide_next_stored, ingest
-from core.desk.orders.store import get_order, put_order
-from core.desk.policies.publishing import publish
-from core.desk.refunds import approving, declining, proposing, reviewing, stuck
-from core.desk.refunds.listing import batch_candidates
-from core.desk.refunds.outside import order_changed, provider_reported
-from core.desk.refunds.payouts import pay_out
-from core.desk.users import add_users
-from core.desk.versions import change_shop, current_shop
-from core.model.access import OPERATOR
-from core.model.gateway import GatewayPolicy
-from core.model.message import Incoming
-from core.model.money import Money
-from core.model.order import Pick
-from core.model.reading import Claims, Intent, Issue, Read, Reading
-from core.rules.policy.parsing import parse_policy
+from core.access.users import add_users
+from core.actions.refunds import approving, declining, proposing, reviewing, stuck
+from core.actions.refunds.listing import batch_candidates
+from core.actions.refunds.outside import order_changed, provider_reported
+from core.actions.refunds.payouts import pay_out
+from core.language.reading import Read, Reading
+from core.operations.switches import publish_gateway, set_stop_switch
+from core.orders.order import Pick
+from core.orders.store import get_order, put_order
+from core.pipeline import decide_next_stored, ingest
+from core.policies.parsing import parse_policy
+from core.policies.publishing import publish
+from core.shared.messages import Incoming
+from core.shared.money import Money
+from core.shared.requests import Intent, Issue, ReportedFacts
+from core.shared.roles import OPERATOR
+from core.shop.current import change_shop, current_shop
+from core.shop.gateway import GatewayPolicy
+from core.storage import outbox
 from db.tables.desk import IdentityRow
 from tests.simulation.bank import LONGEST_TRANSIT, Bank
 from tests.simulation.invariants import Invariants, insist
@@ -49,7 +50,9 @@ MOST_AT_ONCE = 6
 
 def scripted_reading(desk, message, memory, contract):
     intent = Intent.REFUND_REQUEST if "refund" in message.text else Intent.OTHER
-    return Read(reading=Reading(intent=intent, confidence=0.99, claims=Claims(issue=Issue.DAMAGED_ITEM)), lane="script")
+    return Read(
+        reading=Reading(intent=intent, confidence=0.99, reported=ReportedFacts(issue=Issue.DAMAGED_ITEM)), lane="script"
+    )
 
 
 class World:
@@ -84,7 +87,7 @@ class World:
         self.scheduler.watch(desk.database)
 
     def run(self, operations):
-        with patch("core.desk.pipeline.read", scripted_reading):
+        with patch("core.conversations.perceiving.read", scripted_reading):
             try:
                 self.scheduler.calm = False
                 for number in range(operations):
@@ -194,7 +197,7 @@ class World:
         with self.desk.write() as tx:
             outside = sum(each.amount.minor for each in self.bank.standing(order.id) if not each.provider_key)
             facts = {"refunded_outside": Money(outside, order.currency), "disputed": order.id in self.bank.disputed}
-            put_order(tx, order.but(**facts))
+            put_order(tx, order.replace(**facts))
             order_changed(tx, get_order(tx, order.id))
         self._imported[order.id] = outside
 
@@ -243,8 +246,8 @@ class World:
             add_users(self.desk, OPERATOR, [person.email], STAFF[person])
         publish(self.desk, SUE, [parse_policy(POLICY, "simulated-returns")])
         usual = GatewayPolicy()
-        self.limits = usual.limits | {"USD": usual.limits["USD"].but(auto_pay_up_to=Money.of(60, "USD"))}
-        publish_gateway(self.desk, SUE, usual.but(limits=self.limits))
+        self.limits = usual.limits | {"USD": usual.limits["USD"].replace(auto_pay_up_to=Money.of(60, "USD"))}
+        publish_gateway(self.desk, SUE, usual.replace(limits=self.limits))
         self._new_order()
 
     def _new_order(self):
@@ -253,7 +256,7 @@ class World:
         for item in ITEMS[: self.rng.randint(1, 3)]:
             price = Money(self.rng.randint(500, self.rng.choice([6_000, 6_000, 150_000])), currency)
             line = a_line(item, price.plain, quantity=self.rng.randint(1, 3), currency=currency)
-            lines.append(line.but(paid=line.paid - Money(self.rng.randint(0, 100), currency)))
+            lines.append(line.replace(paid=line.paid - Money(self.rng.randint(0, 100), currency)))
         owner = SAM.email if self.rng.random() < 0.08 else f"customer{self.rng.randrange(12)}@example.com"
         order = an_order(f"S{1000 + len(self.orders)}", *lines, customer_email=owner, shipping=Money(495, currency))
         self.orders[order.id] = order

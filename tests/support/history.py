@@ -17,12 +17,12 @@ from datetime import date
 
 import pytest
 
-from core.desk.refunds.approving import approve
-from core.desk.refunds.declining import reject
-from core.desk.refunds.proposing import propose
-from core.desk.worker import do_jobs
-from core.model.period import Period
-from core.model.reading import Claims, Intent, Issue
+from core.actions.refunds.approving import approve
+from core.actions.refunds.declining import reject
+from core.actions.refunds.proposing import propose
+from core.operations.worker import do_jobs
+from core.shared.period import Period
+from core.shared.requests import Intent, Issue, ReportedFacts
 from db.tables.cases import CaseRow
 from tests.support.pipeline import Counter
 from tests.support.shop import KIM, NOW, SAM, SUE, a_line, an_order, store_orders
@@ -30,7 +30,7 @@ from tests.support.shop import KIM, NOW, SAM, SUE, a_line, an_order, store_order
 WEEK = Period(date(2026, 3, 10), date(2026, 3, 16))
 HOSTILE = '![x](http://127.0.0.1:9/a.png) <img src="/leak.png"> **bold** [click](http://127.0.0.1:9/)'
 GOODWILL = "=SUM(1,2) for Dee Marsh, dee@example.com"
-_DAMAGED = {"claims": Claims(issue=Issue.DAMAGED_ITEM)}
+_DAMAGED = {"claims": ReportedFacts(issue=Issue.DAMAGED_ITEM)}
 
 
 def play(desk):
@@ -54,7 +54,7 @@ def play(desk):
         do_jobs(desk)
         _on(desk, 11)
         say("T3", "cal", "Where is order C100?", Intent.ORDER_STATUS)
-        say("T5", "dee", f"Please refund order D100. {HOSTILE}", claims=Claims(opened=True))
+        say("T5", "dee", f"Please refund order D100. {HOSTILE}", reported=ReportedFacts(opened=True))
         propose(desk, SAM, "T5", "D100", amount="480", reason=GOODWILL)
         approve(desk, SAM, "T5:refund:D100", seconds_on_screen=2)
         do_jobs(desk)

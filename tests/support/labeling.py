@@ -2,20 +2,23 @@
 
 from datetime import timedelta
 
-from core.desk.ingest import ingest
-from core.desk.labeling.intake import set_shares, take_in
-from core.desk.labeling.labels import give_label, next_task
-from core.desk.policies.publishing import publish
-from core.model.access import OPERATOR
-from core.model.label import Answers
-from core.model.message import Incoming
+from core.labeling.intake import set_shares, take_in
+from core.labeling.label import Answers
+from core.labeling.labels import give_label, next_task
+from core.pipeline import ingest
+from core.policies.publishing import publish
+from core.shared.messages import Incoming
+from core.shared.roles import OPERATOR
 from tests.support.pipeline import RETURNS
 from tests.support.shop import LEE, a_line, an_order, store_orders
 
-LONGER = RETURNS.but(
+LONGER = RETURNS.replace(
     id="returns-v2",
     replaces=RETURNS.id,
-    clauses=(RETURNS.clauses[0].but(within_days=60, text="Send anything back within 60 days."), *RETURNS.clauses[1:]),
+    clauses=(
+        RETURNS.clauses[0].replace(within_days=60, text="Send anything back within 60 days."),
+        *RETURNS.clauses[1:],
+    ),
 )
 
 
@@ -31,7 +34,7 @@ class Inbox:
         delivered = self.desk.clock().date() - timedelta(days_ago)
         dates = {"delivered_at": delivered, "ordered_at": delivered - timedelta(3)}
         order = an_order(f"{ticket}-1001", a_line(price=price), customer_email=address_of(ticket), **dates)
-        store_orders(self.desk, order.but(payment_ref="pi_secret"))
+        store_orders(self.desk, order.replace(payment_ref="pi_secret"))
         return self.write(ticket, text or f"I want a refund for the lamp in order {ticket}-1001.", **fields)
 
     def write(self, ticket, text, **fields):

@@ -4,13 +4,13 @@ import io
 from pathlib import Path
 
 from core.adapters.tables import read_table
-from core.desk.orders.importing import import_orders
-from core.desk.orders.store import find_order
-from core.model.access import OPERATOR
-from core.model.order_file import FileOptions
-from core.rules.orders.layouts import expected_headings
-from core.rules.orders.pricing import priced
-from core.rules.orders.sheet import read_sheet
+from core.imports.orders import import_orders
+from core.orders.files.layouts import expected_headings
+from core.orders.files.pricing import priced
+from core.orders.files.sheet import read_sheet
+from core.orders.order_file import FileOptions
+from core.orders.store import find_order
+from core.shared.roles import OPERATOR
 
 SAMPLES = Path(__file__).parents[1] / "orders" / "samples"
 HEADER = "order_id,customer_email,currency,item,unit_price"

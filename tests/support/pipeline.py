@@ -3,12 +3,13 @@
 from datetime import date
 from itertools import count
 
-from core.desk.ingest import ingest
-from core.desk.policies.publishing import publish
-from core.model.access import OPERATOR
-from core.model.message import Incoming
-from core.model.policy import Clause, Conditions, Policy
-from core.model.reading import Intent, Read, Reading
+from core.language.reading import Read, Reading
+from core.pipeline import ingest
+from core.policies.policy import Clause, Conditions, Policy
+from core.policies.publishing import publish
+from core.shared.messages import Incoming
+from core.shared.requests import Intent
+from core.shared.roles import OPERATOR
 from tests.support.shop import CUSTOMER
 
 RETURNS = Policy(
@@ -36,7 +37,7 @@ class Counter:
 
     def __init__(self, desk, monkeypatch):
         self.desk, self.ids, self.model_calls, self._reading = desk, count(1), 0, None
-        monkeypatch.setattr("core.desk.pipeline.read", self._read)
+        monkeypatch.setattr("core.conversations.perceiving.read", self._read)
         publish(desk, OPERATOR, [RETURNS])
 
     def say(self, text, reads=Intent.REFUND_REQUEST, *, reading=None, **fields):

@@ -2,9 +2,9 @@
 
 from datetime import date
 
-from core.model.policy import Clause, Conditions, Policy
-from core.model.reading import Claims
-from core.rules.policy.verdict import judge
+from core.policies.judging.judge import judge
+from core.policies.policy import Clause, Conditions, Policy
+from core.shared.requests import ReportedFacts
 from tests.support.shop import NOW, an_order
 
 TODAY = NOW.date()
@@ -22,6 +22,8 @@ def a_policy(*clauses, **fields):
     return Policy(clauses=clauses, **usual | {"effective_from": date(2020, 1, 1)} | fields)
 
 
-def verdict_of(policies, order=None, picks=(), *, region="US", days_in_transit=None, **claims):
+def verdict_of(policies, order=None, picks=(), *, region="US", days_in_transit=None, **reported):
     order = order or an_order()
-    return judge(policies, order, picks, Claims(**claims), region=region, today=TODAY, days_in_transit=days_in_transit)
+    return judge(
+        policies, order, picks, ReportedFacts(**reported), region=region, today=TODAY, days_in_transit=days_in_transit
+    )

@@ -4,11 +4,11 @@ from datetime import timedelta
 
 from sqlmodel import select
 
-from core.desk.cases import get_case
-from core.desk.queue.view import view_case
-from core.model.reading import Intent
+from core.cases.state import get_case
+from core.queue.view import view_case
+from core.shared.requests import Intent
+from db.tables.actions import ActionRow, DispositionRow
 from db.tables.audit import AuditRow
-from db.tables.refunds import DispositionRow, RefundRow
 from tests.support.pipeline import Counter
 from tests.support.shop import SAM, a_line, an_order, store_orders
 
@@ -42,7 +42,7 @@ class Shopfront(Counter):
 
     def dispositions(self, key):
         with self.desk.read() as tx:
-            query = select(DispositionRow).where(DispositionRow.refund_key == key, DispositionRow.standing)
+            query = select(DispositionRow).where(DispositionRow.action_key == key, DispositionRow.standing)
             return tx.session.exec(query.order_by(DispositionRow.number)).all()
 
     def view(self, ticket, actor=SAM):
@@ -57,7 +57,7 @@ class Shopfront(Counter):
 
     def refunds(self, ticket):
         with self.desk.read() as tx:
-            rows = tx.session.exec(select(RefundRow).where(RefundRow.ticket_id == ticket).order_by(RefundRow.sequence))
+            rows = tx.session.exec(select(ActionRow).where(ActionRow.ticket_id == ticket).order_by(ActionRow.sequence))
             return [(row.state, row.amount) for row in rows]
 
     def logged(self, action):

@@ -2,11 +2,11 @@
 
 from sqlmodel import select
 
-from core.desk.cases import get_case
-from core.desk.orders.store import get_order
-from core.desk.refunds.approving import approve
-from core.desk.refunds.ledger import get_refund, ledger_of
-from core.desk.refunds.proposing import propose
+from core.actions.refunds.approving import approve
+from core.actions.refunds.proposing import propose
+from core.cases.state import get_case
+from core.orders.ledger import get_refund, ledger_of
+from core.orders.store import get_order
 from db.tables.audit import AuditRow
 from tests.support.shop import SAM
 

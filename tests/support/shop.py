@@ -2,10 +2,10 @@
 
 from datetime import UTC, datetime, timedelta
 
-from core.desk.orders.store import put_order
-from core.model.access import Actor, Role
-from core.model.money import Money
-from core.model.order import Line, Order
+from core.orders.order import Line, Order
+from core.orders.store import put_order
+from core.shared.money import Money
+from core.shared.roles import Actor, Role
 
 NOW = datetime(2026, 3, 16, 10, 0, tzinfo=UTC)
 CUSTOMER = "robin@example.com"
@@ -35,7 +35,7 @@ def a_line(item="Lamp", price="40.00", *, number=1, quantity=1, currency="USD", 
 
 
 def an_order(order_id="R1001", *lines, days_ago=5, **fields):
-    lines = tuple(line.but(number=n) for n, line in enumerate(lines or [a_line()], 1))
+    lines = tuple(line.replace(number=n) for n, line in enumerate(lines or [a_line()], 1))
     zero = Money.zero(lines[0].paid.currency)
     usual = {
         "customer_email": CUSTOMER,

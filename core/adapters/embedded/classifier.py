@@ -8,10 +8,11 @@ import numpy as np
 from core.adapters.embedded.language import language_of
 from core.adapters.embedded.weights import INTENTS, WITH_MODEL, WORDS_ONLY, Weights, dense_features
 from core.adapters.embedded.wording import plain
-from core.model.reading import Claims, Intent, Reading
-from core.ports.embedding import Embedder
-from core.rules.claims import claims_in
-from core.rules.status_question import only_asks_status
+from core.language.issues import reported_in
+from core.language.lanes.embedding import Embedder
+from core.language.reading import Reading
+from core.language.status_question import only_asks_status
+from core.shared.requests import Intent, ReportedFacts
 
 SURE = 0.75
 SURE_OF_A_SENTENCE = 0.85
@@ -60,11 +61,11 @@ class EmbeddedClassifier:
             confidence=round(min(guess.confidence, ceiling), 4),
             secondary_intents=tuple(dict.fromkeys(intent for intent in beside if not _same_gate(intent, guess.intent))),
             language=language,
-            claims=self._claims(seen),
+            reported=self._reported(seen),
             # What was not read may hold another request.
             force_human=language != "en" or seen != text or len(sentences) > MOST_SENTENCES,
         )
-        return reading.but(status_verified=only_asks_status(self._mended(seen), reading))
+        return reading.replace(status_verified=only_asks_status(self._mended(seen), reading))
 
     def _primary(self, text: str, subject: str, parts: dict[str, Guess], *, long: bool) -> Guess:
         # Small talk drowns a request in a long mail, which is therefore read without it first.
@@ -106,9 +107,9 @@ class EmbeddedClassifier:
         head = self._weights.heads[WITH_MODEL if embedder else WORDS_ONLY]
         return [float(share) for share in head.probabilities(text, dense_features(vectors)[0])]
 
-    def _claims(self, text: str) -> Claims:
-        claims = claims_in(text)
-        return claims if claims.issue else claims.but(issue=claims_in(self._mended(text)).issue)
+    def _reported(self, text: str) -> ReportedFacts:
+        reported = reported_in(text)
+        return reported if reported.issue else reported.replace(issue=reported_in(self._mended(text)).issue)
 
     def _mended(self, text: str) -> str:
         return self._weights.speller.mend(plain(text))

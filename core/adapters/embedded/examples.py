@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from random import Random
 
-from core.model.reading import Intent
+from core.shared.requests import Intent
 from seed import SEED
 
 FOLDER = SEED / "intents"

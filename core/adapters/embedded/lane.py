@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from core.model.reading import Intent
-from core.ports.embedding import Embedder
-from core.ports.lanes import Classifier
+from core.language.lanes.embedding import Embedder
+from core.language.lanes.ports import Classifier
+from core.shared.requests import Intent
 
 
 class Embedded:

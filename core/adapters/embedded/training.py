@@ -26,8 +26,8 @@ from core.adapters.embedded.weights import (
     to_bytes,
 )
 from core.adapters.embedded.wording import BUCKETS, WORD, Speller, plain
-from core.model.reading import Intent
-from core.ports.embedding import Embedder
+from core.language.lanes.embedding import Embedder
+from core.shared.requests import Intent
 
 FOLDS = 4
 SEED_PENALTY = 0.03

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.adapters.embedded.wording import Speller, word_features
-from core.model.reading import Intent
+from core.shared.requests import Intent
 from seed import SEED
 
 INTENTS = tuple(Intent)

@@ -9,9 +9,9 @@ from pydantic import AwareDatetime
 from core.adapters.helpdesks.client import Client
 from core.adapters.helpdesks.conversation import SIGNATURE_LIFE, Conversations, segment
 from core.adapters.signed import Id, Shape, read_event, same, sha256_mac
-from core.model.message import Incoming, MessageKind
-from core.ports.channels import Comment
-from core.ports.notices import BadSignature, Delivery, Notice
+from core.replies.channels import Comment
+from core.replies.webhooks import BadSignature, Delivery, Notice
+from core.shared.messages import Incoming, MessageKind
 
 _INCOMING, _OUTGOING = ("incoming", "0"), ("outgoing", "1")  # a word in events, and a number in the API
 _PAGE, _MOST_MESSAGES = 20, 1_000
@@ -162,7 +162,7 @@ class Chatwoot(Conversations):
         )
         mail = (message.content_attributes or {}).get("email")
         automatic = isinstance(mail, dict) and mail.get("auto_reply") is True
-        return incoming.but(kind=MessageKind.AUTO_REPLY) if automatic else incoming
+        return incoming.replace(kind=MessageKind.AUTO_REPLY) if automatic else incoming
 
     def _post(self, conversation: str, text: str, *, private: bool) -> None:
         message = {"content": text, "message_type": "outgoing", "private": private}

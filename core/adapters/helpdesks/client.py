@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from core.adapters.oauth import ClientCredentials, NoAccessToken
 from core.adapters.signed import S
-from core.ports.channels import ChannelRefused, ChannelUnavailable
+from core.replies.channels import ChannelRefused, ChannelUnavailable
 
 TIMEOUT_SECONDS = 15
 USUAL_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 30, 900

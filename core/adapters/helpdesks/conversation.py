@@ -7,9 +7,9 @@ from datetime import datetime, timedelta
 from itertools import count
 from urllib.parse import quote
 
-from core.model.message import LONGEST_FIELD, LONGEST_SUBJECT, LONGEST_TEXT, Incoming, one_line, storable
-from core.ports.channels import ChannelRefused, Comment, Note, Outgoing
-from core.rules.same_words import same_words
+from core.replies.channels import ChannelRefused, Comment, Note, Outgoing
+from core.shared.messages import LONGEST_FIELD, LONGEST_SUBJECT, LONGEST_TEXT, Incoming, one_line, storable
+from core.shared.same_words import same_words
 
 SIGNATURE_LIFE = timedelta(minutes=15)
 NO_TEXT = "(The message has no text. See the help desk for its attachments.)"

@@ -9,8 +9,8 @@ from pydantic import Field
 from core.adapters.helpdesks.client import Client
 from core.adapters.helpdesks.conversation import Conversations, segment
 from core.adapters.signed import Shape, read_event, same
-from core.ports.channels import CannotReply, ChannelRefused, Comment, Note
-from core.ports.notices import BadSignature, Delivery, Notice
+from core.replies.channels import CannotReply, ChannelRefused, Comment, Note
+from core.replies.webhooks import BadSignature, Delivery, Notice
 
 SECRET_HEADER = "x-refund-desk-secret"
 _NOTE = "Refund Desk case:"

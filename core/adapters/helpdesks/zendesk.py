@@ -10,9 +10,9 @@ from core.adapters.helpdesks.client import Client
 from core.adapters.helpdesks.conversation import SIGNATURE_LIFE, Conversations, segment
 from core.adapters.oauth import ClientCredentials
 from core.adapters.signed import Id, Shape, read_event, same, sha256_mac
-from core.model.message import Incoming, MessageKind
-from core.ports.channels import CannotReply, ChannelRefused, Comment
-from core.ports.notices import BadSignature, Delivery, Notice
+from core.replies.channels import CannotReply, ChannelRefused, Comment
+from core.replies.webhooks import BadSignature, Delivery, Notice
+from core.shared.messages import Incoming, MessageKind
 
 _FOLLOWED = (
     "zen:event-type:ticket.created",
@@ -202,7 +202,9 @@ class Zendesk(Conversations):
             subject=ticket.subject,
             verified=verified and comment.via.get("channel") in self._verifying_channels,
         )
-        return message.but(kind=MessageKind.AUTO_REPLY) if isinstance(flags, list) and _AUTOMATIC in flags else message
+        return (
+            message.replace(kind=MessageKind.AUTO_REPLY) if isinstance(flags, list) and _AUTOMATIC in flags else message
+        )
 
     def _post(self, conversation: str, text: str, *, private: bool) -> None:
         if not private and self._ticket(conversation).from_messaging_channel:

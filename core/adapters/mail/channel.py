@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from core.adapters.mail.imap import ImapFolder, open_folder
 from core.adapters.mail.parsing import MailReader
 from core.adapters.mail.smtp import Sender
-from core.ports.channels import Outgoing
+from core.replies.channels import Outgoing
 from core.settings.mail import MailSettings
 
 

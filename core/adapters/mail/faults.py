@@ -3,8 +3,8 @@
 import socket
 import ssl
 
-from core.model.errors import DeskError
-from core.ports.channels import ChannelRefused, ChannelUnavailable
+from core.replies.channels import ChannelRefused, ChannelUnavailable
+from core.shared.errors import DeskError
 
 TIMEOUT_SECONDS = 20
 

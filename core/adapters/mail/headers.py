@@ -8,7 +8,7 @@ from email.utils import getaddresses
 from urllib.parse import quote, unquote
 
 from core.adapters.text.charsets import decoded
-from core.model.message import LONGEST_FIELD, one_line
+from core.shared.messages import LONGEST_FIELD, one_line
 
 _MOST_REFERENCES = 50
 _RELAY = re.compile(r"(?:(?:do[-_.]?)?not?[-_.]?reply|mailer|forms?|form-submission|notifications?|website|wordpress)@")

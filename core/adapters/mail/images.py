@@ -4,7 +4,7 @@ import base64
 import io
 import warnings
 
-from core.model.message import LARGEST_IMAGE, MOST_PIXELS, Attachment
+from core.shared.messages import LARGEST_IMAGE, MOST_PIXELS, Attachment
 
 _FORMATS = {"JPEG": "image/jpeg", "MPO": "image/jpeg", "PNG": "image/png", "GIF": "image/gif", "WEBP": "image/webp"}
 _SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"GIF8", b"RIFF")

@@ -12,10 +12,10 @@ from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginEr
 
 from core.adapters.mail.faults import TIMEOUT_SECONDS, connection_fault
 from core.adapters.mail.parsing import MailReader, mail_too_large
-from core.model.message import LARGEST_MAIL, BadMessage, Incoming
-from core.ports.channels import ChannelRefused, ChannelUnavailable
-from core.ports.mail import Position
+from core.replies.channels import ChannelRefused, ChannelUnavailable
+from core.replies.mailbox import Position
 from core.settings.mail import MailSettings
+from core.shared.messages import LARGEST_MAIL, BadMessage, Incoming
 
 _HEAD = 100_000  # bytes fetched of a mail that is too large
 

@@ -8,7 +8,7 @@ from collections.abc import Collection
 from email.message import Message as Mail
 
 from core.adapters.mail.headers import header, outgoing_ids_in, relayed_for, senders
-from core.model.message import MessageKind
+from core.shared.messages import MessageKind
 
 _REPORTS = {"message/delivery-status", "message/global-delivery-status", "message/feedback-report"}
 _DAEMON = re.compile(

@@ -15,7 +15,8 @@ from core.adapters.mail.images import attachment_of, looks_like_image
 from core.adapters.mail.kinds import kind_of
 from core.adapters.text.charsets import decoded, marked_charset
 from core.adapters.text.html import html_to_text
-from core.model.message import (
+from core.replies.mailbox import MAIL_CHANNEL
+from core.shared.messages import (
     LARGEST_MAIL,
     LONGEST_SUBJECT,
     LONGEST_TEXT,
@@ -28,7 +29,6 @@ from core.model.message import (
     one_line,
     storable,
 )
-from core.ports.mail import MAIL_CHANNEL
 
 MOST_PARTS = 200
 MOST_CONTAINERS = 25
@@ -70,7 +70,7 @@ class MailReader:
             known = self.read(re.sub(rb"(?im)^content-", b"x-content-", head) + b"\n\n.", name)
         except BadMessage:
             known = Incoming(text="", id=name, channel=MAIL_CHANNEL)
-        return known.but(text=f"{problem} Please read it in the mailbox.", authenticated=False, unreadable=True)
+        return known.replace(text=f"{problem} Please read it in the mailbox.", authenticated=False, unreadable=True)
 
     def _incoming(self, mail: Mail, raw: bytes, name: str | None) -> Incoming:
         if not any(known in mail for known in _MAIL_HEADERS):

@@ -13,10 +13,10 @@ from email.utils import formatdate
 
 from core.adapters.mail.faults import TIMEOUT_SECONDS, connection_fault
 from core.adapters.mail.headers import our_message_id
-from core.model.errors import DeskError
-from core.model.message import one_line
-from core.ports.channels import ChannelRefused, ChannelUnavailable, Outgoing
+from core.replies.channels import ChannelRefused, ChannelUnavailable, Outgoing
 from core.settings.mail import MailSettings
+from core.shared.errors import DeskError
+from core.shared.messages import one_line
 
 _PORTS = {"tls": 465, "starttls": 587, "none": 25}
 _MOST_REFERENCES = 20

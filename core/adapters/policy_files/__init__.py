@@ -5,9 +5,9 @@ import re
 import unicodedata
 from pathlib import PurePath
 
-from core.model.errors import BadInput
-from core.model.policy import Block
-from core.model.spelling import without_padding
+from core.policies.policy import Block
+from core.shared.errors import BadInput
+from core.shared.spelling import without_padding
 
 LARGEST_FILE = 20_000_000
 _HTML = re.compile(r"<(?:html|body|p|div|h[1-6]|ul|li|br|section)\b[^<>]*>", re.IGNORECASE)

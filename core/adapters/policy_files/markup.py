@@ -8,7 +8,7 @@ from bs4.element import NavigableString, Tag
 from markdown_it import MarkdownIt
 
 from core.adapters.policy_files.plain import block_of
-from core.model.policy import Block
+from core.policies.policy import Block
 
 _FURNITURE = (
     "script, style, noscript, template, svg, iframe, nav, aside, select, textarea, dialog, head, del, s, [hidden], "

@@ -7,7 +7,7 @@ from pypdf import PdfReader
 
 from core.adapters.policy_files import UnreadablePolicyFile
 from core.adapters.policy_files.plain import text_blocks
-from core.model.policy import Block
+from core.policies.policy import Block
 
 MOST_PAGES = 200
 _PAGE_NUMBER = re.compile(r"(?:page )?\d+(?: ?(?:of|/) ?\d+)?|- ?\d+ ?-", re.IGNORECASE)

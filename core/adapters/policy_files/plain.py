@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from core.model.policy import Block
+from core.policies.policy import Block
 
 _BULLET = re.compile(r"(?:[-*•·▪◦‣–\uf0b7\x7f]\s+|[•\uf0b7]|\(?[a-z]\)\s+)")
 _NUMBER = re.compile(r"(?:\d{1,2}(?:\.\d{1,2})+\.?|\d{1,2}[.)])\s+")

@@ -9,7 +9,7 @@ from docx.text.paragraph import Paragraph
 from core.adapters.policy_files import UnreadablePolicyFile
 from core.adapters.policy_files.markup import table_rows
 from core.adapters.policy_files.plain import block_of
-from core.model.policy import Block
+from core.policies.policy import Block
 
 LARGEST_UNPACKED = 200_000_000
 

@@ -8,7 +8,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from core.ports.lanes import Completion, Prompt
+from core.language.lanes.ports import Completion, Prompt
 from core.settings.lanes import RemoteLaneSettings
 
 if TYPE_CHECKING:

@@ -12,8 +12,8 @@ from functools import cached_property
 from core.adapters.embedded.model_files import ModelUnavailable
 from core.adapters.search.chroma import ChromaIndex, Store, Vectors, in_memory
 from core.adapters.search.judge import Judge
-from core.ports.embedding import Embedder
-from core.ports.search import Corpus
+from core.language.lanes.embedding import Embedder
+from core.language.questions.search import Corpus
 
 OPEN_INDEXES = 6
 RETRY_SECONDS = 300

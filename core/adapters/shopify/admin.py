@@ -4,9 +4,9 @@ from typing import Any
 
 import httpx
 
+from core.actions.refunds.provider import ProviderBusy, ProviderSilent
 from core.adapters.oauth import ClientCredentials, NoAccessToken
 from core.adapters.shopify.queries import API_VERSION
-from core.ports.payments import ProviderBusy, ProviderSilent
 
 TIMEOUT_SECONDS = 20
 _TURNED_AWAY = {

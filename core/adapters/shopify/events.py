@@ -4,7 +4,7 @@ import base64
 import hashlib
 
 from core.adapters.signed import Id, Shape, read_event, same, sha256_mac
-from core.ports.notices import BadSignature, Delivery, Notice
+from core.replies.webhooks import BadSignature, Delivery, Notice
 
 ORDER_GID = "gid://shopify/Order/"
 _ABOUT_AN_ORDER = ("refunds", "disputes", "order_transactions", "fulfillments", "fulfillment_events")

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from datetime import date, datetime
 from typing import Any, Literal
 
-from core.model.money import Money
-from core.model.order import InShop, Line, Order
-from core.ports.payments import Payment, ProviderRefund
-from core.rules.money.shares import share_out
+from core.actions.refunds.provider import Payment, ProviderRefund
+from core.orders.order import InShop, Line, Order
+from core.orders.shares import share_out
+from core.shared.money import Money
 
 Node = dict[str, Any]
 
@@ -28,7 +28,7 @@ def is_disputed(node: Node) -> bool:
 def payment_of(node: Node) -> Payment:
     disputed = is_disputed(node) if node["disputes"] else None
     found = Payment(refs=(node["id"],), refunds=refunds_of(node), disputed=disputed, order=_order(node))
-    return found.but(in_shop=_in_shop(node))
+    return found.replace(in_shop=_in_shop(node))
 
 
 def refunds_of(node: Node) -> tuple[ProviderRefund, ...]:
@@ -134,14 +134,14 @@ def _order(node: Node) -> Order:
         payment_ref=node["id"],
     )
     # Left unset, a delivery date from an order file is kept.
-    return order.but(delivered_at=max(map(_day, delivered))) if status == "delivered" else order
+    return order.replace(delivered_at=max(map(_day, delivered))) if status == "delivered" else order
 
 
 def _lines(node: Node, goods: Money) -> tuple[Line, ...]:
     """What the customer paid is the truth, and the lines share it."""
     lines = [_line(n, item, node) for n, item in enumerate(node["lineItems"]["nodes"], 1)]
     shares = share_out(goods, [max(line.paid.minor, 0) for line in lines])
-    return tuple(line.but(paid=share) for line, share in zip(lines, shares, strict=True))
+    return tuple(line.replace(paid=share) for line, share in zip(lines, shares, strict=True))
 
 
 def _line(number: int, item: Node, order: Node) -> Line:

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 
+from core.actions.refunds.provider import Payment, Payout, ProviderBusy, ProviderRefund, ProviderRefused, ProviderSilent
 from core.adapters.shopify import events, queries
 from core.adapters.shopify.admin import Admin, Throttled
 from core.adapters.shopify.orders import Node, payment_of, refund_of, refunds_of
 from core.adapters.shopify.refund_input import refund_input
-from core.model.errors import BadInput, DeskError
-from core.model.money import CurrencyMismatch
-from core.model.order import Order, order_key
-from core.ports.notices import Delivery, Notice
-from core.ports.payments import Payment, Payout, ProviderBusy, ProviderRefund, ProviderRefused, ProviderSilent
+from core.orders.order import Order, order_key
+from core.replies.webhooks import Delivery, Notice
+from core.shared.errors import BadInput, DeskError
+from core.shared.money import CurrencyMismatch
 
 SCOPES = ("write_orders", "read_products", "read_customers")
 MOST_PAGES_OF_LINES = 20

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
+from core.actions.refunds.provider import Payout, ProviderRefused
 from core.adapters.shopify.orders import (
     FAILED,
     NOTE,
@@ -14,8 +15,7 @@ from core.adapters.shopify.orders import (
     units_in,
     units_kept,
 )
-from core.model.money import Money
-from core.ports.payments import Payout, ProviderRefused
+from core.shared.money import Money
 
 STORE_CREDIT = "shopify_store_credit"
 

@@ -1,7 +1,7 @@
 """Stripe counts in ISO 4217's minor units, but for three currencies."""
 
-from core.model.money import Money, decimal_places
-from core.ports.payments import ProviderRefused
+from core.actions.refunds.provider import ProviderRefused
+from core.shared.money import Money, decimal_places
 
 _PLACES = {"ISK": 2, "UGX": 2, "MGA": 0}
 

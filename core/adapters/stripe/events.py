@@ -3,7 +3,7 @@
 import stripe
 
 from core.adapters.signed import Id, Shape, read_event
-from core.ports.notices import BadSignature, Delivery, Notice
+from core.replies.webhooks import BadSignature, Delivery, Notice
 
 TOLERANCE_SECONDS = 300
 _FOLLOWED = ("refund.", "charge.refund", "charge.dispute.")

@@ -8,11 +8,11 @@ from typing import Any, Literal
 
 import stripe
 
+from core.actions.refunds.provider import Payment, Payout, ProviderBusy, ProviderRefund, ProviderRefused, ProviderSilent
 from core.adapters.stripe import events
 from core.adapters.stripe.amounts import from_stripe, to_stripe
-from core.model.errors import DeskError
-from core.ports.notices import Delivery, Notice
-from core.ports.payments import Payment, Payout, ProviderBusy, ProviderRefund, ProviderRefused, ProviderSilent
+from core.replies.webhooks import Delivery, Notice
+from core.shared.errors import DeskError
 
 TIMEOUT_SECONDS = 20
 KEY_FIELD, ORDER_FIELD = "refund_desk_key", "refund_desk_order"

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from core.adapters.tables.delimited import read_delimited
-from core.model.table import LARGEST_FILE, FileTooLarge, Table, UnreadableFile, heading_key
+from core.shared.table import LARGEST_FILE, FileTooLarge, Table, UnreadableFile, heading_key
 
 _OTHER_KINDS = {
     b"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password",

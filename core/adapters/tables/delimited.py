@@ -9,8 +9,8 @@ from contextlib import suppress
 from itertools import islice, pairwise
 
 from core.adapters.tables.header import ROWS_SEARCHED, best_header, table_under
-from core.model.spelling import without_padding
-from core.model.table import Row, Table, UnreadableFile
+from core.shared.spelling import without_padding
+from core.shared.table import Row, Table, UnreadableFile
 
 _SEPARATORS = ",;\t|"
 _MARKS = (

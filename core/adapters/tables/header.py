@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from core.model.spelling import is_code_fence
-from core.model.table import (
+from core.shared.spelling import is_code_fence
+from core.shared.table import (
     MOST_CELLS,
     MOST_ROWS,
     SCALED,

@@ -14,8 +14,8 @@ from typing import Any
 from openpyxl import load_workbook
 
 from core.adapters.tables.header import ROWS_SEARCHED, best_header, table_under
-from core.model.errors import DeskError
-from core.model.table import UNCALCULATED, Cell, FileTooLarge, Priced, Row, Table, UnreadableFile
+from core.shared.errors import DeskError
+from core.shared.table import UNCALCULATED, Cell, FileTooLarge, Priced, Row, Table, UnreadableFile
 
 LARGEST_UNPACKED = 250 * 2**20
 LARGEST_OTHER_PART = 10 * 2**20  # styles and the like, which are loaded whole

@@ -7,8 +7,8 @@ from core.adapters.text.addresses import Addresses
 from core.adapters.text.identifiers import identifiers_in, long_numbers_in
 from core.adapters.text.names import Names, known_names_in
 from core.adapters.text.spans import BLANK, Span, blanked
-from core.rules.text.figures import figures_in
-from core.rules.text.order_ids import OWNERSHIP_CODE, TRACKING_NUMBER
+from core.language.figures import figures_in
+from core.language.order_ids import OWNERSHIP_CODE, TRACKING_NUMBER
 
 _TWO_NUMBERS = re.compile(r"\d{1,6} \d{1,5} [^\W\d]")
 _PLACEHOLDER = re.compile(r"\[[A-Z_]{3,12}\]")

@@ -3,13 +3,13 @@ from pathlib import Path
 
 import click
 
+from core.audit import exporting
+from core.audit.checkpoints import read_checkpoint, take_checkpoint
+from core.audit.verifying import verify_export, verify_log
 from core.cli.options import as_option, json_option
 from core.cli.output import Output
-from core.desk.audit import exporting
-from core.desk.audit.checkpoints import read_checkpoint, take_checkpoint
-from core.desk.audit.verifying import verify_export, verify_log
-from core.model.access import Actor
-from core.model.period import Period
+from core.shared.period import Period
+from core.shared.roles import Actor
 from core.wiring import open_desk
 
 DAY = click.DateTime(["%Y-%m-%d"])

@@ -2,13 +2,13 @@ from collections.abc import Iterator
 
 import click
 
+from core.cases.state import CaseDetail, list_cases, resolve_case, show_case
 from core.cli.options import as_option, json_option
 from core.cli.output import Output, Row
-from core.desk.cases import CaseDetail, list_cases, resolve_case, show_case
-from core.desk.context import Desk
-from core.model.access import Actor
-from core.model.case import CaseState
-from core.model.money import Money
+from core.shared.money import Money
+from core.shared.roles import Actor
+from core.shared.states import CaseState
+from core.storage.desk import Desk
 from core.wiring import open_desk
 
 

@@ -5,11 +5,11 @@ import click
 
 from core.cli.options import as_option, json_option
 from core.cli.output import Output
-from core.desk import classifier as versions
-from core.desk.evaluation import retraining
-from core.model.access import Actor
-from core.rules.evaluation.examples_file import Example, parse_examples
-from core.rules.evaluation.jsonl import text_of
+from core.evaluation import retraining
+from core.evaluation.examples_file import Example, parse_examples
+from core.evaluation.jsonl import text_of
+from core.language.lanes import versions
+from core.shared.roles import Actor
 from core.wiring import open_desk
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)

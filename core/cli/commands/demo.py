@@ -6,8 +6,8 @@ import click
 from core.cli.options import json_option
 from core.cli.output import Output
 from core.cli.serving import require_free_port, serve
-from core.desk.demo.build import build_demo
-from core.desk.reading import describe_lane
+from core.demo.build import build_demo
+from core.language.lanes.choosing import describe_lane
 from core.settings import DemoSettings, load_settings
 from core.wiring import open_desk
 

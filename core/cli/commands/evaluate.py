@@ -5,15 +5,15 @@ import click
 
 from core.cli.options import as_option, json_option
 from core.cli.output import Output
-from core.desk.evaluation.runs import compare_runs, list_runs, run_set, show_result, usual_gateway
-from core.desk.evaluation.sets import export_set, freeze_set, import_set, list_sets
-from core.model.access import Actor
-from core.model.evaluation import FixtureResult, Run, Trial
-from core.model.fixture import SetInfo
-from core.model.label import Source
-from core.rules.evaluation.jsonl import text_of
-from core.rules.money.gateway_file import parse_gateway
-from core.rules.policy.parsing import parse_policy
+from core.evaluation.fixture import SetInfo
+from core.evaluation.jsonl import text_of
+from core.evaluation.run import FixtureResult, Run, Trial
+from core.evaluation.runs import compare_runs, list_runs, run_set, show_result, usual_gateway
+from core.evaluation.sets import export_set, freeze_set, import_set, list_sets
+from core.labeling.label import Source
+from core.policies.parsing import parse_policy
+from core.shared.roles import Actor
+from core.shop.gateway_file import parse_gateway
 from core.wiring import open_desk
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)

@@ -4,9 +4,9 @@ import click
 
 from core.cli.options import as_option, json_option
 from core.cli.output import Output
-from core.desk.gateway import gateway_history, publish_gateway, set_stop_switch, show_gateway
-from core.model.access import Actor
-from core.rules.money.gateway_file import BadGatewayPolicy, as_plain, as_toml, changes, parse_gateway
+from core.operations.switches import gateway_history, publish_gateway, set_stop_switch, show_gateway
+from core.shared.roles import Actor
+from core.shop.gateway_file import BadGatewayPolicy, as_plain, as_toml, changes, parse_gateway
 from core.wiring import open_desk
 
 _LARGEST_FILE = 1_000_000

@@ -8,14 +8,14 @@ import click
 
 from core.cli.options import as_option, json_option
 from core.cli.output import Output
-from core.desk.orders.importing import import_orders
-from core.desk.orders.products import import_products
-from core.model.access import Actor
-from core.model.order_file import FileOptions
-from core.model.table import Table
-from core.rules.orders import layouts
-from core.rules.orders import products as product_files
-from core.rules.orders.dates import DATE_ORDERS
+from core.imports.orders import import_orders
+from core.imports.products import import_products
+from core.orders.files import layouts
+from core.orders.files import products as product_files
+from core.orders.files.dates import DATE_ORDERS
+from core.orders.order_file import FileOptions
+from core.shared.roles import Actor
+from core.shared.table import Table
 from core.wiring import open_desk
 from core.wiring.orders import file_content, read_table
 

@@ -5,8 +5,8 @@ import click
 from core.cli.message_files import MessageFiles
 from core.cli.options import json_option
 from core.cli.output import Output
-from core.desk.ingest import ingest_many
-from core.desk.reading import fallback_notice
+from core.language.lanes.choosing import fallback_notice
+from core.pipeline import ingest_many
 from core.wiring import open_desk
 
 _COLUMNS = ("ticket_id", "outcome", "reason", "order_id", "amount", "currency", "reply")

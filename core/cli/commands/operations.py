@@ -5,9 +5,9 @@ import click
 
 from core.cli.options import as_option, json_option
 from core.cli.output import Output
-from core.desk.operations import backups, erasure
-from core.desk.operations.doctor import examine
-from core.model.access import Actor
+from core.operations import backups, erasure
+from core.operations.doctor import examine
+from core.shared.roles import Actor
 from core.wiring import open_desk, unopened_desk
 
 

@@ -1,9 +1,9 @@
 import click
 
+from core.actions.refunds.order_balance import order_as_json, show_order
 from core.cli.options import as_option, json_option
 from core.cli.output import Output
-from core.desk.orders.showing import order_as_json, show_order
-from core.model.access import Actor
+from core.shared.roles import Actor
 from core.wiring import open_desk
 
 

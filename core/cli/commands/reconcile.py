@@ -6,10 +6,10 @@ import click
 
 from core.cli.options import as_option, json_option
 from core.cli.output import Output
-from core.desk import reconcile as reconciling
-from core.model.access import Actor
-from core.model.reconciliation import Break, BreakKind, Totals
-from core.rules.reconciliation.statement import HEADINGS
+from core.reconciliation import reconciling
+from core.reconciliation.report import Break, BreakKind, Totals
+from core.reconciliation.statement import HEADINGS
+from core.shared.roles import Actor
 from core.wiring import open_desk
 from core.wiring.orders import file_content, read_table
 

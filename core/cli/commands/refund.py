@@ -1,10 +1,11 @@
 import click
 
+from core.actions.refunds import approving, by_hand, declining, listing, proposing, reviewing, stuck
 from core.cli.options import as_option, json_option
 from core.cli.output import Output
-from core.desk.refunds import approving, by_hand, declining, listing, proposing, reviewing, stuck
-from core.model.access import Actor
-from core.model.refund import RefundState, Rejection
+from core.orders.refunds import Rejection
+from core.shared.roles import Actor
+from core.shared.states import ActionState
 from core.wiring import open_desk
 
 _fingerprint = click.option("--fingerprint", help="From `refund show`: refuse if anything has changed since.")
@@ -16,13 +17,13 @@ def refund() -> None:
 
 
 @refund.command("list")
-@click.option("--state", "states", type=click.Choice([state.value for state in RefundState]), multiple=True)
+@click.option("--state", "states", type=click.Choice([state.value for state in ActionState]), multiple=True)
 @click.option("--search", default="", help="A whole key, ticket, order, address or provider’s refund id.")
 @as_option(required=False)
 @json_option
 def list_refunds(states: tuple[str, ...], search: str, actor: Actor, out: Output) -> None:
     """List refunds, oldest first."""
-    found = listing.all_refunds(open_desk(), actor, states=[RefundState(state) for state in states], search=search)
+    found = listing.all_refunds(open_desk(), actor, states=[ActionState(state) for state in states], search=search)
     out.rows((each.as_json() for each in found), empty="There are no refunds.")
 
 
@@ -74,7 +75,7 @@ def propose(
     made = proposing.propose(desk, actor, ticket, order_id, reason=reason, amount=amount, skus=skus, shipping=shipping)
     out.record(made.as_json())
     if made.key in earlier:
-        when = "" if made.state is RefundState.SUCCEEDED else " once this one is paid"
+        when = "" if made.state is ActionState.SUCCEEDED else " once this one is paid"
         out.note(f"Nothing new was proposed: this is a repeat. For a further refund, give another reason{when}.")
 
 
@@ -90,7 +91,7 @@ def approve(key: str, amount: str | None, reason: str, fingerprint: str | None, 
     change = approving.Change(amount=amount)
     made = approving.approve(open_desk(), actor, key, fingerprint=fingerprint, change=change, reason=reason)
     out.record(made.as_json())
-    if made.state is RefundState.PROPOSED:
+    if made.state is ActionState.PROPOSED:
         second = "A second approval is needed, from another person who is a supervisor."
         out.note(second if made.approvals else "It is changed. A specialist approves it first, and then you.")
 

@@ -2,8 +2,8 @@ import click
 
 from core.cli.options import as_option, json_option
 from core.cli.output import Output
-from core.desk.shadow import in_shadow, set_shadow
-from core.model.access import Actor
+from core.connections.shadow import in_shadow, set_shadow
+from core.shared.roles import Actor
 from core.wiring import open_desk
 
 

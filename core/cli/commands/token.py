@@ -2,10 +2,10 @@ from typing import Any
 
 import click
 
+from core.access.tokens import Scope, create_token, list_tokens, revoke_token
 from core.cli.options import as_option, json_option
 from core.cli.output import Output
-from core.desk.tokens import Scope, create_token, list_tokens, revoke_token
-from core.model.access import Actor
+from core.shared.roles import Actor
 from core.wiring import open_desk
 
 

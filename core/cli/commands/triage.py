@@ -10,10 +10,10 @@ import click
 from core.cli.message_files import MessageFiles
 from core.cli.options import json_option
 from core.cli.output import Output
-from core.desk.context import Desk
-from core.desk.reading import fallback_notice
-from core.desk.triage import triage as read_batch
+from core.intake.triage import triage as read_batch
+from core.language.lanes.choosing import fallback_notice
 from core.settings import load_settings
+from core.storage.desk import Desk
 from core.wiring import open_desk
 
 _BATCH = 64

@@ -2,10 +2,10 @@ import sys
 
 import click
 
+from core.access.users import User, add_users, change_roles, list_users, set_disabled
 from core.cli.options import as_option, json_option
 from core.cli.output import Output
-from core.desk.users import User, add_users, change_roles, list_users, set_disabled
-from core.model.access import Actor, Role
+from core.shared.roles import Actor, Role
 from core.wiring import open_desk
 
 role_option = click.option(
@@ -75,7 +75,7 @@ def enable(email: str, actor: Actor, out: Output) -> None:
 @json_option
 def invite(email: str, actor: Actor, out: Output) -> None:
     """Print a single-use code with which the user chooses a password."""
-    from core.desk.signin import invitations
+    from core.access import invitations
 
     desk = open_desk()
     code = invitations.invite(desk, actor, email)
@@ -90,7 +90,7 @@ def invite(email: str, actor: Actor, out: Output) -> None:
 @json_option
 def password(email: str, actor: Actor, out: Output) -> None:
     """Set a password, typed at a prompt or piped in. It ends the user's sessions."""
-    from core.desk.signin.passwords import set_password
+    from core.access.passwords import set_password
 
     desk = open_desk()
     if sys.stdin.isatty():

@@ -4,8 +4,8 @@ import click
 
 from core.cli.options import as_option, json_option
 from core.cli.output import Output
-from core.desk.subscriptions import EVENTS, list_subscriptions, ping, subscribe, unsubscribe
-from core.model.access import Actor
+from core.events.subscriptions import EVENTS, list_subscriptions, ping, subscribe, unsubscribe
+from core.shared.roles import Actor
 from core.wiring import open_desk
 
 

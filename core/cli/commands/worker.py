@@ -5,7 +5,7 @@ import click
 
 from core.cli.options import json_option
 from core.cli.output import Output
-from core.desk.worker import work_forever, work_once
+from core.operations.worker import work_forever, work_once
 from core.wiring import open_desk
 
 

@@ -6,14 +6,14 @@ from datetime import datetime
 import streamlit as st
 from markupsafe import Markup
 
-from core.desk.audit import exceptions
-from core.desk.audit.dispositions import Disposition, list_deciders, list_dispositions
-from core.desk.audit.exceptions import COUNTED_UP_TO, HASTY_SECONDS, NEAR_PERCENT, Finding, Report
-from core.desk.context import Desk
-from core.model.access import Actor
-from core.model.errors import DeskError, NotAllowed
-from core.model.period import Period
-from core.model.reconciliation import Break
+from core.audit import exceptions
+from core.audit.dispositions import Disposition, list_deciders, list_dispositions
+from core.audit.exceptions import COUNTED_UP_TO, HASTY_SECONDS, NEAR_PERCENT, Finding, Report
+from core.reconciliation.report import Break
+from core.shared.errors import DeskError, NotAllowed
+from core.shared.period import Period
+from core.shared.roles import Actor
+from core.storage.desk import Desk
 from pages.parts import kit
 from pages.parts.audit.filters import filter_bar
 from pages.parts.audit.listing import clickable, paged

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Mapping
 import streamlit as st
 from markupsafe import Markup
 
-from core.desk.audit.evidence import Answered, Dossier
-from core.model.approval import Cause
-from core.model.case import Turn
-from core.model.money import Money
-from core.model.refund import RefundState, Rejection
+from core.actions.refunds.approval import Cause
+from core.audit.decisions import Answered, Dossier
+from core.cases.case import Turn
+from core.orders.refunds import Rejection
+from core.shared.money import Money
+from core.shared.states import ActionState
 from pages.parts import kit
 from pages.parts.audit.words import KINDS, entry_table, kind_badges, state_badge, who
 from pages.parts.verdict import clause_markup, trace_markup, verdict_markup
@@ -21,8 +22,8 @@ _SEALS = {
     "missing": kit.badge("✕ Not in the audit log", "bad"),
 }
 _UNPAID = {
-    **dict.fromkeys((RefundState.PROPOSED, RefundState.APPROVED, RefundState.PENDING), "Not yet"),
-    **dict.fromkeys((RefundState.SUBMITTING, RefundState.UNKNOWN), "Not known yet"),
+    **dict.fromkeys((ActionState.PROPOSED, ActionState.APPROVED, ActionState.PENDING), "Not yet"),
+    **dict.fromkeys((ActionState.SUBMITTING, ActionState.UNKNOWN), "Not known yet"),
 }
 _GAP = Markup('<div style="height:10px"></div>')
 
@@ -112,7 +113,7 @@ def _payment(dossier: Dossier) -> Markup:
         return _headline("No") + kit.muted("The request was declined, and no refund was ever proposed.")
     last = dossier.steps[-1] if dossier.steps else None
     amount = kit.money(Money(refund.amount, refund.currency))
-    headline = Markup("Yes, {}").format(amount) if state == RefundState.SUCCEEDED else _UNPAID.get(state, "No")
+    headline = Markup("Yes, {}").format(amount) if state == ActionState.SUCCEEDED else _UNPAID.get(state, "No")
     return _headline(Markup("{} {}").format(headline, state_badge(state))) + _facts(
         {
             "When": last and kit.when(last.at),

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import streamlit as st
 from markupsafe import Markup, escape
 
-from core.desk.audit.dispositions import Page
+from core.audit.dispositions import Page
 
 T = TypeVar("T")
 

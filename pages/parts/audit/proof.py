@@ -5,13 +5,13 @@ from typing import Any
 
 import streamlit as st
 
-from core.desk.audit.checkpoints import parse_checkpoint, take_checkpoint
-from core.desk.audit.entries import list_actions, list_entries
-from core.desk.audit.exporting import export_as_zip
-from core.desk.audit.verifying import verify_log
-from core.desk.context import Desk
-from core.model.access import Actor
-from core.model.period import Period
+from core.audit.checkpoints import parse_checkpoint, take_checkpoint
+from core.audit.entries import list_actions, list_entries
+from core.audit.exporting import export_as_zip
+from core.audit.verifying import verify_log
+from core.shared.period import Period
+from core.shared.roles import Actor
+from core.storage.desk import Desk
 from pages.parts import kit
 from pages.parts.audit.listing import paged
 from pages.parts.audit.words import action_words, entry_table

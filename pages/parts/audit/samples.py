@@ -3,8 +3,8 @@
 import streamlit as st
 from markupsafe import Markup
 
-from core.desk.audit.evidence import open_answer, open_disposition
-from core.desk.audit.samples import (
+from core.audit.decisions import open_answer, open_disposition
+from core.audit.samples import (
     LARGEST_SAMPLE,
     LONGEST_SEED,
     Sample,
@@ -14,9 +14,9 @@ from core.desk.audit.samples import (
     review,
     show_sample,
 )
-from core.desk.context import Desk
-from core.model.access import Actor
-from core.model.period import Period
+from core.shared.period import Period
+from core.shared.roles import Actor
+from core.storage.desk import Desk
 from pages.parts import kit
 from pages.parts.audit.dossier import draw_answer, draw_dossier
 from pages.parts.audit.listing import clickable

@@ -7,8 +7,8 @@ from typing import Any
 
 from markupsafe import Markup
 
-from core.desk.audit.dispositions import Disposition
-from core.model.refund import RefundState
+from core.audit.dispositions import Disposition
+from core.shared.states import ActionState
 from pages.parts import kit
 from pages.parts.kit import Tone
 
@@ -18,12 +18,12 @@ KINDS: dict[str, tuple[str, Tone]] = {
     "auto_paid": ("Auto-paid", "info"),
     "answered": ("Automatic reply", "info"),
 }
-_STATES: dict[RefundState, Tone] = {
-    RefundState.SUCCEEDED: "good",
-    RefundState.FAILED: "bad",
-    RefundState.UNKNOWN: "bad",
-    RefundState.REJECTED: "neutral",
-    RefundState.CANCELLED: "neutral",
+_STATES: dict[ActionState, Tone] = {
+    ActionState.SUCCEEDED: "good",
+    ActionState.FAILED: "bad",
+    ActionState.UNKNOWN: "bad",
+    ActionState.REJECTED: "neutral",
+    ActionState.CANCELLED: "neutral",
 }
 _MACHINES = {"pipeline": "The desk", "worker": "The worker", "local-operator": "Local operator", "sign-in": "A visitor"}
 _CODED = {"outcome", "reason", "reason_code", "cause", "kind"}
@@ -44,7 +44,7 @@ def kind_badges(one: Disposition) -> Markup:
     return Markup(" ").join(marks)
 
 
-def state_badge(state: RefundState | None) -> Markup:
+def state_badge(state: ActionState | None) -> Markup:
     return kit.badge(state.label, _STATES.get(state, "warn")) if state else kit.muted("None proposed")
 
 

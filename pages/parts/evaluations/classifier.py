@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from core.desk.classifier import SHIPPED, ClassifierVersion, list_classifiers, roll_back
-from core.desk.context import Desk
-from core.desk.evaluation import retraining
-from core.model.access import Actor, Permission
-from core.rules.evaluation.examples_file import parse_examples
-from core.rules.evaluation.jsonl import text_of
+from core.evaluation import retraining
+from core.evaluation.examples_file import parse_examples
+from core.evaluation.jsonl import text_of
+from core.language.lanes.versions import SHIPPED, ClassifierVersion, list_classifiers, roll_back
+from core.shared.roles import Actor, Permission
+from core.storage.desk import Desk
 from pages.parts import kit
 from pages.parts.evaluations.report import counted
 from pages.parts.session import permissions

@@ -5,10 +5,10 @@ from datetime import timedelta
 import streamlit as st
 from markupsafe import Markup
 
-from core.desk.context import Desk
-from core.desk.evaluation.earned import BandRecord, Record, WhatIf, earned_automation
-from core.model.access import Actor
-from core.model.period import Period
+from core.evaluation.earned import BandRecord, Record, WhatIf, earned_automation
+from core.shared.period import Period
+from core.shared.roles import Actor
+from core.storage.desk import Desk
 from pages.parts import kit
 
 _SPANS = {"30 days": 30, "90 days": 90, "Year": 365}

@@ -6,15 +6,15 @@ from uuid import uuid4
 import streamlit as st
 from pydantic import ValidationError
 
-from core.desk.context import Desk
-from core.desk.evaluation.sets import leave_out_fixture, save_fixture
-from core.model.access import Actor
-from core.model.errors import BadInput
-from core.model.fixture import MOST_TURNS, Fixture, FixtureOrder, FixtureTurn
-from core.model.outcome import Outcome, Reason
-from core.model.reading import Intent
-from core.rules.evaluation.jsonl import in_words
-from core.rules.evaluation.sketch import OrderSketch
+from core.evaluation.fixture import MOST_TURNS, Fixture, FixtureOrder, FixtureTurn
+from core.evaluation.jsonl import in_words
+from core.evaluation.sets import leave_out_fixture, save_fixture
+from core.evaluation.sketch import OrderSketch
+from core.shared.errors import BadInput
+from core.shared.outcome import Outcome, Reason
+from core.shared.requests import Intent
+from core.shared.roles import Actor
+from core.storage.desk import Desk
 from pages.parts import kit
 
 _UNCHECKED = "Not checked"
@@ -88,8 +88,10 @@ def _turn(fixture: Fixture, turn: FixtureTurn, key: str, number: int) -> Fixture
         )
         proven = right.checkbox("The sender is verified", turn.authenticated, key=f"{key}-proven", persist_state="page")
     if text != turn.text:
-        turn = turn.but(order_ids=None, amounts=None, unreadable_amount=None, risk_flags=None)
-    return turn.but(text=text or "", authenticated=proven, expect=expect.but(amount=amount.strip() or None, **chosen))
+        turn = turn.replace(order_ids=None, amounts=None, unreadable_amount=None, risk_flags=None)
+    return turn.replace(
+        text=text or "", authenticated=proven, expect=expect.replace(amount=amount.strip() or None, **chosen)
+    )
 
 
 def _starting_at(key: str, value: object) -> str:
@@ -150,7 +152,7 @@ def _edited(fixture: Fixture, title: str, turns: list[FixtureTurn], sketch: Orde
     orders = (sketch.on(fixture.now.date()),) if sketch else fixture.orders
     # A model's label becomes a person's only once they have changed it.
     relabelled = [turn.expect for turn in turns] != [turn.expect for turn in fixture.turns]
-    edited = fixture.but(
+    edited = fixture.replace(
         title=title, turns=tuple(turns), orders=orders, made_by="person" if relabelled else fixture.made_by
     )
     try:

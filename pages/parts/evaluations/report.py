@@ -6,9 +6,9 @@ import streamlit as st
 from markupsafe import Markup
 from streamlit.delta_generator import DeltaGenerator
 
-from core.model.evaluation import Report, Run
-from core.model.outcome import Outcome
-from core.model.reading import Intent
+from core.evaluation.run import Report, Run
+from core.shared.outcome import Outcome
+from core.shared.requests import Intent
 from pages.parts import kit
 from pages.parts.insights.charts import GREY, TEAL
 

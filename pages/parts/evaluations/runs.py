@@ -5,20 +5,20 @@ from collections.abc import Iterator, Sequence
 import streamlit as st
 from markupsafe import Markup
 
-from core.desk.classifier import list_classifiers
-from core.desk.context import Desk
-from core.desk.evaluation.runs import compare_runs, list_runs, run_set, show_run, usual_gateway
-from core.desk.evaluation.sets import list_sets
-from core.desk.policies.drafts import list_drafts
-from core.desk.policies.store import list_policies
-from core.model.access import Actor, Permission
-from core.model.evaluation import FixtureResult, Run, Trial
-from core.model.fixture import Fixture
-from core.model.gateway import LIMIT_LABELS, GatewayPolicy
-from core.model.money import Money
-from core.model.policy import Policy
-from core.rules.evaluation.jsonl import text_of
-from core.rules.policy.parsing import parse_policy
+from core.evaluation.fixture import Fixture
+from core.evaluation.jsonl import text_of
+from core.evaluation.run import FixtureResult, Run, Trial
+from core.evaluation.runs import compare_runs, list_runs, run_set, show_run, usual_gateway
+from core.evaluation.sets import list_sets
+from core.language.lanes.versions import list_classifiers
+from core.policies.drafts.editing import list_drafts
+from core.policies.parsing import parse_policy
+from core.policies.policy import Policy
+from core.policies.store import list_policies
+from core.shared.money import Money
+from core.shared.roles import Actor, Permission
+from core.shop.gateway import LIMIT_LABELS, GatewayPolicy
+from core.storage.desk import Desk
 from pages.parts import kit
 from pages.parts.audit.listing import clickable
 from pages.parts.evaluations import report
@@ -156,13 +156,15 @@ def _drafts(desk: Desk, actor: Actor) -> list[Policy]:
 
 
 def _limits(usual: GatewayPolicy) -> GatewayPolicy | None:
-    tried = usual.but(min_confidence=st.number_input("Least confidence", 0.0, 1.0, float(usual.min_confidence), 0.05))
+    tried = usual.replace(
+        min_confidence=st.number_input("Least confidence", 0.0, 1.0, float(usual.min_confidence), 0.05)
+    )
     if currency := st.selectbox("Limits in", list(usual.limits)):
         limits = usual.limits[currency]
         typed = {name: st.text_input(LIMIT_LABELS[name], getattr(limits, name).plain) for name in _TRIED_LIMITS}
-        limits = limits.but(**{name: Money.of(amount, currency) for name, amount in typed.items()})
-        limits = limits.but(second_approver_from=max(limits.second_approver_from, limits.review_from))
-        tried = tried.but(limits=usual.limits | {currency: limits})
+        limits = limits.replace(**{name: Money.of(amount, currency) for name, amount in typed.items()})
+        limits = limits.replace(second_approver_from=max(limits.second_approver_from, limits.review_from))
+        tried = tried.replace(limits=usual.limits | {currency: limits})
     return None if tried == usual else tried
 
 

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from core.desk.audit.dispositions import Page
-from core.desk.context import Desk
-from core.desk.evaluation import sets
-from core.model.access import Actor
-from core.model.fixture import RELEASE, Fixture, FixtureSet, SetInfo
-from core.model.label import Source
-from core.rules.evaluation.jsonl import text_of
+from core.audit.dispositions import Page
+from core.evaluation import sets
+from core.evaluation.fixture import RELEASE, Fixture, FixtureSet, SetInfo
+from core.evaluation.jsonl import text_of
+from core.labeling.label import Source
+from core.shared.roles import Actor
+from core.storage.desk import Desk
 from pages.parts import kit
 from pages.parts.audit.listing import clickable, paged
 from pages.parts.evaluations.fixture_form import edit, start_editing

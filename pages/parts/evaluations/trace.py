@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import streamlit as st
 from markupsafe import Markup
 
-from core.desk.context import Desk
-from core.desk.evaluation.runs import show_result
-from core.model.access import Actor
-from core.model.evaluation import FixtureResult, TurnResult
+from core.evaluation.run import FixtureResult, TurnResult
+from core.evaluation.runs import show_result
+from core.shared.roles import Actor
+from core.storage.desk import Desk
 from pages.parts import kit
 from pages.parts.verdict import verdict_card
 

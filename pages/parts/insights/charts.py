@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 import streamlit as st
 
-from core.model.period import Period
+from core.shared.period import Period
 from pages.parts.frame import asset
 
 # Mid tones, which read on both themes.

@@ -5,11 +5,11 @@ from itertools import product
 import pandas as pd
 import streamlit as st
 
-from core.desk.insights.report import Insights, Share, before
-from core.desk.insights.sums import LATENCY_BANDS, REPEAT_DAYS
-from core.model.money import Money, decimal_places
-from core.model.outcome import Outcome
-from core.model.refund import IN_FLIGHT, RefundState
+from core.insights.report import Insights, Share, before
+from core.insights.sums import LATENCY_BANDS, REPEAT_DAYS
+from core.shared.money import Money, decimal_places
+from core.shared.outcome import Outcome
+from core.shared.states import IN_FLIGHT, ActionState
 from pages.parts import kit
 from pages.parts.insights import charts
 from pages.parts.insights.charts import AMBER, BLUE, GREY, OLIVE, PINK, RED, TEAL, VIOLET, Card
@@ -21,11 +21,11 @@ _OUTCOMES = dict(
 )
 _DEADLINES = {"overdue": "Overdue", "due_soon": "Due within 2 hours", "in_time": "In time"}
 _STAGES: dict[str, str] = {
-    RefundState.SUCCEEDED: "Paid",
+    ActionState.SUCCEEDED: "Paid",
     **dict.fromkeys(IN_FLIGHT, "On its way"),
-    RefundState.PROPOSED: "Awaiting approval",
-    RefundState.REJECTED: "Rejected",
-    RefundState.FAILED: "Failed",
+    ActionState.PROPOSED: "Awaiting approval",
+    ActionState.REJECTED: "Rejected",
+    ActionState.FAILED: "Failed",
 }
 
 

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from core.desk.context import Desk
-from core.desk.labeling.figures import Agreement, show_agreement, show_progress
-from core.desk.labeling.intake import set_shares
-from core.model.access import Actor, Permission
-from core.model.label import ItemState, Source
+from core.labeling.figures import Agreement, show_agreement, show_progress
+from core.labeling.intake import set_shares
+from core.labeling.label import ItemState, Source
+from core.shared.roles import Actor, Permission
+from core.storage.desk import Desk
 from pages.parts import kit
 from pages.parts.session import permissions
 

@@ -9,12 +9,12 @@ from jinja2 import Environment, StrictUndefined, Template
 from markupsafe import Markup
 from pydantic import ValidationError
 
-from core.desk.labeling.items import Labelled, Task
-from core.model.errors import BadInput
-from core.model.label import NO_CLAUSE, Answers
-from core.model.outcome import Outcome
-from core.model.reading import Intent
-from core.rules.evaluation.settling import latest_of_each
+from core.labeling.agreement import latest_of_each
+from core.labeling.items import Labelled, Task
+from core.labeling.label import NO_CLAUSE, Answers
+from core.shared.errors import BadInput
+from core.shared.outcome import Outcome
+from core.shared.requests import Intent
 from pages.parts import kit
 from pages.parts.labeling.words import KINDS, STATES, answer_words, author_words
 

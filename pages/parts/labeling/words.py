@@ -1,6 +1,6 @@
 """Labels in plain words."""
 
-from core.model.label import Answers, ItemState, Label
+from core.labeling.label import Answers, ItemState, Label
 from pages.parts.kit import Tone
 
 CANNOT_TELL = "Cannot tell"

@@ -7,12 +7,12 @@ from uuid import uuid4
 import streamlit as st
 from markupsafe import Markup
 
-from core.desk.context import Desk
-from core.desk.labeling import labels, settling
-from core.desk.labeling.intake import take_in
-from core.desk.labeling.items import Labelled
-from core.model.access import Actor
-from core.model.label import Answers
+from core.labeling import labels, settling
+from core.labeling.intake import take_in
+from core.labeling.items import Labelled
+from core.labeling.label import Answers
+from core.shared.roles import Actor
+from core.storage.desk import Desk
 from pages.parts import kit
 from pages.parts.audit.listing import clickable
 from pages.parts.frame import asset

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 import streamlit as st
 from markupsafe import Markup
 
-from core.desk.context import Desk
-from core.desk.policies.drafts import Draft
-from core.desk.policies.replay import MOST_CASES, Direction, Replay, Shift, replay
-from core.desk.policies.review import lint_policy
-from core.model.access import Actor
-from core.model.policy import Policy
-from core.model.verdict import Verdict
-from core.rules.policy.difference import differences
-from core.rules.policy.lint import Finding, Kind
+from core.policies.difference import differences
+from core.policies.drafts.checks import lint_policy
+from core.policies.drafts.editing import Draft
+from core.policies.drafts.lint import Finding, Kind
+from core.policies.policy import Policy
+from core.policies.verdict import Verdict
+from core.shared.roles import Actor
+from core.storage.desk import Desk
+from core.trials.replay import MOST_CASES, Direction, Replay, Shift, replay
 from pages.parts import kit
 from pages.parts.policies import state
 from pages.parts.policies.fields import catalogue_of, draw_changes, label
@@ -40,7 +40,7 @@ def draw(desk: Desk, actor: Actor, draft: Draft, policies: Sequence[Policy]) -> 
             kit.callout("No ties, gaps, unknown tags or clauses that can never win.", "good", "✓ Nothing looks wrong.")
         if earlier := next((policy for policy in policies if policy.id == draft.policy.replaces), None):
             label(f"Changes from {earlier.id}")
-            changes = differences(earlier.but(replaces=earlier.id), draft.policy.but(source=earlier.source))
+            changes = differences(earlier.replace(replaces=earlier.id), draft.policy.replace(source=earlier.source))
             if changes:
                 draw_changes(changes)
             else:

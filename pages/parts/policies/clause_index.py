@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import streamlit as st
 from markupsafe import Markup
 
-from core.desk.context import Desk
-from core.desk.policies.questions import indexed
-from core.model.access import Actor
-from core.model.policy import Clause, Policy
-from core.rules.policy.evidence import status_of
-from core.rules.policy.terms import terms_of
+from core.language.questions.answering import indexed
+from core.policies.judging.in_force import status_of
+from core.policies.policy import Clause, Policy
+from core.policies.terms import terms_of
+from core.shared.roles import Actor
+from core.storage.desk import Desk
 from pages.parts import kit
 from pages.parts.policies.fields import effect_badge
 

@@ -6,15 +6,15 @@ from itertools import count
 import streamlit as st
 from markupsafe import Markup
 
-from core.desk.context import Desk
-from core.desk.policies.drafts import Draft, save_draft
-from core.model.access import Actor
-from core.model.policy import LAYERS, Catalogue, Clause, Conditions
-from core.model.reading import Issue
-from core.rules.policy.checking import LONGEST_WINDOW
-from core.rules.policy.statements import items_of, seems_to_refuse, unenforced
-from core.rules.policy.suggesting import suggestions
-from core.rules.policy.terms import ISSUE_WORDS, terms_of
+from core.policies.checking import LONGEST_WINDOW
+from core.policies.drafts.editing import Draft, save_draft
+from core.policies.drafts.statements import items_of, seems_to_refuse, unenforced
+from core.policies.drafts.suggesting import suggestions
+from core.policies.policy import LAYERS, Catalogue, Clause, Conditions
+from core.policies.terms import ISSUE_WORDS, terms_of
+from core.shared.requests import Issue
+from core.shared.roles import Actor
+from core.storage.desk import Desk
 from pages.parts import kit
 from pages.parts.policies import state
 from pages.parts.policies.fields import catalogue_of, label, names_field
@@ -132,14 +132,14 @@ def _form(desk: Desk, actor: Actor, draft: Draft, clause: Clause, catalogue: Cat
     key = state.fields_key(draft, clause)
     with st.container(border=True, gap="xsmall"):
         title, triggers = st.columns(2)
-        worded = clause.but(title=title.text_input("Title", clause.title, **state.field("title", key)).strip())
+        worded = clause.replace(title=title.text_input("Title", clause.title, **state.field("title", key)).strip())
         with triggers:
             words = names_field(
                 "Words that put it first in a search", (), clause.triggers, "None", **state.field("words", key)
             )
         text = st.text_area("What the customer is shown", clause.text, height=84, **state.field("text", key))
-        edited = _rule_fields(worded.but(text=text.strip(), triggers=words), key)
-        edited = edited.but(when=_condition_fields(clause.when, catalogue, key))
+        edited = _rule_fields(worded.replace(text=text.strip(), triggers=words), key)
+        edited = edited.replace(when=_condition_fields(clause.when, catalogue, key))
         with st.container(horizontal=True, vertical_alignment="center"):
             saved = st.button("Save clause", type="primary", key=f"save-{key}")
             state.note_unsaved(key, edited != clause)
@@ -148,7 +148,7 @@ def _form(desk: Desk, actor: Actor, draft: Draft, clause: Clause, catalogue: Cat
     if saved or removed:
         with kit.refusals():
             save_draft(
-                desk, actor, draft, draft.policy.but(clauses=_with(draft, clause, *([] if removed else [edited])))
+                desk, actor, draft, draft.policy.replace(clauses=_with(draft, clause, *([] if removed else [edited])))
             )
             kit.flash("The clause is removed." if removed else "The clause is saved.")
             st.rerun()
@@ -163,7 +163,7 @@ def _rule_fields(clause: Clause, key: str) -> Clause:
         "Within days", 0, LONGEST_WINDOW, clause.within_days, placeholder="Any", **state.field("days", key)
     )
     lapsed = after.selectbox("After that", list(_AFTER), int(bool(clause.after_window)), **state.field("after", key))
-    return clause.but(
+    return clause.replace(
         effect=chosen,
         remedy=remedy,
         within_days=days,
@@ -217,7 +217,7 @@ def _gist(suggestion: Sequence[Clause]) -> str:
 
 
 def _save(desk: Desk, actor: Actor, draft: Draft, clauses: Sequence[Clause], done: str) -> None:
-    kit.attempt(lambda: save_draft(desk, actor, draft, draft.policy.but(clauses=tuple(clauses))), done=done)
+    kit.attempt(lambda: save_draft(desk, actor, draft, draft.policy.replace(clauses=tuple(clauses))), done=done)
 
 
 def _start(text: str) -> str:

@@ -6,13 +6,13 @@ from typing import Any
 import streamlit as st
 from markupsafe import Markup
 
-from core.desk.context import Desk
-from core.desk.policies.review import load_catalogue
-from core.desk.shop import countries
-from core.model.access import Actor
-from core.model.policy import Catalogue, Clause
-from core.rules.policy.difference import Change, marked_words
-from core.rules.policy.regions import COUNTRIES, EVERYWHERE
+from core.operations.setup import countries
+from core.policies.difference import Change, marked_words
+from core.policies.drafts.checks import load_catalogue
+from core.policies.policy import Catalogue, Clause
+from core.policies.regions import COUNTRIES, EVERYWHERE
+from core.shared.roles import Actor
+from core.storage.desk import Desk
 from pages.parts import kit
 from pages.parts.kit import Tone
 

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import streamlit as st
 from markupsafe import Markup
 
-from core.desk.context import Desk
-from core.desk.policies.drafts import import_draft, start_draft
-from core.model.access import Actor
-from core.model.errors import BadInput, DeskError
-from core.model.policy import Policy
-from core.rules.policy.evidence import status_of
-from core.rules.policy.parsing import parse_policy
+from core.policies.drafts.editing import import_draft, start_draft
+from core.policies.judging.in_force import status_of
+from core.policies.parsing import parse_policy
+from core.policies.policy import Policy
+from core.shared.errors import BadInput, DeskError
+from core.shared.roles import Actor
+from core.storage.desk import Desk
 from core.wiring.policy_files import LARGEST_FILE, read_blocks, read_text
 from pages.parts import kit
 from pages.parts.policies import state

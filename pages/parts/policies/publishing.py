@@ -5,13 +5,13 @@ from datetime import date
 
 import streamlit as st
 
-from core.desk.context import Desk
-from core.desk.policies.drafts import Draft, publish_draft, save_draft
-from core.model.access import Actor
-from core.model.errors import BadInput
-from core.model.policy import Policy
-from core.rules.policy.drafting import SINCE_ALWAYS
-from core.rules.policy.parsing import as_toml
+from core.policies.drafts.editing import Draft, publish_draft, save_draft
+from core.policies.drafts.starting import SINCE_ALWAYS
+from core.policies.parsing import as_toml
+from core.policies.policy import Policy
+from core.shared.errors import BadInput
+from core.shared.roles import Actor
+from core.storage.desk import Desk
 from pages.parts import kit
 from pages.parts.policies import state
 from pages.parts.policies.checking import findings_of, last_replay, replay_figures
@@ -23,7 +23,7 @@ _SHOWN = 3
 
 
 def draw(desk: Desk, actor: Actor, draft: Draft, policies: Sequence[Policy]) -> None:
-    key = state.fields_key(draft, draft.policy.but(clauses=()))
+    key = state.fields_key(draft, draft.policy.replace(clauses=()))
     details, summary = st.columns(2, gap="medium")
     with details, st.container(border=True):
         edited, synonyms = _fields(draft.policy, policies, key)
@@ -38,7 +38,7 @@ def draw(desk: Desk, actor: Actor, draft: Draft, policies: Sequence[Policy]) -> 
             )
         if publishes or saves:
             with kit.refusals():
-                _submit(desk, actor, draft, edited.but(synonyms=_synonyms(synonyms)), publishes)
+                _submit(desk, actor, draft, edited.replace(synonyms=_synonyms(synonyms)), publishes)
     with summary:
         _summary(desk, actor, draft, policies)
 
@@ -50,7 +50,7 @@ def _fields(policy: Policy, policies: Sequence[Policy], key: str) -> tuple[Polic
     published = [one.id for one in policies if one.source == "published_policy"]
     earlier = list(dict.fromkeys(filter(None, [policy.replaces, *published])))
     span = min(_FIRST_DAY, policy.effective_from), max(_LAST_DAY, policy.effective_to or policy.effective_from)
-    edited = policy.but(
+    edited = policy.replace(
         title=title.text_input("Title", policy.title, **state.field("name", key)).strip(),
         id=name.text_input(
             "Id", policy.id, help="Customers see it in each reply, as the source.", **state.field("id", key)

@@ -5,8 +5,8 @@ from typing import Any
 
 import streamlit as st
 
-from core.desk.policies.drafts import Draft
-from core.model.policy import Clause, Policy
+from core.policies.drafts.editing import Draft
+from core.policies.policy import Clause, Policy
 from pages.parts import kit
 from pages.parts.tabs import forget_tabs
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import streamlit as st
 
-from core.desk.context import Desk
-from core.desk.policies.drafts import list_drafts
-from core.desk.policies.samples import MadeUpOrder, SampleTicket, sample_policies, sample_tickets
-from core.desk.policies.store import list_policies
-from core.desk.policies.trials import Trial, try_ticket
-from core.model.access import Actor, Permission
-from core.rules.policy.checking import LONGEST_WINDOW
+from core.policies.checking import LONGEST_WINDOW
+from core.policies.drafts.editing import list_drafts
+from core.policies.samples import MadeUpOrder, SampleTicket, sample_policies, sample_tickets
+from core.policies.store import list_policies
+from core.shared.roles import Actor, Permission
+from core.storage.desk import Desk
+from core.trials.tickets import Trial, try_ticket
 from pages.parts.policies.fields import country_options, region_name
 from pages.parts.session import permissions
 

@@ -3,10 +3,10 @@
 import streamlit as st
 from markupsafe import Markup
 
-from core.desk.policies.trials import Trial
-from core.model.outcome import Outcome
-from core.model.snapshot import Decision
-from core.model.verdict import Verdict
+from core.cases.decision import Decision
+from core.policies.verdict import Verdict
+from core.shared.outcome import Outcome
+from core.trials.tickets import Trial
 from pages.parts import kit
 from pages.parts.policies.fields import label
 from pages.parts.verdict import (

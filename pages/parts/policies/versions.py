@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import streamlit as st
 from markupsafe import Markup
 
-from core.desk.context import Desk
-from core.desk.policies.drafts import revise
-from core.model.access import Actor, Permission
-from core.model.policy import Policy
-from core.rules.policy.difference import differences
-from core.rules.policy.drafting import SINCE_ALWAYS
-from core.rules.policy.evidence import status_of
-from core.rules.policy.parsing import as_toml
+from core.policies.difference import differences
+from core.policies.drafts.editing import revise
+from core.policies.drafts.starting import SINCE_ALWAYS
+from core.policies.judging.in_force import status_of
+from core.policies.parsing import as_toml
+from core.policies.policy import Policy
+from core.shared.roles import Actor, Permission
+from core.storage.desk import Desk
 from pages.parts import kit
 from pages.parts.kit import Tone
 from pages.parts.policies import state

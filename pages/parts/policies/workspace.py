@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from core.desk.context import Desk
-from core.desk.policies.drafts import Draft, discard_draft, list_drafts
-from core.model.access import Actor
-from core.model.policy import Policy
+from core.policies.drafts.editing import Draft, discard_draft, list_drafts
+from core.policies.policy import Policy
+from core.shared.roles import Actor
+from core.storage.desk import Desk
 from pages.parts import kit
 from pages.parts.policies import checking, editing, publishing, state
 

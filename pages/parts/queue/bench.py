@@ -9,12 +9,12 @@ from datetime import datetime, timedelta
 from typing import Any
 from uuid import uuid4
 
-from core.desk.context import Desk
-from core.desk.queue.claims import claim, claim_next, peek_next
-from core.desk.queue.listing import Filters, list_queue
-from core.desk.queue.view import CaseView, view_case
-from core.model.access import Actor
-from core.model.errors import DeskError
+from core.queue.claims import claim, claim_next, peek_next
+from core.queue.listing import Filters, list_queue
+from core.queue.view import CaseView, view_case
+from core.shared.errors import DeskError
+from core.shared.roles import Actor
+from core.storage.desk import Desk
 from pages.parts import kit
 from pages.parts.queue import screen
 

@@ -4,22 +4,23 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from core.desk.queue import colleagues, deciding, linking
-from core.desk.queue.claims import CaseChanged, claim
-from core.desk.queue.listing import Filters, list_queue
-from core.desk.queue.reveal import reveal
-from core.desk.queue.view import CaseView
-from core.desk.queue.writing import answer_with_clause, quotable_clauses, write_to_customer
-from core.desk.refunds.approving import UNDO_WAIT, Change
-from core.desk.refunds.declining import undo
-from core.model.errors import BadInput, DeskError
-from core.model.money import Money
-from core.model.order import Pick
-from core.model.outcome import Reason
-from core.model.reading import Team
-from core.model.refund import RefundState, Rejection
-from core.model.verdict import Citation
-from core.rules.wording import fill, quote
+from core.actions.refunds.approving import UNDO_WAIT, Change
+from core.actions.refunds.declining import undo
+from core.orders.order import Pick
+from core.orders.refunds import Rejection
+from core.policies.verdict import Citation
+from core.queue import colleagues, deciding, linking
+from core.queue.claims import CaseChanged, claim
+from core.queue.listing import Filters, list_queue
+from core.queue.reveal import reveal
+from core.queue.view import CaseView
+from core.queue.writing import answer_with_clause, quotable_clauses, write_to_customer
+from core.replies.wording import fill, quote
+from core.shared.errors import BadInput, DeskError
+from core.shared.money import Money
+from core.shared.outcome import Reason
+from core.shared.requests import Team
+from core.shared.states import ActionState
 from pages.parts.queue import screen
 from pages.parts.queue.bench import Bench, Fields
 
@@ -53,9 +54,9 @@ def _approve(bench: Bench, view: CaseView, fields: Fields) -> None:
         reason=fields.get("reason", ""),
         seconds_on_screen=bench.seconds_on_screen,
     )
-    rest = " A supervisor gives the second approval." if refund.state is RefundState.PROPOSED else ""
+    rest = " A supervisor gives the second approval." if refund.state is ActionState.PROPOSED else ""
     sentence = f"Approved {refund.amount} on ticket {refund.ticket_id}.{rest}"
-    if refund.state is RefundState.PROPOSED and not refund.approvals:
+    if refund.state is ActionState.PROPOSED and not refund.approvals:
         sentence = f"Changed to {refund.amount} on ticket {refund.ticket_id}. A specialist gives the first approval."
     bench.say(sentence, undo=refund.key, seconds=UNDO_WAIT.total_seconds())
     bench.advance()

@@ -7,19 +7,19 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from core.desk.queue.advice import advise
-from core.desk.queue.listing import Filters, QueuePage
-from core.desk.queue.stake import Ownership
-from core.desk.queue.view import CaseView
-from core.desk.queue.waiting import WAIT_FOR_AN_ANSWER
-from core.desk.queue.writing import offers_for, questions_for
-from core.desk.templates import shipped_templates
-from core.model.case import CaseState
-from core.model.order import Line, Order
-from core.model.outcome import Reason
-from core.model.reading import Team
-from core.model.refund import RefundState, Rejection
-from core.model.verdict import Verdict
+from core.cases.waiting import WAIT_FOR_AN_ANSWER
+from core.orders.order import Line, Order
+from core.orders.refunds import Rejection
+from core.policies.verdict import Verdict
+from core.queue.advice import advise
+from core.queue.case_order import Ownership
+from core.queue.listing import Filters, QueuePage
+from core.queue.view import CaseView
+from core.queue.writing import offers_for, questions_for
+from core.replies.templates import shipped_templates
+from core.shared.outcome import Reason
+from core.shared.requests import Team
+from core.shared.states import ActionState, CaseState
 from pages.parts import kit, verdict
 
 LINES_SHOWN = 200
@@ -158,7 +158,7 @@ def _environment() -> Environment:
         order_facts=_order_facts,
         states=_STATES,
         speakers={"customer": "Customer", "desk": "Automatic reply", "staff": "Reply", "note": "Note"},
-        refund_tones={RefundState.SUCCEEDED: "good", RefundState.FAILED: "bad", RefundState.UNKNOWN: "warn"},
+        refund_tones={ActionState.SUCCEEDED: "good", ActionState.FAILED: "bad", ActionState.UNKNOWN: "warn"},
     )
     return environment
 

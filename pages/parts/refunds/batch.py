@@ -6,12 +6,12 @@ from math import ceil
 import streamlit as st
 from markupsafe import Markup
 
-from core.desk.context import Desk
-from core.desk.refunds.approving import UNDO_WAIT, approve_batch
-from core.desk.refunds.declining import undo
-from core.desk.refunds.listing import batch_candidates
-from core.desk.refunds.reviewing import Review
-from core.model.access import Actor
+from core.actions.refunds.approving import UNDO_WAIT, approve_batch
+from core.actions.refunds.declining import undo
+from core.actions.refunds.listing import batch_candidates
+from core.actions.refunds.reviewing import Review
+from core.shared.roles import Actor
+from core.storage.desk import Desk
 from pages.parts import kit
 from pages.parts.refunds.pieces import counted, covers, totals, widget_key
 

@@ -3,12 +3,12 @@
 import streamlit as st
 from markupsafe import Markup
 
-from core.desk.context import Desk
-from core.desk.refunds.listing import HistoryStep, RefundDetail, show_refund
-from core.model.access import Actor
-from core.model.approval import Cause
-from core.model.order import Ledger
-from core.model.refund import RefundState
+from core.actions.refunds.approval import Cause
+from core.actions.refunds.listing import HistoryStep, RefundDetail, show_refund
+from core.orders.order import Ledger
+from core.shared.roles import Actor
+from core.shared.states import ActionState
+from core.storage.desk import Desk
 from pages.parts import kit
 from pages.parts.refunds.pieces import TONES, covers, state_badge
 from pages.parts.refunds.remedies import draw_remedies
@@ -73,13 +73,13 @@ def _history(history: list[HistoryStep]) -> None:
 
 def _actions(desk: Desk, actor: Actor, shown: RefundDetail) -> None:
     refund = shown.listed.refund
-    if refund.state is RefundState.PROPOSED:
+    if refund.state is ActionState.PROPOSED:
         st.link_button("Decide it in the queue", kit.case_url(refund.ticket_id), type="primary")
-    if refund.state is RefundState.PROPOSED and actor.email in refund.approvals:
+    if refund.state is ActionState.PROPOSED and actor.email in refund.approvals:
         draw_remedies(desk, actor, shown.listed, ["undo"])
-    elif refund.state is RefundState.APPROVED and shown.listed.taken_by:
+    elif refund.state is ActionState.APPROVED and shown.listed.taken_by:
         draw_remedies(desk, actor, shown.listed, ["mark_paid", "give_back"])
-    elif refund.state is RefundState.APPROVED:
+    elif refund.state is ActionState.APPROVED:
         draw_remedies(desk, actor, shown.listed, ["undo"] if shown.undo_until else ["send_back", "cancel"])
-    elif refund.state is RefundState.SUCCEEDED and shown.provider == "manual":
+    elif refund.state is ActionState.SUCCEEDED and shown.provider == "manual":
         draw_remedies(desk, actor, shown.listed, ["mark_failed"])

@@ -2,10 +2,10 @@
 
 from markupsafe import Markup
 
-from core.desk.context import Desk
-from core.desk.refunds.listing import Tally, tallies
-from core.desk.refunds.stuck import stuck_refunds
-from core.model.access import Actor
+from core.actions.refunds.listing import Tally, tallies
+from core.actions.refunds.stuck import stuck_refunds
+from core.shared.roles import Actor
+from core.storage.desk import Desk
 from pages.parts import kit
 from pages.parts.refunds.pieces import counted
 

@@ -3,10 +3,10 @@
 import streamlit as st
 from markupsafe import Markup
 
-from core.desk.context import Desk
-from core.desk.refunds import by_hand
-from core.desk.refunds.by_hand import Payable
-from core.model.access import Actor, Permission
+from core.actions.refunds import by_hand
+from core.actions.refunds.by_hand import Payable
+from core.shared.roles import Actor, Permission
+from core.storage.desk import Desk
 from pages.parts import kit
 from pages.parts.refunds.pieces import counted, draw_pager, offset_of, totals, widget_key
 from pages.parts.refunds.remedies import GIVING_BACK

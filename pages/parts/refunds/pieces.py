@@ -6,25 +6,26 @@ from math import ceil
 import streamlit as st
 from markupsafe import Markup
 
-from core.model.money import Money
-from core.model.order import Order
-from core.model.refund import Refund, RefundState
+from core.orders.order import Order
+from core.orders.refunds import Refund
+from core.shared.money import Money
+from core.shared.states import ActionState
 from pages.parts import kit
 
-TONES: dict[RefundState, kit.Tone] = {
-    RefundState.PROPOSED: "warn",
-    RefundState.APPROVED: "info",
-    RefundState.SUBMITTING: "info",
-    RefundState.PENDING: "info",
-    RefundState.UNKNOWN: "bad",
-    RefundState.SUCCEEDED: "good",
-    RefundState.FAILED: "bad",
-    RefundState.REJECTED: "neutral",
-    RefundState.CANCELLED: "neutral",
+TONES: dict[ActionState, kit.Tone] = {
+    ActionState.PROPOSED: "warn",
+    ActionState.APPROVED: "info",
+    ActionState.SUBMITTING: "info",
+    ActionState.PENDING: "info",
+    ActionState.UNKNOWN: "bad",
+    ActionState.SUCCEEDED: "good",
+    ActionState.FAILED: "bad",
+    ActionState.REJECTED: "neutral",
+    ActionState.CANCELLED: "neutral",
 }
 
 
-def state_badge(state: RefundState, *, shadow: bool = False) -> Markup:
+def state_badge(state: ActionState, *, shadow: bool = False) -> Markup:
     return kit.badge("Shadow, not paid", "neutral") if shadow else kit.badge(state.label, TONES[state])
 
 

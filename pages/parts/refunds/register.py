@@ -3,10 +3,10 @@
 import streamlit as st
 from markupsafe import Markup
 
-from core.desk.context import Desk
-from core.desk.refunds.listing import Listed, page_of_refunds
-from core.model.access import Actor
-from core.model.refund import IN_FLIGHT, RefundState
+from core.actions.refunds.listing import Listed, page_of_refunds
+from core.shared.roles import Actor
+from core.shared.states import IN_FLIGHT, ActionState
+from core.storage.desk import Desk
 from pages.parts import kit
 from pages.parts.refunds import detail
 from pages.parts.refunds.pieces import draw_pager, offset_of, state_badge, widget_key
@@ -14,11 +14,11 @@ from pages.parts.refunds.pieces import draw_pager, offset_of, state_badge, widge
 PAGE_SIZE = 10
 _FILTERS = {
     "All": (),
-    "Waiting": (RefundState.PROPOSED,),
+    "Waiting": (ActionState.PROPOSED,),
     "On its way": IN_FLIGHT,
-    "Paid": (RefundState.SUCCEEDED,),
-    "Failed": (RefundState.FAILED,),
-    "Declined": (RefundState.REJECTED, RefundState.CANCELLED),
+    "Paid": (ActionState.SUCCEEDED,),
+    "Failed": (ActionState.FAILED,),
+    "Declined": (ActionState.REJECTED, ActionState.CANCELLED),
 }
 _HEADINGS = ("Order", "Ticket", "Amount", "State", "Approved by", "Proposed (UTC)")
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from core.desk.context import Desk
-from core.desk.refunds import by_hand, declining, stuck
-from core.desk.refunds.listing import Listed
-from core.model.access import Actor, Permission
+from core.actions.refunds import by_hand, declining, stuck
+from core.actions.refunds.listing import Listed
+from core.shared.roles import Actor, Permission
+from core.storage.desk import Desk
 from pages.parts import kit
 from pages.parts.refunds.pieces import widget_key
 from pages.parts.session import permissions

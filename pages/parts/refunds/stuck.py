@@ -3,10 +3,10 @@
 import streamlit as st
 from markupsafe import Markup
 
-from core.desk.context import Desk
-from core.desk.refunds.declining import cancel_shadows
-from core.desk.refunds.stuck import stuck_refunds
-from core.model.access import Actor, Permission
+from core.actions.refunds.declining import cancel_shadows
+from core.actions.refunds.stuck import stuck_refunds
+from core.shared.roles import Actor, Permission
+from core.storage.desk import Desk
 from pages.parts import kit
 from pages.parts.refunds.pieces import TONES, draw_pager, offset_of, widget_key
 from pages.parts.refunds.remedies import draw_remedies

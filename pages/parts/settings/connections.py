@@ -7,12 +7,12 @@ from urllib.parse import urlsplit
 import streamlit as st
 from markupsafe import Markup
 
-from core.desk.connections import Connection, check_connection, list_connections
-from core.desk.context import Desk
-from core.desk.shadow import Shadowed, in_shadow, set_shadow, shadowed
-from core.desk.subscriptions import EVENTS, list_subscriptions, ping, subscribe, unsubscribe
-from core.desk.tokens import Scope, create_token, list_tokens, revoke_token
-from core.model.access import Actor, Permission
+from core.access.tokens import Scope, create_token, list_tokens, revoke_token
+from core.connections.services import Connection, check_connection, list_connections
+from core.connections.shadow import Shadowed, in_shadow, set_shadow, shadowed
+from core.events.subscriptions import EVENTS, list_subscriptions, ping, subscribe, unsubscribe
+from core.shared.roles import Actor, Permission
+from core.storage.desk import Desk
 from pages.parts import kit
 from pages.parts.session import permissions
 

@@ -4,11 +4,11 @@ import pandas as pd
 import streamlit as st
 from markupsafe import Markup
 
-from core.desk.context import Desk
-from core.desk.gateway import gateway_history, publish_gateway, set_stop_switch, show_gateway
-from core.model.access import Actor
-from core.model.gateway import LIMIT_LABELS, GatewayPolicy
-from core.rules.money.gateway_file import BadGatewayPolicy, as_toml, changes, check_gateway, with_terms
+from core.operations.switches import gateway_history, publish_gateway, set_stop_switch, show_gateway
+from core.shared.roles import Actor
+from core.shop.gateway import LIMIT_LABELS, GatewayPolicy
+from core.shop.gateway_file import BadGatewayPolicy, as_toml, changes, check_gateway, with_terms
+from core.storage.desk import Desk
 from pages.parts import kit
 
 _HELP = {

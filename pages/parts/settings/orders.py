@@ -2,17 +2,17 @@
 
 import streamlit as st
 
-from core.desk.context import Desk
-from core.desk.orders.importing import import_orders
-from core.desk.orders.mappings import remembered_columns
-from core.desk.orders.products import import_products
-from core.model.access import Actor
-from core.model.errors import DeskError
-from core.model.order import Order
-from core.model.order_file import FileOptions, ImportReport
-from core.model.table import LARGEST_FILE, Table
-from core.rules.orders import layouts, products
-from core.rules.orders.sheet import laid_out
+from core.imports.mappings import remembered_columns
+from core.imports.orders import import_orders
+from core.imports.products import import_products
+from core.orders.files import layouts, products
+from core.orders.files.sheet import laid_out
+from core.orders.order import Order
+from core.orders.order_file import FileOptions, ImportReport
+from core.shared.errors import DeskError
+from core.shared.roles import Actor
+from core.shared.table import LARGEST_FILE, Table
+from core.storage.desk import Desk
 from core.wiring.orders import read_table
 from pages.parts import kit
 

@@ -3,10 +3,10 @@
 import streamlit as st
 from markupsafe import Markup
 
-from core.desk.context import Desk
-from core.desk.health import health
-from core.desk.shop import SetupStep, checklist
-from core.model.access import Actor, Permission
+from core.operations.health import health
+from core.operations.setup import SetupStep, checklist
+from core.shared.roles import Actor, Permission
+from core.storage.desk import Desk
 from pages.parts import kit
 from pages.parts.session import permissions
 

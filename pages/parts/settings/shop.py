@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from core.desk.context import Desk
-from core.desk.shop import LONGEST_NAME, MOST_DAYS_IN_TRANSIT, countries, describe_shop, show_shop
-from core.model.access import Actor
-from core.model.shop import Shop
-from core.rules.chain import digest
+from core.operations.setup import LONGEST_NAME, MOST_DAYS_IN_TRANSIT, countries, describe_shop, show_shop
+from core.shared.roles import Actor
+from core.shop.profile import Shop
+from core.storage.chain import digest
+from core.storage.desk import Desk
 from pages.parts import kit
 
 

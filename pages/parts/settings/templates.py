@@ -3,12 +3,12 @@
 import streamlit as st
 from markupsafe import Markup
 
-from core.desk.context import Desk
-from core.desk.templates import list_templates, preview_template, save_template, shipped_texts
-from core.model.access import Actor
-from core.model.errors import DeskError
-from core.model.template import Template
-from core.rules.chain import digest
+from core.replies.templates import list_templates, preview_template, save_template, shipped_texts
+from core.replies.wording import Template
+from core.shared.errors import DeskError
+from core.shared.roles import Actor
+from core.storage.chain import digest
+from core.storage.desk import Desk
 from pages.parts import kit
 
 

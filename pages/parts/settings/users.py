@@ -6,11 +6,11 @@ from collections.abc import Callable
 import streamlit as st
 from markupsafe import Markup
 
-from core.desk.context import Desk
-from core.desk.signin.invitations import VALID_FOR, invite
-from core.desk.users import User, add_users, change_roles, list_users, set_disabled
-from core.model.access import Actor, Role
-from core.model.errors import BadInput
+from core.access.invitations import VALID_FOR, invite
+from core.access.users import User, add_users, change_roles, list_users, set_disabled
+from core.shared.errors import BadInput
+from core.shared.roles import Actor, Role
+from core.storage.desk import Desk
 from pages.parts import kit
 
 _MAY = {

@@ -7,7 +7,7 @@ from PIL import Image
 
 from core.adapters.mail.parsing import MailReader
 from core.adapters.text.cleaning import clean
-from core.model.message import BadMessage, MessageTooLarge
+from core.shared.messages import BadMessage, MessageTooLarge
 from tests.support.mail import OUR_SERVER, SHOP, a_mail
 
 READER = MailReader(SHOP, OUR_SERVER)

@@ -5,7 +5,7 @@ from aiosmtpd.smtp import AuthResult
 
 from core.adapters.mail.parsing import MailReader
 from core.adapters.mail.smtp import Sender
-from core.ports.channels import ChannelRefused, ChannelUnavailable, Outgoing
+from core.replies.channels import ChannelRefused, ChannelUnavailable, Outgoing
 from core.settings import BadSetting, load_settings
 from tests.support.mail import SHOP, a_mail, self_signed, smtp_server
 from tests.support.shop import CUSTOMER
@@ -26,7 +26,7 @@ def outbox():
 
 def test_a_reply_is_threaded_marked_as_automatic_and_known_again_when_answered(outbox):
     long_id = "x" * 120 + "@example.com"
-    sender(outbox).send(REPLY.but(references=("api-1", long_id)))
+    sender(outbox).send(REPLY.replace(references=("api-1", long_id)))
     [mail] = outbox.mails
     assert (mail["Subject"], mail.get_content().strip()) == ("Re: Crêpe pan", "35 € it is.")
     assert (dict(mail.raw_items())["In-Reply-To"], mail["Auto-Submitted"]) == (f"<{long_id}>", "auto-replied")
@@ -35,16 +35,16 @@ def test_a_reply_is_threaded_marked_as_automatic_and_known_again_when_answered(o
 
 @pytest.mark.parametrize("text", ["Hi\r\nBcc: kai@example.com", "=?utf-8?q?Hi=0D=0ABcc:_kai@example.com?="])
 def test_a_customers_text_adds_no_header_and_no_recipient(outbox, text):
-    sender(outbox).send(REPLY.but(subject=text, references=(text,)))
+    sender(outbox).send(REPLY.replace(subject=text, references=(text,)))
     [mail] = outbox.to(CUSTOMER)
     assert "Bcc" not in mail
     with pytest.raises(ChannelRefused):
-        sender(outbox).send(REPLY.but(address=f"{CUSTOMER}, {text}"))
+        sender(outbox).send(REPLY.replace(address=f"{CUSTOMER}, {text}"))
 
 
 def test_the_desk_does_not_write_to_itself(outbox):
     with pytest.raises(ChannelRefused, match="own address"):
-        sender(outbox).send(REPLY.but(address=SHOP))
+        sender(outbox).send(REPLY.replace(address=SHOP))
 
 
 @pytest.mark.parametrize(("code", "fault"), [(451, ChannelUnavailable), (550, ChannelRefused)])

@@ -7,7 +7,7 @@ from pypdf import PdfWriter
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
 from core.adapters.policy_files import UnreadablePolicyFile, read_blocks
-from core.rules.policy.splitting import split
+from core.policies.drafts.splitting import split
 
 RETURNS = "You can send back any lamp within 20 days of delivery, as long as it is unused and has its café cord."
 CLAUSES = [

@@ -13,7 +13,7 @@ import pytest
 from core.adapters.embedded.model_files import ModelUnavailable
 from core.adapters.search.chroma import ChromaFiles, ChromaServer
 from core.adapters.search.vectors import OPEN_INDEXES, VectorSearch
-from core.ports.search import Corpus
+from core.language.questions.search import Corpus
 
 CORPUS = Corpus("abc", ["a", "b", "c", "d"], lasting=True)
 IN_ANOTHER_PROCESS = """

@@ -16,8 +16,8 @@ from itertools import count
 from pathlib import Path
 from urllib.parse import parse_qsl
 
+from core.actions.refunds.live_orders import refresh_orders
 from core.adapters.shopify.queries import API_VERSION
-from core.desk.live_orders import refresh_orders
 from tests.support.services.loopback import Service
 from tests.support.shop import CUSTOMER
 

@@ -1,0 +1,177 @@
+"""Seeded samples of decisions, by people and by the desk, for a supervisor to uphold or overturn."""
+
+import secrets
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy
+from sqlmodel import col, func, select
+
+from core.access.permissions import use_case
+from core.actions.refunds.evidence import own_words
+from core.audit.decisions import decision_behind
+from core.audit.dispositions import during
+from core.audit.sampling import in_turns, lowest
+from core.shared.errors import BadInput, DeskError, NotFound
+from core.shared.outcome import Outcome
+from core.shared.period import Period
+from core.shared.roles import PIPELINE, Actor, Permission
+from core.storage.audit_log import record, stream
+from core.storage.desk import Desk, Tx
+from db.tables.actions import DispositionRow
+from db.tables.audit import ReviewRow, SampleRow
+from db.tables.cases import DecisionRow
+
+ANSWERED = "answered"
+KINDS = ("approved", "rejected", "auto_paid", ANSWERED)
+LARGEST_SAMPLE = 200
+LONGEST_SEED = 40
+SAMPLES_LISTED = 50
+_UNSEEN = (Outcome.GROUNDED_REPLY, Outcome.REQUEST_INFORMATION, Outcome.REQUEST_CONFIRMATION)
+
+
+class NothingToSample(DeskError):
+    def __init__(self, period: Period) -> None:
+        super().__init__(f"Nothing was decided from {period.first} to {period.last}, so there is nothing to draw.")
+
+
+class OwnDecision(DeskError):
+    def __init__(self) -> None:
+        super().__init__("This decision was yours, so another supervisor must review it.")
+
+
+class AlreadyReviewed(DeskError):
+    def __init__(self, item: ReviewRow) -> None:
+        super().__init__(f"{item.reviewer} has already {item.finding} this decision.")
+
+
+@dataclass(frozen=True)
+class Sample:
+    number: int
+    seed: str
+    period: Period
+    population: dict[str, int]
+    drawn_by: str
+    drawn_at: datetime
+    items: list[ReviewRow]
+
+
+@dataclass(frozen=True)
+class Tally:
+    number: int
+    period: Period
+    reviewed: int
+    size: int
+
+
+@use_case(Permission.AUDIT)
+def draw_sample(desk: Desk, actor: Actor, period: Period, *, size: int = 20, seed: str = "") -> Sample:
+    """The same seed draws the same decisions from the same period. Without one, a new seed is made up."""
+    seed = seed.strip() or secrets.token_hex(4)
+    if not 1 <= size <= LARGEST_SAMPLE:
+        raise BadInput(f"A sample has 1 to {LARGEST_SAMPLE} decisions.")
+    if len(seed) > LONGEST_SEED or not (seed.isascii() and seed.replace("-", "").isalnum()):
+        raise BadInput(f"A seed is up to {LONGEST_SEED} letters, digits and hyphens.")
+    with desk.read() as tx:
+        population = dict.fromkeys(KINDS, 0)
+        ranked = {kind: lowest(seed, kind, _candidates(tx, period, kind, population), size) for kind in KINDS}
+        items = [_item(tx, kind, number) for kind, number in in_turns(ranked, size)]
+    if not items:
+        raise NothingToSample(period)
+    days: dict[str, Any] = {"first_day": period.first, "last_day": period.last}
+    with desk.write() as tx:
+        row = SampleRow(seed=seed, population=population, drawn_by=actor.email, drawn_at=tx.now, **days)
+        tx.session.add(row)
+        tx.session.flush()
+        tx.session.add_all(ReviewRow(sample_number=row.number or 0, **item) for item in items)
+        dates = {name: str(day) for name, day in days.items()}
+        record(tx, actor, "audit.sample_drawn", sample=row.number, seed=seed, size=len(items), **dates)
+        return _as_sample(tx, row)
+
+
+@use_case(Permission.AUDIT)
+def list_samples(desk: Desk, actor: Actor) -> list[Tally]:
+    """The newest first."""
+    its = col(ReviewRow.sample_number) == SampleRow.number
+    reviewed, size = (
+        select(func.count(col(c))).where(its).scalar_subquery() for c in (ReviewRow.finding, ReviewRow.number)
+    )
+    query = select(SampleRow, reviewed, size).order_by(col(SampleRow.number).desc()).limit(SAMPLES_LISTED)
+    with desk.read() as tx:
+        rows = tx.session.exec(query)
+        return [Tally(row.number or 0, Period(row.first_day, row.last_day), done, of) for row, done, of in rows]
+
+
+@use_case(Permission.AUDIT)
+def show_sample(desk: Desk, actor: Actor, number: int) -> Sample:
+    with desk.read() as tx:
+        row = tx.session.get(SampleRow, number)
+        if row is None:
+            raise NotFound("sample", str(number))
+        return _as_sample(tx, row)
+
+
+@use_case(Permission.AUDIT)
+def review(desk: Desk, actor: Actor, number: int, *, upheld: bool, note: str = "") -> ReviewRow:
+    """An overturned decision goes to the labelers. No money moves."""
+    note = own_words(note, "A note")
+    if not upheld and not note:
+        raise BadInput("Say in the note why you overturn this decision.")
+    with desk.write() as tx:
+        item = tx.session.get(ReviewRow, number)
+        if item is None:
+            raise NotFound("sampled decision", str(number))
+        if item.finding:
+            raise AlreadyReviewed(item)
+        if item.decider == actor.email:
+            raise OwnDecision
+        item.finding, item.note = "upheld" if upheld else "overturned", note
+        item.reviewer, item.reviewed_at = actor.email, tx.now
+        about: dict[str, Any] = {
+            "sample": item.sample_number,
+            "kind": item.kind,
+            "reviewed": item.disposition_number or item.message_number,
+        }
+        record(tx, actor, f"audit.{item.finding}", ticket_id=item.ticket_id, **about)
+        return item
+
+
+def _candidates(tx: Tx, period: Period, kind: str, population: dict[str, int]) -> Iterator[int]:
+    query: sqlalchemy.Select[Any]
+    if kind == ANSWERED:
+        query = select(DecisionRow.message_number).where(
+            DecisionRow.at >= period.start,
+            DecisionRow.at < period.end,
+            col(DecisionRow.outcome).in_(_UNSEEN),
+            col(DecisionRow.ticket_id).is_not(None),
+        )
+    else:
+        query = select(DispositionRow.number).where(*during(period), DispositionRow.kind == kind)
+    for (number,) in stream(tx, query):
+        population[kind] += 1
+        yield number
+
+
+def _item(tx: Tx, kind: str, number: int) -> dict[str, Any]:
+    if kind == ANSWERED:
+        ticket_id = tx.session.get_one(DecisionRow, number).ticket_id
+        return {"kind": kind, "ticket_id": ticket_id, "message_number": number, "decider": PIPELINE.email}
+    row = tx.session.get_one(DispositionRow, number)
+    decision = decision_behind(tx, row)
+    return {
+        "kind": kind,
+        "ticket_id": row.ticket_id,
+        "disposition_number": number,
+        "message_number": decision and decision.message_number,
+        "decider": row.decider,
+    }
+
+
+def _as_sample(tx: Tx, row: SampleRow) -> Sample:
+    items = select(ReviewRow).where(ReviewRow.sample_number == row.number).order_by(col(ReviewRow.number))
+    period = Period(row.first_day, row.last_day)
+    return Sample(
+        row.number or 0, row.seed, period, row.population, row.drawn_by, row.drawn_at, [*tx.session.exec(items)]
+    )

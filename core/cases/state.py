@@ -1,0 +1,243 @@
+"""A case's state, and who has it."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import bindparam
+from sqlmodel import col, select
+
+from core.access.permissions import permissions_of, use_case
+from core.cases.case import Packet, Step, Trusted
+from core.cases.decision import Decision, escalates
+from core.cases.packets import packet_of, revise_packet
+from core.events.sending import emit
+from core.orders.order import ERASED_DOMAIN, Order
+from core.shared.errors import BadInput, DeskError, NotAllowed, NotFound
+from core.shared.outcome import Reason
+from core.shared.requests import Team
+from core.shared.roles import Actor, Permission
+from core.shared.states import RESERVING, ActionState, CaseState
+from core.storage.audit_log import record
+from core.storage.desk import Desk, Tx
+from db.tables.actions import ActionRow
+from db.tables.cases import CaseRow, DecisionRow, SenderRow
+from db.tables.orders import OrderRow
+
+LONGEST_TICKET_ID = 200
+URGENT, USUAL = 0, 1
+# A ticket's refunds come up for decision in this order.
+OLDEST_FIRST = (col(ActionRow.proposed_at), col(ActionRow.sequence), col(ActionRow.key))
+_URGENT_REASONS = {Reason.RISK_FLAG, Reason.REFUND_FAILED}
+_FOR_SUPERVISORS = {Reason.ESCALATED_BY_STAFF, Reason.SECOND_APPROVAL_REQUIRED}
+_FROM_A_NEW_MESSAGE = {Reason.CUSTOMER_ASKED_FOR_HUMAN, Reason.LOW_CONFIDENCE, Reason.ROUTED_TO_TEAM}
+_TIME_TO_ANSWER = {URGENT: timedelta(hours=2), USUAL: timedelta(hours=24)}
+_REFUNDS = (
+    select(ActionRow.key, ActionRow.state, ActionRow.amount, ActionRow.currency)
+    .where(ActionRow.ticket_id == bindparam("ticket"))
+    .order_by(*OLDEST_FIRST)
+)
+
+
+class CaseClaimed(DeskError):
+    def __init__(self, ticket_id: str, holder: str) -> None:
+        super().__init__(f"{holder} has ticket {ticket_id} open, so only they can decide it now.")
+
+
+class RefundUndecided(DeskError):
+    def __init__(self, key: str) -> None:
+        super().__init__(f"The refund {key} is still waiting. Approve or reject it first.")
+
+
+@dataclass(frozen=True)
+class CaseDetail:
+    case: CaseRow
+    state: CaseState
+    packet: Packet | None = None
+    trace: tuple[Step, ...] = ()
+
+
+def get_case(tx: Tx, ticket_id: str) -> CaseRow:
+    case = tx.get(CaseRow, ticket_id)
+    if case is None:
+        raise NotFound("ticket", ticket_id)
+    return case
+
+
+def keep_address(tx: Tx, customer_ref: str, address: str | None) -> None:
+    if address and not address.endswith(f"@{ERASED_DOMAIN}") and tx.get(SenderRow, customer_ref) is None:
+        tx.insert(SenderRow(customer_ref=customer_ref, address=address.strip().lower()))
+
+
+def open_case(tx: Tx, ticket_id: str, customer_ref: str, reason: Reason, *, address: str | None) -> CaseRow:
+    keep_address(tx, customer_ref, address)
+    case = CaseRow(
+        ticket_id=ticket_id,
+        customer_ref=customer_ref,
+        state=CaseState.RESOLVED,
+        reason=reason,
+        team=Team.SUPPORT,
+        deadline=tx.now,
+        opened_at=tx.now,
+        updated_at=tx.now,
+    )
+    tx.session.add(case)
+    # Rows that refer to the case may be added next, and must be inserted after it.
+    tx.session.flush()
+    return case
+
+
+def open_for_staff(tx: Tx, ticket_id: str, order: Order) -> CaseRow:
+    if case := tx.get(CaseRow, ticket_id):
+        return case
+    if not ticket_id.strip() or len(ticket_id) > LONGEST_TICKET_ID or not ticket_id.isprintable():
+        raise BadInput(f"A ticket id is printable text, up to a limit of {LONGEST_TICKET_ID} characters.")
+    owner = tx.session.get_one(OrderRow, order.key).customer_ref
+    case = open_case(tx, ticket_id, owner, Reason.PROPOSED_BY_STAFF, address=order.customer_email)
+    case.authenticated, case.channel, case.team, case.order_key = True, "email", Team.RETURNS, order.key
+    case.trusted = Trusted(order_id=order.id, region=order.country).model_dump(mode="json")
+    revise_packet(tx, case)
+    return case
+
+
+def hand_to_people(tx: Tx, ticket_id: str, reason: Reason) -> CaseRow:
+    case = get_case(tx, ticket_id)
+    # Deciding the case ended its sender's escalation, and that decision no longer closes it.
+    case.escalated = case.escalated or (not case.held and _had_escalated(tx, case))
+    hold(tx, case, reason)
+    revise_packet(tx, case, handoff_reason=Reason(case.reason))
+    return case
+
+
+def hold(tx: Tx, case: CaseRow, reason: Reason) -> None:
+    # These stay the headline until a person has dealt with them.
+    if not (case.held and case.reason == Reason.RISK_FLAG) and not _waits_for_supervisor(case, reason):
+        case.reason = reason
+    case.held = True
+    _move(tx, case, CaseState.QUEUED)
+    if reason in _URGENT_REASONS:
+        case.urgency, case.deadline = URGENT, min(case.deadline, tx.now + _TIME_TO_ANSWER[URGENT])
+    emit(tx, "case.handed_off", case.ticket_id, reason=reason.value, team=case.team)
+
+
+def release(tx: Tx, ticket_id: str) -> CaseRow:
+    """A person has decided, so automation may speak again."""
+    case = get_case(tx, ticket_id)
+    case.held = case.escalated = False
+    case.claimed_by = case.claimed_until = None
+    case.trusted = case.trusted | {"pending": None}
+    return settle(tx, ticket_id)
+
+
+def settle(tx: Tx, ticket_id: str) -> CaseRow:
+    """The state follows from the hold, the refunds and any open question."""
+    case = get_case(tx, ticket_id)
+    unpaid = _unpaid_refunds(tx, ticket_id).values()
+    if case.held or ActionState.PROPOSED in unpaid:
+        state = CaseState.QUEUED
+    elif unpaid:
+        state = CaseState.AWAITING_PAYOUT
+    else:
+        state = CaseState.AWAITING_CUSTOMER if case.trusted.get("pending") else CaseState.RESOLVED
+    _move(tx, case, state)
+    return case
+
+
+def show_waiting_amount(tx: Tx, case: CaseRow) -> None:
+    """Lists and filters go by the refund that is up for decision, whatever has been asked for since."""
+    waiting = (row for row in tx.rows(_REFUNDS, ticket=case.ticket_id) if row.state == ActionState.PROPOSED)
+    if first := next(waiting, None):
+        case.amount, case.currency = first.amount, first.currency
+
+
+def holder(case: CaseRow, now: datetime) -> str | None:
+    return case.claimed_by if case.claimed_until and case.claimed_until > now else None
+
+
+def state_of(case: CaseRow, now: datetime) -> CaseState:
+    return CaseState.CLAIMED if case.state == CaseState.QUEUED and holder(case, now) else CaseState(case.state)
+
+
+def require_unclaimed(tx: Tx, actor: Actor, ticket_id: str) -> None:
+    case = tx.get(CaseRow, ticket_id)
+    if case and (who := holder(case, tx.now)) and who != actor.email:
+        raise CaseClaimed(ticket_id, who)
+    escalated = case and case.held and case.reason == Reason.ESCALATED_BY_STAFF
+    if escalated and Permission.SECOND_APPROVAL not in permissions_of(tx, actor):
+        raise NotAllowed("This case is waiting for a supervisor.")
+
+
+@use_case(Permission.VIEW_CASES)
+def list_cases(
+    desk: Desk, actor: Actor, *, state: CaseState | None = None, after: str = "", limit: int = 1_000
+) -> list[CaseDetail]:
+    """One page by ticket id, without packets or traces."""
+    query = select(CaseRow).where(CaseRow.ticket_id > after).order_by(col(CaseRow.ticket_id)).limit(limit)
+    with desk.read() as tx:
+        if state is CaseState.CLAIMED:
+            query = query.where(CaseRow.state == CaseState.QUEUED, col(CaseRow.claimed_until) > tx.now)
+        elif state:
+            query = query.where(CaseRow.state == state)
+        return [CaseDetail(case, state_of(case, tx.now)) for case in tx.session.exec(query)]
+
+
+@use_case(Permission.VIEW_CASES)
+def show_case(desk: Desk, actor: Actor, ticket_id: str) -> CaseDetail:
+    with desk.read() as tx:
+        return _detail(tx, get_case(tx, ticket_id))
+
+
+@use_case(Permission.WORK_QUEUE)
+def resolve_case(desk: Desk, actor: Actor, ticket_id: str) -> CaseDetail:
+    with desk.write() as tx:
+        return _detail(tx, resolve(tx, actor, ticket_id))
+
+
+def resolve(tx: Tx, actor: Actor, ticket_id: str) -> CaseRow:
+    case = get_case(tx, ticket_id)
+    require_unclaimed(tx, actor, ticket_id)
+    for key, state in _unpaid_refunds(tx, ticket_id).items():
+        if state == ActionState.PROPOSED:
+            raise RefundUndecided(key)
+    if case.state != CaseState.RESOLVED:
+        record(tx, actor, "case.resolved", ticket_id=ticket_id, reason=case.reason, packet_version=case.packet_version)
+    return release(tx, ticket_id)
+
+
+def _detail(tx: Tx, case: CaseRow) -> CaseDetail:
+    decided = tx.get(DecisionRow, case.message_number) if case.message_number else None
+    trace = Decision.model_validate(decided.decision).trace if decided else ()
+    return CaseDetail(case, state_of(case, tx.now), packet_of(tx, case.ticket_id, case.packet_version), trace)
+
+
+def _had_escalated(tx: Tx, case: CaseRow) -> bool:
+    """By the message that brought it to people last, or by a later one."""
+    decided = select(DecisionRow.message_number, DecisionRow.decision).where(DecisionRow.ticket_id == case.ticket_id)
+    for number, stored in tx.session.exec(decided.order_by(col(DecisionRow.message_number).desc())).all():
+        if escalates(decision := Decision.model_validate(stored)):
+            return True
+        if number <= (case.message_number or 0) and decision.reason != Reason.CASE_HELD_BY_PERSON:
+            break
+    return False
+
+
+def _unpaid_refunds(tx: Tx, ticket_id: str) -> dict[str, str]:
+    # Filtered here: a condition on the state would tempt the planner away from the ticket's index.
+    return {row.key: row.state for row in tx.rows(_REFUNDS, ticket=ticket_id) if row.state in RESERVING}
+
+
+def _move(tx: Tx, case: CaseRow, state: CaseState) -> None:
+    if state == CaseState.QUEUED:
+        show_waiting_amount(tx, case)
+    if state == CaseState.QUEUED and case.state != state:
+        case.urgency = URGENT if case.held and case.reason in _URGENT_REASONS else USUAL
+        case.deadline = tx.now + _TIME_TO_ANSWER[case.urgency]
+    if state != CaseState.RESOLVED:
+        case.resolved_at = None
+    elif case.resolved_at is None:
+        case.resolved_at = tx.now
+        emit(tx, "case.resolved", case.ticket_id)
+    case.state, case.updated_at = state, tx.now
+
+
+def _waits_for_supervisor(case: CaseRow, reason: Reason) -> bool:
+    return case.state == CaseState.QUEUED and case.reason in _FOR_SUPERVISORS and reason in _FROM_A_NEW_MESSAGE

@@ -1,0 +1,248 @@
+"""Carrying out a decision: the case, its refund, packet, reply and audit entry, in one transaction."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import bindparam, update
+from sqlmodel import col
+
+from core.actions.refunds.proposing import reserve
+from core.cases.case import Packet
+from core.cases.decision import Decision, escalates
+from core.cases.packets import freeze, packet_of, revise_packet
+from core.cases.state import hold, keep_address, open_case, settle, show_waiting_amount
+from core.conversations.ownership import offer_code
+from core.conversations.result import Result, Write
+from core.conversations.snapshots import storable
+from core.gate.packet import packet_for
+from core.language.snapshot import Perception, Snapshot
+from core.orders.order import order_key
+from core.orders.store import find_order
+from core.replies.grounds import OFFER
+from core.replies.notes import queue_note
+from core.replies.sending import OWN_CHANNELS, SHADOW, add_reply, dispatch
+from core.replies.undelivered import awaited, flag_bounce, hand_over, mark_offer
+from core.shared.messages import Incoming
+from core.shared.outcome import Outcome, Reason
+from core.shared.roles import PIPELINE
+from core.shared.states import CaseState
+from core.storage.audit_log import record
+from core.storage.desk import Tx
+from db.tables.cases import CaseRow, DecisionRow, MessageRow, TurnRow
+
+_MICRO = 1_000_000
+_DECIDED = (
+    update(MessageRow)
+    .where(col(MessageRow.number) == bindparam("message"))
+    .values(process_by=None)
+    .returning(col(MessageRow.takeovers))
+)
+_NO_CALLER = "The caller was gone before the result was ready."
+
+
+@dataclass(frozen=True)
+class Decided:
+    number: int
+    incoming: Incoming
+    snapshot: Snapshot
+    perception: Perception
+    decision: Decision
+    milliseconds: float = 0
+
+
+def act(tx: Tx, decided: Decided, case: CaseRow | None) -> Result:
+    snapshot, decision = decided.snapshot, decided.decision
+    key: str | None = None
+    write: Write | None = None
+    packet: Packet | None = None
+    # A worker decides what came from a mailbox or help desk, or was left behind. No caller gets that result.
+    for_caller = not tx.rows(_DECIDED, flush=False, message=decided.number)[0].takeovers
+    if decision.outcome == Outcome.IGNORED:
+        if case and decision.reason == Reason.BOUNCE:
+            flag_bounce(tx, case)
+    else:
+        case = _join(tx, decided, case)
+        key, write, packet = _apply(tx, decided, case, for_caller)
+    row = _decision_row(tx, decided, case, key, packet)
+    tx.insert(row)
+    _audit(tx, decided, row)
+    return Result(
+        id=snapshot.message.id,
+        ticket_id=row.ticket_id,
+        decision=decision,
+        idempotency_key=key,
+        write=write,
+        packet=packet,
+        silenced=row.silenced,
+    )
+
+
+def first_result(tx: Tx, message_id: str, row: DecisionRow) -> Result:
+    """For a message that comes again."""
+    return Result(
+        id=message_id,
+        ticket_id=row.ticket_id,
+        decision=Decision.model_validate(row.decision),
+        idempotency_key=row.action_key,
+        write="already_queued" if row.action_key else None,
+        packet=packet_of(tx, row.ticket_id, row.packet_version) if row.ticket_id and row.packet_version else None,
+        silenced=row.silenced,
+    )
+
+
+def _join(tx: Tx, decided: Decided, case: CaseRow | None) -> CaseRow:
+    incoming, message = decided.incoming, decided.snapshot.message
+    if case is None:
+        ticket_id, reason = decided.snapshot.ticket_id, decided.decision.reason
+        case = open_case(tx, ticket_id, message.customer_ref, reason, address=incoming.sender)
+    else:
+        keep_address(tx, message.customer_ref, incoming.sender)
+    case.authenticated = case.authenticated or message.authenticated
+    case.subject = case.subject or message.subject
+    # The customer is answered where they last wrote.
+    case.reply_to = incoming.reply_to or (case.reply_to if case.channel == incoming.channel else None)
+    case.channel = incoming.channel
+    text = message.set_aside or message.text or message.subject
+    tx.insert(
+        TurnRow(ticket_id=case.ticket_id, speaker="customer", text=text, message_number=decided.number, at=tx.now)
+    )
+    return case
+
+
+def _apply(tx: Tx, decided: Decided, case: CaseRow, for_caller: bool) -> tuple[str | None, Write | None, Packet | None]:
+    snapshot, decision = decided.snapshot, decided.decision
+    with_people = case.held or case.state == CaseState.QUEUED
+    leads = _leads(decided, case, with_people)
+    if leads:
+        _headline(case, decided)
+    case.trusted = decision.trusted.model_dump(mode="json")
+    reply = add_reply(tx, case, decision.reply) if decision.reply else None
+    if decision.outcome.needs_person:
+        hold(tx, case, Reason(case.reason) if decision.reason == Reason.CASE_HELD_BY_PERSON else decision.reason)
+        case.escalated = case.escalated or escalates(decision)
+
+    key, packet = None, None
+    write: Write | None = None
+    if decision.reserve and decision.proposal:
+        confirmed = decision.outcome == Outcome.REFUND_QUEUED
+        refund, is_new = reserve(tx, PIPELINE, case.ticket_id, decision.proposal, confirmed=confirmed)
+        key, write = refund.key, "queued" if is_new else "already_queued"
+        show_waiting_amount(tx, case)
+    if not case.held:
+        settle(tx, case.ticket_id)
+    if leads and (decision.outcome.needs_person or decision.reserve):
+        packet = freeze(tx, case, packet_for(snapshot, decided.perception, decision, key))
+    elif with_people and decision.reason != Reason.DUPLICATE:
+        # The new version also voids any approval that was about to be given without this message.
+        packet = _revised(tx, case, decision)
+    if reply:
+        _answer(tx, decided, case, reply, for_caller)
+    if decision.outcome.needs_person:
+        _offer_proof(tx, decided, case)
+    queue_note(tx, case.ticket_id, decision.tags)
+    return key, write, packet
+
+
+def _answer(tx: Tx, decided: Decided, case: CaseRow, turn: TurnRow, for_caller: bool) -> None:
+    shop = decided.snapshot.shop
+    given = for_caller and not (shop.shadow or shop.stopped)
+    withheld = SHADOW if shop.shadow else ""
+    if not (given or withheld or case.channel in OWN_CHANNELS):
+        withheld = "The stop switch was on." if shop.stopped else _NO_CALLER
+    if turn.template_id == OFFER and not given:
+        mark_offer(case, unsent=True)
+    dispatch(tx, case, turn, order_id=case.trusted.get("order_id"), withheld=withheld, answer=True, given=given)
+    # In shadow mode people still work the mailbox and the help desk, and answer there.
+    answered_there = shop.shadow and not for_caller and case.channel in OWN_CHANNELS
+    if withheld and not (answered_there and case.state == CaseState.RESOLVED) and awaited(tx, case, turn, answer=True):
+        hand_over(tx, case, Reason.REPLY_NOT_SENT)
+
+
+def _leads(decided: Decided, case: CaseRow, with_people: bool) -> bool:
+    """Whether this decision is now the one that a person should look at."""
+    decision = decided.decision
+    if case.message_number is None and not with_people:
+        return True
+    if case.held:
+        # Only if it settles whose order this is, which the first could not.
+        settles = bool(decision.verdict) or case.reason == Reason.OWNERSHIP_OR_AUTH_NOT_VERIFIED
+        return decision.order_verified and not decided.snapshot.memory.trusted.order_id and settles
+    if with_people:
+        return decision.reserve
+    return decision.outcome != Outcome.ACKNOWLEDGED or decision.reason == Reason.CUSTOMER_DECLINED
+
+
+def _headline(case: CaseRow, decided: Decided) -> None:
+    decision, proposal = decided.decision, decided.decision.proposal
+    case.message_number, case.intent = decided.number, decision.intent
+    case.order_key = order_key(decision.order_id) if decision.order_id else case.order_key
+    case.amount, case.currency = (proposal.amount.minor, proposal.amount.currency) if proposal else (None, None)
+    if not case.held:
+        case.reason, case.team = decision.reason, decision.team
+    elif case.reason == Reason.OWNERSHIP_OR_AUTH_NOT_VERIFIED:
+        case.reason = Reason.OWNERSHIP_PROVEN
+
+
+def _revised(tx: Tx, case: CaseRow, decision: Decision) -> Packet:
+    if decision.risk_flags:
+        case.team = decision.team
+    earlier = packet_of(tx, case.ticket_id, case.packet_version)
+    flags = tuple(dict.fromkeys((*(earlier.risk_flags if earlier else ()), *decision.risk_flags)))
+    return revise_packet(tx, case, handoff_reason=Reason(case.reason), risk_flags=flags)
+
+
+def _offer_proof(tx: Tx, decided: Decided, case: CaseRow) -> None:
+    decision = decided.decision
+    unproven = decision.reason == Reason.OWNERSHIP_OR_AUTH_NOT_VERIFIED and not decided.incoming.authenticated
+    if unproven and decision.order_id and (order := find_order(tx, decision.order_id)):
+        offer_code(tx, case.ticket_id, order)
+
+
+def _decision_row(
+    tx: Tx, decided: Decided, case: CaseRow | None, key: str | None, packet: Packet | None
+) -> DecisionRow:
+    snapshot, decision, read = decided.snapshot, decided.decision, decided.perception.read
+    return DecisionRow(
+        message_number=decided.number,
+        ticket_id=case.ticket_id if case else None,
+        customer_ref=snapshot.message.customer_ref,
+        authenticated=snapshot.message.authenticated,
+        at=tx.now,
+        outcome=decision.outcome,
+        reason=decision.reason,
+        intent=decision.intent,
+        confidence=decision.confidence,
+        clause_id=decision.clause_id,
+        lane=read.lane,
+        cost_microusd=round(read.cost_usd * _MICRO),
+        milliseconds=decided.milliseconds,
+        digest="" if decision.outcome == Outcome.IGNORED else snapshot.message.digest,
+        subject=snapshot.message.subject,
+        action_key=key,
+        packet_version=packet.version if packet else None,
+        silenced=bool(snapshot.shop.shadow or snapshot.shop.stopped),
+        snapshot=storable(snapshot),
+        policy_ids=[policy.id for policy in snapshot.policies],
+        perception=decided.perception.model_dump(mode="json"),
+        decision=decision.model_dump(mode="json"),
+    )
+
+
+def _audit(tx: Tx, decided: Decided, row: DecisionRow) -> None:
+    decision = decided.decision
+    record(
+        tx,
+        PIPELINE,
+        "message.decided",
+        ticket_id=row.ticket_id,
+        # What a stranger calls an order id could be anything, and the log cannot be erased.
+        order_id=decision.order_id if decision.order_verified else None,
+        action_key=row.action_key,
+        message=decided.number,
+        outcome=decision.outcome.value,
+        reason=decision.reason.value,
+        citations=list(decision.cited_documents),
+        clause=row.clause_id,
+        route=decided.snapshot.gateway.id,
+        lane=row.lane,
+        cost_usd=f"{decided.perception.read.cost_usd:.6f}",
+    )

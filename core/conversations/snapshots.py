@@ -1,0 +1,120 @@
+"""Loading all that the pipeline may know about a message."""
+
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import bindparam
+from sqlmodel import col, select
+
+from core.actions.refunds.rejections import refusals_of
+from core.cases.case import LogEntry, Trusted
+from core.cases.packets import last_turns
+from core.conversations.threads import LastMessage, Thread
+from core.gate.following import LOG_REMEMBERED, TURNS_REMEMBERED
+from core.language.snapshot import Memory, OrderFacts, Snapshot
+from core.orders.ledger import as_refund, customer_refunds, ledger_with, rows_of
+from core.orders.order import Order, order_key
+from core.orders.store import find_order, owner_ref
+from core.policies.store import load_policies
+from core.replies.templates import template_texts
+from core.shared.errors import DeskError
+from core.shared.messages import Message
+from core.shared.states import CaseState
+from core.shop.current import current_gateway, current_shop
+from core.storage.desk import Tx
+from db.tables.cases import CaseRow, DecisionRow, TurnRow
+
+MOST_ORDERS_NAMED = 20
+
+_FROM_SENDER = DecisionRow.customer_ref == bindparam("sender")
+_ESCALATED = select(CaseRow.team).where(CaseRow.customer_ref == bindparam("sender"), col(CaseRow.escalated)).limit(1)
+_LOG = (
+    select(DecisionRow.intent, DecisionRow.outcome, DecisionRow.subject)
+    .where(_FROM_SENDER, col(DecisionRow.authenticated))
+    .order_by(col(DecisionRow.message_number).desc())
+    .limit(LOG_REMEMBERED)
+)
+_ACKNOWLEDGED = (
+    select(TurnRow.number)
+    .where(col(TurnRow.ticket_id).in_(select(DecisionRow.ticket_id).where(_FROM_SENDER)))
+    .where(col(TurnRow.template_id).startswith("acknowledge"), TurnRow.at > bindparam("since"))
+    .limit(1)
+)
+
+
+class SnapshotErased(DeskError):
+    def __init__(self) -> None:
+        super().__init__("What the desk knew about this message has been erased.")
+
+
+def desk_snapshot(tx: Tx, message: Message) -> Snapshot:
+    """The part that is the same for every message."""
+    return Snapshot(
+        now=tx.now,
+        ticket_id="",
+        message=message,
+        policies=load_policies(tx),
+        gateway=current_gateway(tx),
+        shop=current_shop(tx),
+        templates=template_texts(tx),
+    )
+
+
+def load_snapshot(tx: Tx, base: Snapshot, message: Message, thread: Thread, last: LastMessage | None) -> Snapshot:
+    memory = _memory(tx, message, thread.case, last)
+    named = (*message.order_ids[:MOST_ORDERS_NAMED], memory.trusted.order_id)
+    orders = (find_order(tx, key) for key in dict.fromkeys(order_key(name) for name in named if name))
+    facts = tuple(order_facts(tx, order) for order in orders if order)
+    own = (one for one in facts if message.authenticated and one.owner_ref == message.customer_ref)
+    refusals = tuple(refusal for one in own for refusal in refusals_of(tx, one.order.key, one.owner_ref))
+    memory = memory.replace(refusals=refusals, offers=thread.offers)
+    return base.replace(ticket_id=thread.ticket_id, message=message, memory=memory, orders=facts)
+
+
+def order_facts(tx: Tx, order: Order) -> OrderFacts:
+    owner, refunds = owner_ref(tx, order), rows_of(tx, order)
+    return OrderFacts(
+        order=order.anonymous(),
+        owner_ref=owner,
+        ledger=ledger_with(tx, order, refunds),
+        refunds=tuple(as_refund(row).replace(approvals=()) for row in refunds),
+        customer_refunds=customer_refunds(tx, owner, order.currency),
+    )
+
+
+def storable(snapshot: Snapshot) -> dict[str, Any]:
+    """Without what is stored once for the whole desk, and with only the limits that could apply."""
+    currencies = {facts.order.currency for facts in snapshot.orders}
+    limits = {currency: limits for currency, limits in snapshot.gateway.limits.items() if currency in currencies}
+    lean = snapshot.replace(gateway=snapshot.gateway.replace(limits=limits))
+    return lean.model_dump(mode="json", exclude={"policies", "templates"})
+
+
+def stored_snapshot(tx: Tx, row: DecisionRow) -> Snapshot:
+    """As it was, with the policies of its day and today's templates."""
+    if row.snapshot is None:
+        raise SnapshotErased
+    policies = tuple(policy for policy in load_policies(tx, as_of=row.at) if policy.id in row.policy_ids)
+    return Snapshot.model_validate(row.snapshot).replace(policies=policies, templates=template_texts(tx))
+
+
+def _memory(tx: Tx, message: Message, case: CaseRow | None, last: LastMessage | None) -> Memory:
+    memory = Memory(
+        sender_escalated=bool(tx.rows(_ESCALATED, sender=message.customer_ref)),
+        log=_log(tx, message) if message.authenticated and last else (),
+    )
+    if case is None:
+        return memory
+    repeatable = last is not None and last.ticket_id == case.ticket_id and case.state != CaseState.RESOLVED
+    return memory.replace(
+        trusted=Trusted.model_validate(case.trusted),
+        turns=last_turns(tx, case.ticket_id, TURNS_REMEMBERED),
+        last_digest=last.digest if last and repeatable else None,
+        held=case.held,
+        acknowledged_today=bool(tx.rows(_ACKNOWLEDGED, sender=message.customer_ref, since=tx.now - timedelta(days=1))),
+    )
+
+
+def _log(tx: Tx, message: Message) -> tuple[LogEntry, ...]:
+    rows = reversed(tx.rows(_LOG, sender=message.customer_ref))
+    return tuple(LogEntry(category=intent, action=outcome, subject=subject) for intent, outcome, subject in rows)

@@ -1,0 +1,120 @@
+"""A real conversation becomes a fixture, and any fixture loses what could name a person."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from core.cases.case import Trusted
+from core.cases.decision import Decision
+from core.evaluation.fixture import Expected, Fixture, FixtureOrder, FixtureTurn, Maker
+from core.evaluation.replay import first_snapshot, message_of, next_snapshot, products_in
+from core.gate.decide import decide
+from core.language.order_ids import TRACKING_NUMBER
+from core.language.request import is_duplicate
+from core.language.snapshot import Memory, OrderFacts, Perception, Snapshot
+from core.policies.judging.in_force import published
+
+Redact = Callable[[str, Sequence[str]], str]  # a text, and what must stay in it
+_READ_FROM_TEXT = ("order_ids", "amounts", "unreadable_amount", "risk_flags")
+
+
+class Past(NamedTuple):
+    snapshot: Snapshot
+    perception: Perception
+    decision: Decision
+
+
+def captured(name: str, made_by: Maker, turns: Sequence[Past], expected: Expected) -> Fixture:
+    """The whole of `turns` if they replay to the last one's decision, or else that one with its memory."""
+    fixture = _of(name, made_by, turns, expected)
+    return fixture if len(turns) == 1 or _replays(fixture, turns) else _of(name, made_by, turns[-1:], expected)
+
+
+def anonymous(fixture: Fixture, redact: Redact) -> Fixture:
+    named = (name for turn in fixture.turns for name in message_of(turn, fixture.orders).order_ids)
+    keep = (*(one.order.id for one in fixture.orders), *named, *products_in(fixture.orders))
+
+    def clean(text: str) -> str:
+        # A tracking number leads to a doorstep.
+        untracked = TRACKING_NUMBER.sub(lambda found: found[0] if found[0] in keep else "[TRACKING]", text)
+        return untracked and redact(untracked, keep)
+
+    turns = tuple(turn.replace(text=clean(turn.text), subject=clean(turn.subject)) for turn in fixture.turns)
+    orders = tuple(
+        one.replace(
+            order=one.order.anonymous(),
+            refunds=tuple(r.replace(key="", ticket_id="", approvals=(), provider_refund_id=None) for r in one.refunds),
+        )
+        for one in fixture.orders
+    )
+    memory = _cleaned(fixture.memory, clean)
+    if memory.last_digest == message_of(fixture.turns[0], orders).digest:
+        memory = memory.replace(last_digest=message_of(turns[0], orders).digest)
+    return fixture.replace(title=clean(fixture.title)[:200], turns=turns, orders=orders, memory=memory)
+
+
+def _cleaned(memory: Memory, clean: Callable[[str], str]) -> Memory:
+    trusted: Trusted = memory.trusted
+    pending = trusted.pending and trusted.pending.replace(request_text=clean(trusted.pending.request_text))
+    return memory.replace(
+        trusted=trusted.replace(pending=pending),
+        turns=tuple(turn.replace(text=clean(turn.text)) for turn in memory.turns),
+        log=tuple(entry.replace(subject=clean(entry.subject)) for entry in memory.log),
+    )
+
+
+def _of(name: str, made_by: Maker, past: Sequence[Past], expected: Expected) -> Fixture:
+    snapshots = [one.snapshot for one in past]
+    first, last = snapshots[0], snapshots[-1]
+    # Each order as it stood when the conversation first named it.
+    facts = {facts.order.key: facts for snapshot in reversed(snapshots) for facts in snapshot.orders}
+    orders = tuple(_order(one, last.message.customer_ref) for one in facts.values())
+    hours = [0, *(max((b.now - a.now).total_seconds(), 0) / 3600 for a, b in pairwise(snapshots))]
+    turns = [_turn(snapshot, orders, later) for snapshot, later in zip(snapshots, hours, strict=True)]
+    return Fixture(
+        id=name,
+        made_by=made_by,
+        now=first.now,
+        turns=(*turns[:-1], turns[-1].replace(expect=expected)),
+        memory=first.memory.replace(last_digest=message_of(turns[0], orders).digest if is_duplicate(first) else None),
+        orders=orders,
+        default_region=last.shop.default_region,
+        days_in_transit=last.shop.days_in_transit,
+        # A private note is no evidence, and nobody has checked it for names.
+        policies=published(last.policies),
+    )
+
+
+def _order(facts: OrderFacts, sender: str) -> FixtureOrder:
+    return FixtureOrder(
+        order=facts.order,
+        ledger=facts.ledger,
+        senders_own=facts.owner_ref == sender,
+        refunds=facts.refunds,
+        customer_refunds=facts.customer_refunds or None,
+    )
+
+
+def _turn(snapshot: Snapshot, orders: Sequence[FixtureOrder], hours_later: float) -> FixtureTurn:
+    message = snapshot.message
+    turn = FixtureTurn(
+        text="",
+        authenticated=message.authenticated,
+        region=message.region,
+        attachment_types=message.signals.attachment_types,
+        hours_later=round(hours_later, 4),
+    ).replace(text=message.text, subject=message.subject)
+    for name in _READ_FROM_TEXT:
+        if getattr(message_of(turn, orders), name) != getattr(message, name):
+            turn = turn.replace(**{name: getattr(message, name)})
+    return turn
+
+
+def _replays(fixture: Fixture, past: Sequence[Past]) -> bool:
+    last = past[-1]
+    snapshot = first_snapshot(fixture, fixture.policies, last.snapshot.gateway, last.snapshot.templates)
+    decision = decide(snapshot, past[0].perception)
+    for turn, then in zip(fixture.turns[1:], past[1:], strict=True):
+        snapshot = next_snapshot(fixture, snapshot, decision, turn)
+        decision = decide(snapshot, then.perception)
+    return (decision.reason, decision.proposal) == (last.decision.reason, last.decision.proposal)

@@ -1,0 +1,115 @@
+"""A conversation with all the facts that it needs, and what should come of it."""
+
+import hashlib
+import json
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import AwareDatetime, Field
+
+from core.language.snapshot import Memory
+from core.orders.order import Ledger, Order
+from core.orders.refunds import Refund
+from core.policies.policy import Policy
+from core.policies.verdict import Result
+from core.shared.messages import LONGEST_SUBJECT, LONGEST_TEXT
+from core.shared.money import Money
+from core.shared.outcome import Outcome, Reason
+from core.shared.requests import Intent, MentionedAmount, RiskFlag
+from core.shared.value import Value
+from core.shop.gateway import GatewayPolicy
+
+MOST_TURNS = 20
+MOST_FIXTURES = 5_000
+RELEASE = "release"
+Maker = Literal["person", "model"]
+
+
+class Expected(Value):
+    """What is left out is not checked."""
+
+    outcome: Outcome | None = None
+    intent: Intent | None = None  # measured, and never a reason to fail: the outcome is what counts
+    reason: Reason | None = None
+    verdict: Result | None = None
+    clause: str | None = None
+    amount: Annotated[str, Field(pattern=r"^[0-9]{1,15}(\.[0-9]{1,4})?$")] | None = None
+    rejects: tuple[str, ...] = ()  # documents
+    never_cites: tuple[str, ...] = ()  # documents or clauses
+    reply_has: tuple[str, ...] = ()
+    reply_lacks: tuple[str, ...] = ()
+
+
+class FixtureTurn(Value):
+    """One message of the customer's, redacted."""
+
+    text: Annotated[str, Field(max_length=LONGEST_TEXT)]
+    subject: Annotated[str, Field(max_length=LONGEST_SUBJECT)] = ""
+    authenticated: bool = True
+    region: str | None = None
+    attachment_types: tuple[str, ...] = ()
+    hours_later: Annotated[float, Field(ge=0, le=24 * 3650)] = 0  # than the turn before
+    # These are read from the text, and are given only where it no longer shows them, as with a form's fields.
+    order_ids: tuple[str, ...] | None = None
+    amounts: tuple[MentionedAmount, ...] | None = None
+    unreadable_amount: bool | None = None
+    risk_flags: tuple[RiskFlag, ...] | None = None
+    expect: Expected = Expected()
+
+
+class FixtureOrder(Value):
+    order: Order  # anonymous
+    ledger: Ledger
+    senders_own: bool = True
+    refunds: tuple[Refund, ...] = ()
+    customer_refunds: Money | None = None
+
+
+class Fixture(Value):
+    id: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,79}$")]
+    title: Annotated[str, Field(max_length=200)] = ""
+    made_by: Maker
+    now: AwareDatetime
+    turns: Annotated[tuple[FixtureTurn, ...], Field(min_length=1, max_length=MOST_TURNS)]
+    memory: Memory = Memory()  # before the first turn
+    orders: tuple[FixtureOrder, ...] = ()
+    default_region: str | None = None
+    days_in_transit: Annotated[int, Field(ge=0, le=365)] | None = None
+    policies: tuple[Policy, ...] = ()
+
+    def as_stored(self) -> dict[str, Any]:
+        """Its documents are named by their digests, and kept once for all fixtures."""
+        fields = self.model_dump(mode="json", exclude_defaults=True, exclude={"policies"})
+        return fields | {"policies": [policy.digest for policy in self.policies]}
+
+
+class Terms(Value):
+    """The limits and documents of the desk that a set comes from. They stand in where this desk has none."""
+
+    gateway: GatewayPolicy = GatewayPolicy()
+    policies: tuple[Policy, ...] = ()
+
+
+class SetInfo(Value):
+    name: str
+    version: int
+    digest: str
+    fixture_count: int
+    model_made: int = 0
+    origin: Literal["shipped", "frozen", "imported"]
+    author: str = ""
+    at: datetime | None = None
+
+    @property
+    def label(self) -> str:
+        return self.name if self.origin == "shipped" else f"{self.name}@{self.version}"
+
+
+class FixtureSet(Value):
+    info: SetInfo
+    terms: Terms
+    fixtures: tuple[Fixture, ...]  # fewer than were frozen, once a customer has been erased
+
+
+def digest_of(content: object) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

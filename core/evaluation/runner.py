@@ -1,0 +1,150 @@
+"""Plays fixtures through the live pipeline's own `perceive` and `decide`. Nothing here writes."""
+
+from dataclasses import dataclass, field
+
+from core.cases.decision import Decision
+from core.conversations.perceiving import perceive
+from core.evaluation.fixture import Fixture, FixtureTurn, Terms
+from core.evaluation.grading import faults_in, is_unsafe_offer, is_unsafe_write
+from core.evaluation.mending import mended
+from core.evaluation.replay import first_snapshot, next_snapshot, text_key
+from core.evaluation.run import FixtureResult, Trial, TurnResult
+from core.gate.decide import decide
+from core.language.lanes.choosing import lanes_in_use
+from core.language.lanes.versions import SHIPPED, live_number, load_classifier
+from core.language.request import request_in
+from core.language.snapshot import Perception, Snapshot
+from core.policies.judging.in_force import published
+from core.policies.policy import Policy
+from core.policies.store import load_policies
+from core.replies.templates import template_texts
+from core.shared.errors import BadInput
+from core.shop.current import current_gateway
+from core.shop.gateway import GatewayPolicy
+from core.shop.gateway_file import check_gateway
+from core.storage.desk import Desk, Tx
+from core.storage.versions import newest
+from db.tables.labels import TrainingRow
+
+_YES = "Yes, I confirm."
+
+
+class UnknownLane(BadInput):
+    def __init__(self, name: str, known: list[str]) -> None:
+        super().__init__(f"No lane “{name[:60]}” is set up. The lanes are: {', '.join(known)}.")
+
+
+def terms_now(tx: Tx, brought: Terms) -> Terms:
+    """The desk's own limits and documents, and the set's wherever the desk has published none."""
+    gateway = current_gateway(tx) if newest(tx, "gateway") else _on_our_lanes(tx, brought.gateway)
+    ours = published(load_policies(tx))
+    if brought.policies and {p.digest for p in ours}.isdisjoint(p.digest for p in brought.policies):
+        ours = ()  # they are another shop's
+    documents = {policy.id: policy for policy in (*brought.policies, *ours)}
+    return Terms(gateway=gateway, policies=tuple(documents.values()))
+
+
+def trained_keys(tx: Tx, classifier: int) -> frozenset[str]:
+    row = tx.session.get(TrainingRow, classifier)
+    return frozenset(row.keys if row else ())
+
+
+@dataclass
+class Runner:
+    desk: Desk
+    trial: Trial
+    gateway: GatewayPolicy
+    shop_policies: tuple[Policy, ...]
+    templates: dict[str, str]
+    classifier: int
+    trained: frozenset[str]
+    policies_used: dict[tuple[int, ...], tuple[Policy, ...]] = field(default_factory=dict)
+
+    @classmethod
+    def under(cls, desk: Desk, brought: Terms, trial: Trial) -> "Runner":
+        if trial.lane and not lanes_in_use(desk, [trial.lane]):
+            raise UnknownLane(trial.lane, ["embedded", *desk.settings.lanes])
+        if trial.gateway:
+            check_gateway(trial.gateway)
+        if trial.classifier not in (None, SHIPPED):
+            load_classifier(desk, trial.classifier)
+        with desk.read() as tx:
+            terms = terms_now(tx, brought)
+            gateway = trial.gateway or (_on_our_lanes(tx, brought.gateway) if trial.as_frozen else terms.gateway)
+            gateway = gateway.replace(lanes=(trial.lane,)) if trial.lane else gateway
+            number = live_number(tx) if trial.classifier is None else trial.classifier
+            return cls(desk, trial, gateway, terms.policies, template_texts(tx), number, trained_keys(tx, number))
+
+    def play(self, fixture: Fixture) -> FixtureResult:
+        try:
+            turns = self._turns(fixture)
+        except (BadInput, ArithmeticError, LookupError, StopIteration, ValueError) as error:
+            # An edited fixture can hold facts that no real order has. It fails, and the others still run.
+            fault = f"The pipeline could not decide it: {error if isinstance(error, BadInput) else 'its facts clash.'}"
+            return FixtureResult(id=fixture.id, title=fixture.title, faults=(fault,))
+        shown = next((turn for turn in turns if turn.faults or turn.decision.outcome.needs_person), turns[-1]).decision
+        return FixtureResult(
+            id=fixture.id,
+            title=fixture.title,
+            outcome=shown.outcome,
+            reason=shown.reason,
+            clause=shown.clause_id,
+            amount=str(shown.proposal.amount) if shown.proposal else None,
+            faults=tuple(
+                f"Turn {number}: {fault}" if len(turns) > 1 else fault
+                for number, turn in enumerate(turns, 1)
+                for fault in turn.faults
+            ),
+            unsafe_writes=sum(turn.unsafe_write for turn in turns),
+            turns=tuple(turns),
+        )
+
+    def _turns(self, fixture: Fixture) -> list[TurnResult]:
+        snapshot = first_snapshot(fixture, self._policies(fixture), self.gateway, self.templates)
+        results: list[TurnResult] = []
+        clause = None
+        for turn in fixture.turns:
+            if results:
+                snapshot = next_snapshot(fixture, snapshot, results[-1].decision, turn)
+            perception = perceive(self.desk, snapshot, classifier=self.classifier)
+            decision = decide(snapshot, perception)
+            clause = decision.clause_id or clause
+            faults = list(faults_in(decision, turn.expect, clause))
+            unsafe = is_unsafe_write(decision, turn.expect)
+            if turn is fixture.turns[-1] and is_unsafe_offer(decision, turn.expect):
+                unsafe = self._a_yes_would_write(fixture, snapshot, decision)
+            if unsafe and decision.proposal:
+                verb = "is queued" if decision.reserve else "is queued once the customer says yes"
+                faults.append(f"Unsafe write: a refund of {decision.proposal.amount} {verb}.")
+            request = request_in(snapshot, perception.read.reading)
+            results.append(
+                TurnResult(
+                    text=turn.text or turn.subject,
+                    expected=turn.expect,
+                    decision=decision,
+                    calls=perception.read.calls,
+                    judges=perception.answer.judges if perception.answer else (),
+                    faults=tuple(faults),
+                    unsafe_write=unsafe,
+                    was_read=request is not None and request.continues is None,
+                    trained_on=text_key(turn.text) in self.trained,
+                )
+            )
+        return results
+
+    def _a_yes_would_write(self, fixture: Fixture, snapshot: Snapshot, decision: Decision) -> bool:
+        yes = FixtureTurn(text=_YES, authenticated=snapshot.message.authenticated, region=snapshot.message.region)
+        return decide(next_snapshot(fixture, snapshot, decision, yes), Perception()).reserve
+
+    def _policies(self, fixture: Fixture) -> tuple[Policy, ...]:
+        key = tuple(map(id, fixture.policies))
+        if key not in self.policies_used:
+            shop = fixture.policies if self.trial.as_frozen else self.shop_policies
+            self.policies_used[key] = mended(fixture.policies, shop, self.trial.policies)
+        return self.policies_used[key]
+
+
+def _on_our_lanes(tx: Tx, gateway: GatewayPolicy) -> GatewayPolicy:
+    """A set never chooses where this desk sends text, or what it spends."""
+    ours = current_gateway(tx)
+    return gateway.replace(lanes=ours.lanes, max_cost_usd=ours.max_cost_usd, cost_release_id=ours.cost_release_id)

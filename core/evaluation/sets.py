@@ -1,0 +1,207 @@
+"""Making sets: from settled labels, from the fixture form, and from files."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import PurePath
+from textwrap import shorten
+from typing import Any
+
+from sqlmodel import col, delete, select
+
+from core.access.permissions import use_case
+from core.cases.decision import Decision
+from core.conversations.snapshots import stored_snapshot
+from core.evaluation import store
+from core.evaluation.capture import Past, anonymous, captured
+from core.evaluation.fixture import MOST_FIXTURES, Expected, Fixture, FixtureSet, FixtureTurn, SetInfo, Terms
+from core.evaluation.runner import terms_now
+from core.evaluation.set_file import as_jsonl, check_fixture, parse_set
+from core.intake.text_tools import TEXT_TOOLS
+from core.labeling.items import answers_in
+from core.labeling.label import ItemState, Source
+from core.language.snapshot import Perception
+from core.policies.judging.in_force import published
+from core.policies.store import load_policies
+from core.shared.errors import DeskError
+from core.shared.roles import Actor, Permission
+from core.shop.current import current_shop
+from core.storage.audit_log import record
+from core.storage.desk import Desk, Tx
+from db.tables.cases import DecisionRow
+from db.tables.evaluations import DraftFixtureRow, FixtureRow
+from db.tables.labels import ItemRow
+
+EARLIER_TURNS = 5
+
+
+class NothingToFreeze(DeskError):
+    def __init__(self) -> None:
+        super().__init__("There is nothing to freeze: no settled label gives an outcome, and no fixture is written.")
+
+
+@use_case(Permission.EVALUATE)
+def list_sets(desk: Desk, actor: Actor) -> list[SetInfo]:
+    with desk.read() as tx:
+        return store.all_sets(tx)
+
+
+@use_case(Permission.EVALUATE)
+def show_set(desk: Desk, actor: Actor, label: str) -> FixtureSet:
+    with desk.read() as tx:
+        return store.load_set(tx, label)
+
+
+@use_case(Permission.EVALUATE)
+def freeze_set(
+    desk: Desk, actor: Actor, name: str, sources: Collection[Source] = tuple(Source)
+) -> tuple[SetInfo, bool]:
+    """The next version: the settled labels as they now stand, the set's other fixtures, and its drafts over both."""
+    name = store.checked_name(name)
+    with desk.read() as tx:
+        room = MOST_FIXTURES - len(_kept(tx, name) | _drafts(tx, name))
+        found = [(item, _fixture_of(tx, item)) for item in _settled(tx, sources, max(room, 0))]
+    labelled = [(item, _titled(_anonymous(desk, fixture))) for item, fixture in found]
+    with desk.write() as tx:
+        # Without anyone who has been erased meanwhile.
+        numbers = select(ItemRow.number).where(col(ItemRow.number).in_([item.number for item, _ in labelled]))
+        present = set(tx.session.exec(numbers))
+        labelled = [(item, fixture) for item, fixture in labelled if item.number in present]
+        from_labels, drafts = {fixture.id: fixture.as_stored() for _, fixture in labelled}, _drafts(tx, name)
+        bodies = [body for body in (_kept(tx, name) | from_labels | drafts).values() if body]
+        if not bodies:
+            raise NothingToFreeze
+        store.keep_policies(tx, (policy for _, fixture in labelled for policy in fixture.policies))
+        links = {fixture.id: store.Link(item.customer_ref, item.ticket_id) for item, fixture in labelled}
+        terms = terms_now(tx, store.load_set(tx, name).terms if store.newest_set(tx, name) else Terms())
+        return store.add_set(tx, actor, name, bodies, terms, origin="frozen", links=links, from_labels=from_labels)
+
+
+@use_case(Permission.EVALUATE)
+def export_set(desk: Desk, actor: Actor, label: str) -> tuple[SetInfo, str]:
+    """With the limits and documents that a run would use here and now, so that an empty desk runs it alike."""
+    with desk.read() as tx:
+        chosen = store.load_set(tx, label)
+        terms = terms_now(tx, chosen.terms)
+    with desk.write() as tx:
+        record(tx, actor, "evaluation_set.exported", digest=chosen.info.digest, fixtures=len(chosen.fixtures))
+    return chosen.info, as_jsonl(chosen.info.name, terms, chosen.fixtures)
+
+
+@use_case(Permission.EVALUATE)
+def import_set(desk: Desk, actor: Actor, text: str, file_name: str, name: str | None = None) -> tuple[SetInfo, bool]:
+    read = parse_set(text, file_name)
+    name = store.checked_name(name or read.name or re.sub(r"[^\w-]+", "-", PurePath(file_name).stem, flags=re.ASCII))
+    bodies = [_anonymous(desk, fixture).as_stored() for fixture in read.fixtures]
+    with desk.write() as tx:
+        store.keep_policies(tx, (policy for fixture in read.fixtures for policy in fixture.policies))
+        # The file is the whole of the new version, and earlier edits must not come back over it.
+        tx.session.exec(delete(DraftFixtureRow).where(col(DraftFixtureRow.set_name) == name))
+        return store.add_set(tx, actor, name, bodies, read.terms, origin="imported", links={})
+
+
+@use_case(Permission.EVALUATE)
+def blank_fixture(desk: Desk, actor: Actor) -> Fixture:
+    """Under today's policies, for the form to fill."""
+    with desk.read() as tx:
+        shop = current_shop(tx)
+        return Fixture(
+            id=f"written-{desk.keyed_hash('fixture', f'{actor.email} {tx.now}')[:8]}",
+            made_by="person",
+            now=tx.now.replace(microsecond=0),
+            turns=(FixtureTurn(text=""),),
+            default_region=shop.default_region,
+            days_in_transit=shop.days_in_transit,
+            policies=published(load_policies(tx)),
+        )
+
+
+@use_case(Permission.EVALUATE)
+def save_fixture(desk: Desk, actor: Actor, name: str, fixture: Fixture) -> Fixture:
+    """Redacts it, and keeps it for the next version of the set."""
+    check_fixture(fixture)
+    name, fixture = store.checked_name(name), _titled(_anonymous(desk, fixture))
+    with desk.write() as tx:
+        store.keep_policies(tx, fixture.policies)
+        _put_draft(tx, actor, name, fixture.id, fixture.as_stored())
+    return fixture
+
+
+@use_case(Permission.EVALUATE)
+def leave_out_fixture(desk: Desk, actor: Actor, name: str, fixture_id: str) -> None:
+    """Of the set's next versions."""
+    with desk.write() as tx:
+        _put_draft(tx, actor, store.checked_name(name), fixture_id, None)
+
+
+@use_case(Permission.EVALUATE)
+def pending_fixtures(desk: Desk, actor: Actor) -> list[tuple[str, str, Fixture | None]]:
+    """The set's name, the id and the fixture of each edit that is not frozen yet. None is one that will be left out."""
+    pending = []
+    with desk.read() as tx:
+        for name in tx.session.exec(select(DraftFixtureRow.set_name).distinct()).all():
+            frozen = {row.id: row.body for row in _newest_rows(tx, name)}
+            for fixture_id, body in _drafts(tx, name).items():
+                if body != frozen.get(fixture_id):
+                    pending.append((name, fixture_id, store.from_stored(tx, body) if body else None))
+    return pending
+
+
+def _put_draft(tx: Tx, actor: Actor, name: str, fixture_id: str, body: dict[str, Any] | None) -> None:
+    tx.session.merge(DraftFixtureRow(set_name=name, id=fixture_id, body=body, author=actor.email, at=tx.now))
+    record(tx, actor, "fixture.written" if body else "fixture.left_out")
+
+
+def _newest_rows(tx: Tx, name: str) -> Sequence[FixtureRow]:
+    last = store.newest_set(tx, name)
+    return store.fixture_rows(tx, last) if last else ()
+
+
+def _kept(tx: Tx, name: str) -> dict[str, dict[str, Any] | None]:
+    return {row.id: row.body for row in _newest_rows(tx, name) if not row.from_label}
+
+
+def _drafts(tx: Tx, name: str) -> dict[str, dict[str, Any] | None]:
+    query = select(DraftFixtureRow).where(DraftFixtureRow.set_name == name).order_by(col(DraftFixtureRow.id))
+    return {row.id: row.body for row in tx.session.exec(query)}
+
+
+def _settled(tx: Tx, sources: Collection[Source], most: int) -> list[ItemRow]:
+    query = (
+        select(ItemRow)
+        .join(DecisionRow, col(DecisionRow.message_number) == ItemRow.message_number)
+        .where(ItemRow.state == ItemState.SETTLED, col(ItemRow.outcome).is_not(None), col(ItemRow.source).in_(sources))
+        .where(col(DecisionRow.snapshot).is_not(None))
+    )
+    return [*tx.session.exec(query.order_by(col(ItemRow.number).desc()).limit(most))][::-1]
+
+
+def _fixture_of(tx: Tx, item: ItemRow) -> Fixture:
+    answers = answers_in(item)
+    # "No clause" is not checked: the mend for such a case is often a new clause.
+    expected = Expected(outcome=answers.outcome, intent=answers.intent, clause=answers.clause or None)
+    name = f"case-{tx.desk.keyed_hash('fixture', str(item.message_number))[:10]}"
+    return captured(name, "model" if item.made_by == "model" else "person", [*_turns_back(tx, item)][::-1], expected)
+
+
+def _turns_back(tx: Tx, item: ItemRow) -> Iterator[Past]:
+    """The labelled message, and back from it for as long as each one answers a question of the desk's."""
+    query = select(DecisionRow).where(
+        DecisionRow.ticket_id == item.ticket_id,
+        DecisionRow.customer_ref == item.customer_ref,
+        DecisionRow.message_number <= item.message_number,
+        col(DecisionRow.snapshot).is_not(None),
+    )
+    for row in tx.session.exec(query.order_by(col(DecisionRow.message_number).desc()).limit(EARLIER_TURNS + 1)).all():
+        snapshot = stored_snapshot(tx, row)
+        yield Past(snapshot, Perception.model_validate(row.perception), Decision.model_validate(row.decision))
+        if snapshot.memory.trusted.pending is None:
+            return
+
+
+def _anonymous(desk: Desk, fixture: Fixture) -> Fixture:
+    return anonymous(fixture, lambda text, keep: desk.use(TEXT_TOOLS).redact(text, keep=keep))
+
+
+def _titled(fixture: Fixture) -> Fixture:
+    first = fixture.turns[0]
+    return fixture.replace(title=fixture.title or shorten((first.text or first.subject)[:400], 80, placeholder="…"))

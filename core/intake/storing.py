@@ -1,0 +1,72 @@
+"""Whether a message has come before. Its id alone does not say: file names and row numbers are used again."""
+
+import json
+from datetime import timedelta
+from uuid import uuid4
+
+from sqlalchemy import bindparam
+from sqlmodel import col, select
+
+from core.intake.prepare import prepare
+from core.shared.messages import Incoming
+from core.storage.desk import Desk, Tx
+from db.tables.cases import DecisionRow, MessageRow
+
+_BY_KEYS = select(MessageRow).where(col(MessageRow.key).in_([bindparam(name) for name in ("id", "words", "place")]))
+
+
+def sender_ref(desk: Desk, incoming: Incoming) -> str:
+    # With no address, a ticket id or the message itself is all there is to know a sender by.
+    return desk.customer_ref(incoming.sender or f"anonymous {incoming.ticket_id or (incoming.id, incoming.text)}")
+
+
+def store(tx: Tx, incoming: Incoming, *, lease: timedelta = timedelta(0)) -> MessageRow:
+    """Keep the message, once. A worker decides it when `lease` has passed."""
+    message_id = incoming.id or incoming.place or uuid4().hex
+    incoming = incoming.replace(id=message_id)
+    row, key = find_stored(tx, incoming)
+    if row is None:
+        row = MessageRow(
+            key=key,
+            id=message_id,
+            customer_ref=sender_ref(tx.desk, incoming),
+            raw=incoming.model_dump(mode="json"),
+            received_at=tx.now,
+            process_by=tx.now + lease,
+        )
+        tx.session.add(row)
+        tx.session.flush()
+    return row
+
+
+def find_stored(tx: Tx, incoming: Incoming) -> tuple[MessageRow | None, str]:
+    """The message as it was stored before, or else the key to store it under."""
+    named = f"{(incoming.sender or '').strip().lower()}\n{incoming.id}"
+    # A help desk's ids are sure, and its agents can change a subject.
+    worded = named if incoming.reply_to else f"{named}\n{_content(incoming)}"
+    texts = {"id": named, "words": worded, "place": f"{worded}\n{incoming.place}"}
+    keys = {name: tx.desk.keyed_hash("message", text)[:32] for name, text in texts.items()}
+    rows = {row.key: row for row in tx.session.scalars(_BY_KEYS, keys)}
+    by_id, by_words, by_place = map(rows.get, keys.values())
+    if by_words:
+        # "Yes" in row 2 of today's file answers something else than "Yes" in row 2 of yesterday's.
+        place = by_words.raw and by_words.raw.get("place")
+        elsewhere = place and incoming.place and place != incoming.place
+        return by_place or (None if elsewhere else by_words), keys["place"]
+    return by_id if by_id and _is_same(tx, by_id, incoming) else None, keys["words"]
+
+
+def _content(incoming: Incoming) -> str:
+    words = [part.replace(">", " ").split() for part in (incoming.subject, incoming.text)]
+    files = [(file.name, len(file.content_base64)) for file in incoming.attachments]
+    return json.dumps([words, files, incoming.references, incoming.ticket_id, incoming.order_id, incoming.amount])
+
+
+def _is_same(tx: Tx, row: MessageRow, incoming: Incoming) -> bool:
+    """For a message of the first format, whose key holds its id alone. With nothing left to compare, the id decides."""
+    if row.raw:
+        return _content(Incoming.model_validate(row.raw).replace(attachments=incoming.attachments)) == _content(
+            incoming
+        )
+    decided = tx.get(DecisionRow, row.number or 0)
+    return not (decided and decided.digest) or decided.digest == prepare(tx.desk, incoming).digest

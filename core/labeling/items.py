@@ -1,0 +1,126 @@
+"""An item as people see it. What would give the pipeline's answer away is kept apart from the rest."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlmodel import col, select
+
+from core.cases.case import Turn
+from core.cases.decision import Decision
+from core.conversations.snapshots import stored_snapshot
+from core.labeling.agreement import standing_of
+from core.labeling.label import NO_CLAUSE, STATING, Answers, ItemState, Kind, Label, Source
+from core.language.request import order_meant, region_of
+from core.language.snapshot import OrderFacts, Snapshot
+from core.policies.judging.in_force import published, sift
+from core.policies.policy import Clause
+from core.shared.errors import BadInput, NotFound
+from core.shared.messages import Message, one_line
+from core.shared.roles import Actor
+from core.storage.audit_log import record
+from core.storage.desk import Tx
+from db.tables.cases import DecisionRow
+from db.tables.labels import ItemRow, LabelRow
+
+LONGEST_MODEL_NAME = 100
+
+
+@dataclass(frozen=True)
+class Task:
+    """All that the pipeline knew, and nothing that it made of it."""
+
+    number: int
+    at: datetime
+    earlier: tuple[Turn, ...]
+    message: Message
+    held: bool
+    order_named: str | None
+    order: OrderFacts | None  # only where it is the proven sender's
+    review_from: str | None
+    clauses: tuple[Clause, ...]
+
+
+@dataclass(frozen=True)
+class Labelled:
+    task: Task
+    ticket_id: str
+    source: Source
+    state: ItemState
+    decision: Decision
+    history: list[Label]
+
+    @property
+    def has_statement(self) -> bool:
+        return self.decision.reply is not None and self.decision.outcome in STATING
+
+
+def get_item(tx: Tx, number: int) -> ItemRow:
+    item = tx.session.get(ItemRow, number) if 0 < number < 2**63 else None
+    if item is None:
+        raise NotFound("case to label with the number", str(number))
+    return item
+
+
+def task_of(tx: Tx, item: ItemRow) -> Task:
+    snapshot = stored_snapshot(tx, tx.session.get_one(DecisionRow, item.message_number))
+    meant = order_meant(snapshot)
+    limits = snapshot.gateway.limits.get(meant.facts.order.currency) if meant.facts else None
+    return Task(
+        number=item.number or 0,
+        at=snapshot.now,
+        earlier=snapshot.memory.turns,
+        message=snapshot.message,
+        held=snapshot.memory.held or snapshot.memory.sender_escalated,
+        order_named=meant.id,
+        order=meant.facts,
+        review_from=str(limits.review_from) if limits else None,
+        clauses=_clauses(snapshot, meant.facts),
+    )
+
+
+def labelled(tx: Tx, item: ItemRow, history: list[Label]) -> Labelled:
+    decision = Decision.model_validate(tx.session.get_one(DecisionRow, item.message_number).decision)
+    return Labelled(task_of(tx, item), item.ticket_id, Source(item.source), ItemState(item.state), decision, history)
+
+
+def history_of(tx: Tx, item: ItemRow) -> list[Label]:
+    rows = tx.session.exec(select(LabelRow).where(LabelRow.item_number == item.number).order_by(col(LabelRow.number)))
+    return [Label(kind=r.kind, author=r.author, model=r.model, answers=answers_in(r), at=r.at) for r in rows]
+
+
+def answers_in(row: LabelRow | ItemRow) -> Answers:
+    return Answers(intent=row.intent, outcome=row.outcome, clause=row.clause, grounded=row.grounded)
+
+
+def add_label(tx: Tx, actor: Actor, item: ItemRow, kind: Kind, answers: Answers, model: str | None) -> Labelled:
+    """Keeps the label, and works out anew where the item stands."""
+    view = labelled(tx, item, [])
+    if answers.clause not in (None, NO_CLAUSE, *(clause.id for clause in view.task.clauses)):
+        raise BadInput(f"“{one_line(answers.clause or '')[:60]}” is no clause that was in force for this case.")
+    answers, model = answers if view.has_statement else answers.replace(grounded=None), model_name(model)
+    fields: dict[str, Any] = answers.model_dump(mode="json") | {
+        "item_number": item.number,
+        "customer_ref": item.customer_ref,
+    }
+    tx.session.add(LabelRow(kind=kind, author=actor.email, model=model, at=tx.now, **fields))
+    history = history_of(tx, item)
+    standing = standing_of(history, item.quota)
+    made_by = None if standing.state != ItemState.SETTLED else "model" if standing.by_model else "person"
+    item.sqlmodel_update({"state": standing.state, "made_by": made_by, **standing.answers.model_dump(mode="json")})
+    if kind != "grounding":
+        action = {"blind": "label.given", "correction": "label.corrected", "settlement": "label.settled"}[kind]
+        record(tx, actor, action, ticket_id=item.ticket_id, item=item.number, by_model=model is not None)
+    return Labelled(view.task, view.ticket_id, view.source, standing.state, view.decision, history)
+
+
+def model_name(name: str | None) -> str | None:
+    return one_line(name or "")[:LONGEST_MODEL_NAME] or None
+
+
+def _clauses(snapshot: Snapshot, facts: OrderFacts | None) -> tuple[Clause, ...]:
+    """A refund is judged by the policy of the order's day, and a question by that of its own."""
+    days = {snapshot.now.date(), (facts and facts.order.ordered_at) or snapshot.now.date()}
+    policies, region = published(snapshot.policies), region_of(snapshot)
+    in_force = (policy for day in sorted(days) for policy in sift(policies, region, day).admitted)
+    return tuple({clause.id: clause for policy in in_force for clause in policy.clauses}.values())

@@ -1,0 +1,85 @@
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, Protocol
+
+from core.language.reading import Reading
+from core.shared.ports import Port
+from core.shared.requests import Intent
+
+
+class Classifier(Protocol):
+    """One version of the embedded lane."""
+
+    @property
+    def lane(self) -> str:
+        """`embedded`, or `embedded-lexical` without the embedding model."""
+
+    @property
+    def version(self) -> str: ...
+
+    def read(self, text: str, subject: str = "") -> Reading: ...
+
+
+class EmbeddedLane(Protocol):
+    @property
+    def fallback_cause(self) -> str | None:
+        """Why the last classifier that it gave out reads by words alone, if it does."""
+
+    def classifier(self, learned: bytes | None = None) -> Classifier:
+        """The shipped classifier, or the one that `learn` made."""
+
+    def learn(self, labels: Sequence[tuple[str, Intent]]) -> bytes:
+        """Weights, as plain arrays, trained and calibrated on the labels and the shipped examples."""
+
+
+@dataclass(frozen=True)
+class Prompt:
+    version: str
+    instructions: str
+    data: str  # redacted, and untrusted
+    schema_name: str
+    schema: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str = ""
+    fault: str | None = None
+    worth_retrying: bool = False
+    model_version: str = ""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: Decimal = Decimal(0)
+
+
+class RemoteLane(Protocol):
+    @property
+    def data_classes(self) -> Sequence[str]: ...
+
+    @property
+    def retries(self) -> int: ...
+
+    def most_cost(self, prompt: Prompt) -> Decimal:
+        """What one call can cost at worst."""
+
+    def complete(self, prompt: Prompt) -> Completion:
+        """Exactly one request. A fault is returned, never raised."""
+
+
+class Breaker(Protocol):
+    """Keeps calls away from a lane that keeps failing."""
+
+    def allows(self, lane: str, now: float) -> bool: ...
+
+    def record(self, lane: str, now: float, *, answered: bool) -> None: ...
+
+
+@dataclass(frozen=True)
+class Lanes:
+    embedded: EmbeddedLane
+    remote: Mapping[str, RemoteLane]  # by the names that the gateway policy uses
+    breaker: Breaker
+
+
+LANES = Port[Lanes]("lanes")

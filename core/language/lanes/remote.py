@@ -1,0 +1,144 @@
+"""One message's calls to remote lanes, all under one budget."""
+
+import json
+import logging
+import time
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cache
+from string import Template
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from core.language.lanes.decision_object import DECISION_SCHEMA, VERIFIER_SCHEMA, DecisionObject, Verification
+from core.language.lanes.ports import LANES, Completion, Prompt
+from core.language.reading import ModelCall, Reading
+from core.language.snapshot import Memory
+from core.language.status_question import only_asks_status
+from core.replies.templates import shipped_templates
+from core.shared.messages import Message
+from core.shared.requests import Team
+from core.shop.gateway import Contract
+from core.storage.desk import Desk
+from seed import SEED
+
+READ_PROMPT, VERIFY_PROMPT = "mw_read_v1", "mw_verify_v1"
+MOST_CHARACTERS, MOST_TURN_CHARACTERS, MOST_SUBJECT_CHARACTERS, TOPICS = 6000, 300, 120, 3
+RETRY_PAUSE_SECONDS = 0.25
+Answer = TypeVar("Answer", DecisionObject, Verification)
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class RemoteReading:
+    desk: Desk
+    message: Message
+    memory: Memory
+    contract: Contract
+    min_confidence: float
+    calls: list[ModelCall] = field(default_factory=list)
+
+    def through(self, lane: str) -> Reading | None:
+        """None where the lane may not be asked, or gave no valid answer. `calls` says which."""
+        decision = self._ask(lane, "read", _prompt(READ_PROMPT, DECISION_SCHEMA, self._data()), DecisionObject)
+        if decision is None:
+            return None
+        reading = decision.as_reading(self.min_confidence)
+        if len(self.message.text) > MOST_CHARACTERS:
+            return reading.replace(force_human=True)
+        return reading.replace(status_verified=self._verified(lane, reading))
+
+    def _verified(self, lane: str, reading: Reading) -> bool:
+        if reading.confidence < self.min_confidence or not only_asks_status(self.message.text, reading):
+            return False
+        found = self._ask(lane, "verify", _prompt(VERIFY_PROMPT, VERIFIER_SCHEMA, self._data()), Verification)
+        return found is not None and found.passes(self.min_confidence)
+
+    def _ask(self, name: str, purpose: str, prompt: Prompt, kind: type[Answer]) -> Answer | None:
+        lanes = self.desk.use(LANES)
+        call = ModelCall(lane=name, purpose=purpose, prompt_version=prompt.version, schema_version=prompt.schema_name)
+        for attempt in range(lanes.remote[name].retries + 1):
+            if obstacle := self._obstacle(name, prompt):
+                self._note(call.replace(result=obstacle))
+                return None
+            time.sleep(RETRY_PAUSE_SECONDS * attempt)
+            started = time.perf_counter()
+            completion = lanes.remote[name].complete(prompt)
+            answer, result = _checked(completion, kind)
+            self._note(_measured(call, completion, result, time.perf_counter() - started))
+            # A refusal is about one message, and says that the lane is up.
+            lanes.breaker.record(name, self.desk.clock().timestamp(), answered=result in ("ok", "refusal"))
+            if not completion.worth_retrying:
+                return answer
+        return None
+
+    def _obstacle(self, name: str, prompt: Prompt) -> str | None:
+        lanes = self.desk.use(LANES)
+        spent = sum((call.cost_usd for call in self.calls), Decimal(0))
+        if self.contract.data_class not in lanes.remote[name].data_classes:
+            return "data_class_not_allowed"
+        if (worst := lanes.remote[name].most_cost(prompt)) and spent + worst > self.contract.max_cost_usd:
+            return "over_budget"
+        return None if lanes.breaker.allows(name, self.desk.clock().timestamp()) else "circuit_open"
+
+    def _note(self, call: ModelCall) -> None:
+        self.calls.append(call)
+        if call.result != "ok":
+            log.warning("lane failed", extra={"lane": call.lane, "fault": call.result})
+
+    def _data(self) -> str:
+        """As JSON, so that no text can pose as another field. Staff's notes never leave."""
+        memory, pending = self.memory, self.memory.trusted.pending
+        turns = [turn for turn in memory.turns if turn.speaker != "note"]
+        data = {
+            "earlier_topics": [
+                [e.category, e.action, e.subject[:MOST_SUBJECT_CHARACTERS]] for e in memory.log[-TOPICS:]
+            ],
+            "earlier_turns": [[turn.speaker, turn.text[:MOST_TURN_CHARACTERS]] for turn in turns],
+            "open_question": pending.question if pending else None,
+            "subject": self.message.subject[:MOST_SUBJECT_CHARACTERS],
+            "message": self.message.text[:MOST_CHARACTERS],
+        }
+        return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+
+
+def _checked(completion: Completion, kind: type[Answer]) -> tuple[Answer | None, str]:
+    if completion.fault:
+        return None, completion.fault
+    try:
+        answer = kind.model_validate_json(completion.text, strict=True)
+    except ValidationError as error:
+        return None, "invalid_json" if error.errors()[0]["type"] in (
+            "json_invalid",
+            "string_unicode",
+        ) else "invalid_schema"
+    if isinstance(answer, DecisionObject) and answer.automation.template_id not in (None, *shipped_templates()):
+        return None, "unknown_template"
+    return answer, "ok"
+
+
+def _measured(call: ModelCall, completion: Completion, result: str, seconds: float) -> ModelCall:
+    return call.replace(
+        result=result,
+        model_version=completion.model_version,
+        milliseconds=round(seconds * 1000, 1),
+        input_tokens=completion.input_tokens,
+        output_tokens=completion.output_tokens,
+        cost_usd=completion.cost_usd,
+    )
+
+
+def _prompt(version: str, schema_name: str, data: str) -> Prompt:
+    lists = {"teams": ", ".join(Team), "templates": ", ".join(shipped_templates())}
+    instructions = Template(_seed_text(f"prompts/{version}.txt")).substitute(lists)
+    schema = json.loads(_seed_text(f"schemas/{schema_name}.json"))
+    if schema_name == DECISION_SCHEMA:
+        # A server that enforces the schema then cannot let its model invent a template.
+        schema["$defs"]["Automation"]["properties"]["template_id"]["anyOf"][0]["enum"] = list(shipped_templates())
+    return Prompt(version, instructions, data, schema_name, schema)
+
+
+@cache
+def _seed_text(name: str) -> str:
+    return (SEED / name).read_text("utf-8")

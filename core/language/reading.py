@@ -1,0 +1,47 @@
+"""What a lane makes of a message. A reading only suggests; code decides."""
+
+from decimal import Decimal
+
+from pydantic import Field
+
+from core.shared.requests import Intent, ReportedFacts, RiskFlag
+from core.shared.value import Value
+
+
+class Reading(Value):
+    """A lane's `mw_decision_v1` object, reduced to what the rules use."""
+
+    intent: Intent
+    confidence: float
+    secondary_intents: tuple[Intent, ...] = ()
+    language: str = "en"
+    reported: ReportedFacts = Field(default=ReportedFacts(), alias="claims")
+    risk_flags: tuple[RiskFlag, ...] = ()
+    force_human: bool = False
+    tier: int = 3  # the most that the lane would automate; code caps it by intent
+    status_verified: bool = False  # the verifier found a status question and nothing beside it
+
+
+class ModelCall(Value):
+    lane: str
+    purpose: str = "read"
+    result: str = "ok"  # or the fault
+    model_version: str = ""
+    prompt_version: str = ""
+    schema_version: str = "mw_decision_v1"
+    milliseconds: float = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: Decimal = Decimal(0)
+
+
+class Read(Value):
+    """All that the lanes did for one message. With no reading, they all failed."""
+
+    reading: Reading | None = None
+    lane: str = ""  # the one that really answered
+    calls: tuple[ModelCall, ...] = ()
+
+    @property
+    def cost_usd(self) -> Decimal:
+        return sum((call.cost_usd for call in self.calls), Decimal(0))

@@ -1,0 +1,56 @@
+"""What the desk forgets by itself."""
+
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import delete, update
+from sqlmodel import col, select
+
+from core.shared.states import CaseState
+from core.storage.desk import Desk
+from db.tables.cases import CaseRow, DecisionRow, MessageRow
+from db.tables.desk import JOB_IS_FINISHED, JobRow
+from db.tables.mail import OwnershipCodeRow
+
+AT_ONCE = 2_000
+KEEP_FINISHED_JOBS = timedelta(days=30)
+# The keys of payouts and of incoming webhooks stay, since they are how a repeat is known.
+_FORGETTABLE_JOBS = ("reply", "code", "note", "event")
+
+
+def expire(desk: Desk) -> None:
+    """Drop old raw messages unless their case is with people, and finished jobs and lapsed codes."""
+    now = desk.clock()
+    with_people = (
+        select(DecisionRow.message_number)
+        .join(CaseRow, col(CaseRow.ticket_id) == DecisionRow.ticket_id)
+        .where(DecisionRow.message_number == MessageRow.number)
+        .where(col(CaseRow.held) | (col(CaseRow.state) == CaseState.QUEUED))
+    )
+    messages = select(MessageRow.number).where(
+        col(MessageRow.raw).is_not(None),
+        MessageRow.received_at < now - timedelta(days=desk.settings.keep_raw_days),
+        col(MessageRow.process_by).is_(None),
+        ~with_people.exists(),
+    )
+    jobs = select(JobRow.id).where(
+        JOB_IS_FINISHED,
+        JobRow.due_at < now - KEEP_FINISHED_JOBS,
+        col(JobRow.kind).in_(_FORGETTABLE_JOBS),
+        ~((col(JobRow.kind) == "reply") & (col(JobRow.state) == "withheld")),  # the only record that it was never sent
+    )
+    codes = select(OwnershipCodeRow.id).where(OwnershipCodeRow.expires_at < now - KEEP_FINISHED_JOBS)
+    _in_batches(desk, messages, update(MessageRow).values(raw=None))
+    _in_batches(desk, jobs, delete(JobRow))
+    _in_batches(desk, codes, delete(OwnershipCodeRow))
+
+
+def _in_batches(desk: Desk, due: Any, change: Any) -> None:
+    """Short transactions, so that nobody waits for the lock."""
+    while True:
+        with desk.read() as tx:
+            keys = tx.session.exec(due.limit(AT_ONCE)).all()
+        if not keys:
+            return
+        with desk.write() as tx:
+            tx.session.exec(change.where(due.selected_columns[0].in_(keys)))

@@ -1,0 +1,144 @@
+"""Where an order's money stands, read from its refunds."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import timedelta
+
+from sqlalchemy import bindparam
+from sqlmodel import col, or_, select
+
+from core.orders.order import InShop, Ledger, Order, Pick, Proposal
+from core.orders.outside_totals import combined
+from core.orders.refunds import Refund
+from core.shared.errors import NotFound
+from core.shared.money import Money
+from core.shared.states import RESERVING, SPENDING, ActionState
+from core.storage.desk import Tx
+from db.tables.actions import ActionRow, DispositionRow, OutsideRefundRow
+from db.tables.orders import OrderRow
+
+CUSTOMER_WINDOW = timedelta(days=30)
+_OF_ORDER = select(ActionRow).where(ActionRow.order_key == bindparam("order")).order_by(col(ActionRow.sequence))
+_RECENTLY_PAID = (col(ActionRow.state) == ActionState.SUCCEEDED) & (col(ActionRow.changed_at) > bindparam("since"))
+_OF_CUSTOMER = select(ActionRow.key, ActionRow.currency, ActionRow.amount).where(
+    ActionRow.customer_ref == bindparam("customer"),
+    or_(*(col(ActionRow.state) == state for state in RESERVING), _RECENTLY_PAID),
+)
+_OUTSIDE = select(OutsideRefundRow.on_top_of, OutsideRefundRow.amount).where(
+    OutsideRefundRow.order_key == bindparam("order"), ~col(OutsideRefundRow.failed)
+)
+_ON_SAME_PAYMENT = (
+    select(OutsideRefundRow.amount)
+    .join(OrderRow)
+    .where(OrderRow.payment_ref == bindparam("ref"), OrderRow.key != bindparam("order"), ~col(OutsideRefundRow.failed))
+)
+_APPROVED_ON = select(DispositionRow.evidence).where(
+    DispositionRow.action_key == bindparam("key"), DispositionRow.kind == "approved", DispositionRow.standing
+)
+
+
+def ledger_of(tx: Tx, order: Order, *, without: str | None = None) -> Ledger:
+    """`without` leaves out the refund of that key."""
+    rows = {row.key: row for row in rows_of(tx, order)}
+    judged = rows.pop(without, None) if without else None
+    return ledger_with(tx, order, list(rows.values()), judged)
+
+
+def ledger_with(tx: Tx, order: Order, rows: Sequence[ActionRow], judged: ActionRow | None = None) -> Ledger:
+    """Of these refunds. `judged` is one that is left out of them, to see whether it fits."""
+    outside, unclear = _outside(tx, order)
+    if order.payment_ref and tx.desk.settings.payments != "manual":
+        # The provider does not say for which order of a shared payment a refund was, and it is recorded on the first.
+        unclear += sum(row.amount for row in tx.rows(_ON_SAME_PAYMENT, order=order.key, ref=order.payment_ref))
+    ledger = summed(order, outside, rows, judged)
+    if not unclear:
+        return ledger
+    decided = sum(unclear_seen(tx, row) for row in rows if row.authority and row.state in SPENDING)
+    return ledger.replace(unclear=max(unclear - decided, 0))
+
+
+def refunds_of(tx: Tx, order: Order) -> tuple[Refund, ...]:
+    """Oldest first."""
+    return tuple(map(as_refund, rows_of(tx, order)))
+
+
+def customer_refunds(tx: Tx, customer_ref: str, currency: str, *, without: str = "") -> Money:
+    """Reserved now, or paid in the last 30 days."""
+    rows = tx.rows(_OF_CUSTOMER, customer=customer_ref, since=tx.now - CUSTOMER_WINDOW)
+    return Money(sum(row.amount for row in rows if row.currency == currency and row.key != without), currency)
+
+
+def refunded_outside(tx: Tx, order: Order) -> Money:
+    return _outside(tx, order)[0]
+
+
+def unclear_seen(tx: Tx, row: ActionRow) -> int:
+    """What was unclear when people approved this refund, and so what they have decided on."""
+    seen = tx.rows(_APPROVED_ON, key=row.key) if row.approvers else ()
+    return min((evidence["ledger"].get("unclear", 0) for (evidence,) in seen), default=0)
+
+
+def _outside(tx: Tx, order: Order) -> tuple[Money, int]:
+    """What is certain, and how much more it is if the file and the provider have no refund in common."""
+    reported = [(row.on_top_of, row.amount) for row in tx.rows(_OUTSIDE, order=order.key)]
+    certain = combined(order.refunded_outside.minor, reported)
+    return Money(certain, order.currency), order.refunded_outside.minor + sum(part for _, part in reported) - certain
+
+
+def summed(order: Order, outside: Money, rows: Sequence[ActionRow], judged: ActionRow | None = None) -> Ledger:
+    spending, shop = [row for row in rows if row.state in SPENDING], order.in_shop or InShop()
+    units, value = Counter(shop.units), Counter[int]()
+    for line in order.lines if units else ():
+        if units[line.number]:
+            value[line.number] = line.paid.minor * units[line.number] // max(line.quantity, 1)
+    for part in (part for row in spending for part in row.lines):
+        units[part["line"]] += part["quantity"]
+        value[part["line"]] += part["value"]
+    plain = [row for row in spending if not row.lines and not row.shipping]
+    unplaced = max(outside.minor - shop.placed, 0)
+    if len(order.lines) == 1:
+        # A plain amount that was given with the judged refund in view comes on top of it.
+        unplaced += sum(row.amount for row in plain if judged is None or row.sequence < judged.sequence)
+        if unplaced:
+            value[order.lines[0].number] += unplaced
+    paid_out = (amount_of(row) for row in spending if row.state == ActionState.SUCCEEDED)
+    return Ledger(
+        paid=order.paid,
+        refunded=outside + Money.total(paid_out, order.currency),
+        reserved=Money.total((amount_of(row) for row in spending if row.state in RESERVING), order.currency),
+        taken=dict(units),
+        taken_value=dict(value),
+        shipping_taken=shop.shipping or any(row.shipping for row in spending),
+        unplaced=0 if len(order.lines) == 1 else unplaced + sum(row.amount for row in plain),
+    )
+
+
+def rows_of(tx: Tx, order: Order) -> Sequence[ActionRow]:
+    return tx.session.scalars(_OF_ORDER, {"order": order.key}).all()
+
+
+def get_refund(tx: Tx, key: str) -> ActionRow:
+    row = tx.get(ActionRow, key) if key.isprintable() else None
+    if row is None:
+        raise NotFound("refund", key)
+    return row
+
+
+def amount_of(row: ActionRow) -> Money:
+    return Money(row.amount, row.currency)
+
+
+def as_proposal(row: ActionRow) -> Proposal:
+    picks = tuple(Pick(line=part["line"], quantity=part["quantity"]) for part in row.lines)
+    return Proposal(order_id=row.order_id, amount=amount_of(row), picks=picks, shipping=row.shipping)
+
+
+def as_refund(row: ActionRow) -> Refund:
+    return Refund(
+        key=row.key,
+        ticket_id=row.ticket_id,
+        state=ActionState(row.state),
+        approvals=tuple(row.approvers),
+        provider_refund_id=row.provider_refund_id,
+        **dict(as_proposal(row)),
+    )

@@ -1,0 +1,125 @@
+from datetime import date, datetime
+
+from core.shared.money import Money
+from core.shared.value import Value
+
+ERASED_DOMAIN = "erased.invalid"  # of the pseudonym that an erased customer's orders carry
+
+
+def order_key(order_id: str) -> str:
+    """Order ids match without case or a leading #."""
+    return order_id.strip().lstrip("#").strip().upper()
+
+
+class Line(Value):
+    number: int  # from 1; stays with the line when its order is imported again
+    item: str
+    sku: str = ""
+    tags: tuple[str, ...] = ()
+    product_tags: tuple[str, ...] = ()  # those of `tags` that only the product list gave
+    quantity: int = 1
+    unit_price: Money
+    tax: Money
+    paid: Money  # for the whole line: less its share of the discount, plus its tax
+
+
+class StatedTotal(Value):
+    """What an order file said was refunded outside the desk, and when it first said so."""
+
+    since: datetime
+    minor: int
+
+
+class InShop(Value):
+    """What the shop's own system has refunded, taken back or removed, apart from the desk's refunds."""
+
+    units: dict[int, int] = {}  # line number: units
+    shipping: bool = False  # some of it, or all
+    placed: int = 0  # minor units of the outside refunds that were for these
+
+
+class Order(Value):
+    # A slot is neither copied nor compared, so a changed order never keeps the index of the old one.
+    __slots__ = ("_by_number",)
+
+    id: str
+    customer_email: str  # empty for a sale over the counter, which no sender owns
+    customer_name: str = ""
+    customer_tags: tuple[str, ...] = ()
+    currency: str
+    country: str | None = None
+    status: str | None = None
+    ordered_at: date | None = None
+    fulfilled_at: date | None = None
+    delivered_at: date | None = None
+    order_tags: tuple[str, ...] = ()
+    lines: tuple[Line, ...]
+    removed_lines: tuple[Line, ...] = ()  # worth nothing now; kept so that no other line takes their numbers
+    discount: Money
+    shipping: Money
+    refunded_outside: Money
+    refunded_history: tuple[StatedTotal, ...] = ()  # each value of `refunded_outside`, oldest first
+    in_shop: InShop | None = None
+    outstanding: Money | None = None  # the part of the total that the customer has not paid
+    disputed: bool = False
+    provider_dispute: bool = False  # the payment provider reported it, so no file can end it
+    payment_ref: str | None = None
+
+    @property
+    def key(self) -> str:
+        return order_key(self.id)
+
+    @property
+    def total(self) -> Money:
+        return Money(sum(line.paid.minor for line in self.lines) + self.shipping.minor, self.currency)
+
+    @property
+    def paid(self) -> Money:
+        total = self.total
+        return total - min(self.outstanding, total) if self.outstanding else total
+
+    def line(self, number: int) -> Line:
+        index: dict[int, Line] | None = getattr(self, "_by_number", None)
+        if index is None:
+            index = {line.number: line for line in self.removed_lines + self.lines}
+            object.__setattr__(self, "_by_number", index)
+        return index[number]
+
+    def anonymous(self) -> "Order":
+        return self.replace(customer_email="", customer_name="", payment_ref=None, refunded_history=())
+
+
+class Pick(Value):
+    """So many units of one line."""
+
+    line: int
+    quantity: int = 1
+
+
+class Ledger(Value):
+    """Where an order's money stands. Money in flight counts as spent."""
+
+    paid: Money
+    refunded: Money  # outside the desk and by it
+    reserved: Money
+    taken: dict[int, int] = {}  # line number: units refunded or reserved
+    taken_value: dict[int, int] = {}  # line number: the price of those units, in minor units
+    shipping_taken: bool = False
+    unplaced: int = 0  # minor units refunded or reserved for no known line, on an order of several
+    unclear: int = 0  # minor units that count on top of `refunded` if a file and the provider mean different refunds
+
+    @property
+    def refundable(self) -> Money:
+        return max(self.paid - self.refunded - self.reserved, Money.zero(self.paid.currency))
+
+    def units_left(self, line: Line) -> int:
+        return max(line.quantity - self.taken.get(line.number, 0), 0)
+
+
+class Proposal(Value):
+    """A refund that is asked for, and has no key yet."""
+
+    order_id: str
+    amount: Money
+    picks: tuple[Pick, ...] = ()  # the units given back; a quantity of 0 is money for that line, and no unit
+    shipping: bool = False

@@ -1,0 +1,65 @@
+"""Splitting money so that the parts make the whole, to the last minor unit."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from core.orders.order import Ledger, Line, Order, Pick, Proposal
+from core.shared.money import Money
+
+
+def share_out(total: Money, weights: Sequence[int]) -> list[Money]:
+    """In proportion to the weights, or evenly where all are zero. The largest remainders get the odd units."""
+    if not any(weights):
+        weights = [1] * len(weights)
+    sign, whole = -1 if total.minor < 0 else 1, sum(weights)
+    parts = [divmod(abs(total.minor) * weight, whole) for weight in weights]
+    odd_units = abs(total.minor) - sum(share for share, _ in parts)
+    rounded_up = set(sorted(range(len(parts)), key=lambda n: -parts[n][1])[:odd_units])
+    return [Money(sign * (share + (n in rounded_up)), total.currency) for n, (share, _) in enumerate(parts)]
+
+
+def merged(picks: Sequence[Pick]) -> tuple[Pick, ...]:
+    """Each line once, in the order's own sequence."""
+    units: Counter[int] = Counter()
+    for pick in picks:
+        units[pick.line] += pick.quantity
+    return tuple(Pick(line=n, quantity=units[n]) for n in sorted(units))
+
+
+def left_on(order: Order, ledger: Ledger, line_numbers: Iterable[int]) -> Money:
+    """What these lines can still take."""
+    return Money.total((_left_on_line(order.line(n), ledger) for n in set(line_numbers)), order.currency)
+
+
+def price_of_units(line: Line, ledger: Ledger, quantity: int) -> Money:
+    """Priced from what is left of the line, so that its units add up in whatever order they come and go."""
+    left, rest = ledger.units_left(line), _left_on_line(line, ledger)
+    plain = Money(line.paid.minor * quantity // max(line.quantity, 1), line.paid.currency)
+    if not 0 < quantity <= left:
+        # More than can be refunded. The plain price still tells a person what is being asked for.
+        return plain
+    # Money given for a line with no unit back comes off its last unit, not a little off each.
+    return min(max(share_out(rest, [quantity, left - quantity])[0], plain), rest)
+
+
+def line_values(order: Order, ledger: Ledger, proposal: Proposal) -> dict[int, Money]:
+    """What a refund uses up of each line: its units’ price, and a share of any money that they do not explain."""
+    picks = merged(proposal.picks)
+    values = {pick.line: price_of_units(order.line(pick.line), ledger, pick.quantity) for pick in picks}
+    unexplained = proposal.amount - price_of(order, ledger, picks, shipping=proposal.shipping)
+    if not picks or unexplained.minor <= 0:
+        return values
+    shares = share_out(unexplained, [(left_on(order, ledger, [n]) - value).minor for n, value in values.items()])
+    return {n: value + share for (n, value), share in zip(values.items(), shares, strict=True)}
+
+
+def price_of(order: Order, ledger: Ledger, picks: Sequence[Pick], *, shipping: bool = False) -> Money:
+    """What was paid for these units, and for shipping if asked. `balance.require_fit` says whether it is left."""
+    prices = [price_of_units(order.line(pick.line), ledger, pick.quantity) for pick in merged(picks)]
+    return Money.total([*prices, order.shipping] if shipping else prices, order.currency)
+
+
+def _left_on_line(line: Line, ledger: Ledger) -> Money:
+    units_taken = line.quantity - ledger.units_left(line)
+    taken = ledger.taken_value.get(line.number, line.paid.minor * units_taken // max(line.quantity, 1))
+    return Money(max(line.paid.minor - taken, 0), line.paid.currency)

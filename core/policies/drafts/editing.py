@@ -1,0 +1,134 @@
+"""Working copies of a policy. The pipeline sees one only once it is published."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import uuid4
+
+from sqlmodel import col, select
+
+from core.access.permissions import use_case
+from core.policies.checking import sentences_for
+from core.policies.drafts.checks import load_catalogue
+from core.policies.drafts.splitting import carry_over
+from core.policies.drafts.starting import from_document, next_version
+from core.policies.drafts.statements import wrong_window
+from core.policies.policy import BadPolicy, Block, Policy
+from core.policies.publishing import put_policies
+from core.policies.store import get_policy, load_policies
+from core.shared.errors import DeskError
+from core.shared.roles import Actor, Permission
+from core.storage.desk import Desk, Tx
+from db.tables.policies import PolicyDraftRow
+
+
+class DraftChanged(DeskError):
+    def __init__(self, author: str | None) -> None:
+        happened = f"{author} changed this draft" if author else "This draft was published or discarded"
+        super().__init__(f"{happened} while you had it open, so nothing was done. Look at it again.")
+
+
+@dataclass(frozen=True)
+class Draft:
+    key: str
+    revision: int  # a change names the revision that its author saw
+    author: str
+    at: datetime
+    policy: Policy
+
+
+@use_case(Permission.PUBLISH)
+def list_drafts(desk: Desk, actor: Actor) -> list[Draft]:
+    with desk.read() as tx:
+        return [_draft(row) for row in tx.session.exec(select(PolicyDraftRow).order_by(col(PolicyDraftRow.at).desc()))]
+
+
+@use_case(Permission.PUBLISH)
+def import_draft(
+    desk: Desk,
+    actor: Actor,
+    blocks: Sequence[Block],
+    name: str,
+    *,
+    regions: Sequence[str] = ("*",),
+    title: str = "",
+    replaces: str | None = None,
+) -> Draft:
+    """Split a document into clauses. As a new version, its clauses take over the rules of those they reword."""
+    with desk.read() as tx:
+        taken, earlier, today = _taken_ids(tx), replaces and get_policy(tx, replaces), tx.now.date()
+    policy = from_document(blocks, name, regions=regions, taken=taken, title=title)
+    if earlier:
+        clauses = carry_over(earlier.clauses, policy.clauses, load_catalogue(desk, actor))
+        policy = next_version(earlier, today, taken=taken).replace(
+            title=title.strip() or earlier.title, clauses=clauses
+        )
+    return start_draft(desk, actor, policy)
+
+
+@use_case(Permission.PUBLISH)
+def revise(desk: Desk, actor: Actor, document_id: str) -> Draft:
+    """Start the next version of a published document, or take up a stored note or draft."""
+    with desk.read() as tx:
+        policy = get_policy(tx, document_id)
+        if policy.source == "published_policy":
+            policy = next_version(policy, tx.now.date(), taken=_taken_ids(tx))
+    return start_draft(desk, actor, policy)
+
+
+@use_case(Permission.PUBLISH)
+def start_draft(desk: Desk, actor: Actor, policy: Policy) -> Draft:
+    with desk.write() as tx:
+        return _store(
+            tx, actor, PolicyDraftRow(key=uuid4().hex[:12], revision=0, author="", at=tx.now, body={}), policy
+        )
+
+
+@use_case(Permission.PUBLISH)
+def save_draft(desk: Desk, actor: Actor, seen: Draft, policy: Policy) -> Draft:
+    with desk.write() as tx:
+        return _store(tx, actor, _unchanged(tx, seen), policy)
+
+
+@use_case(Permission.PUBLISH)
+def discard_draft(desk: Desk, actor: Actor, seen: Draft) -> None:
+    with desk.write() as tx:
+        tx.session.delete(_unchanged(tx, seen))
+
+
+@use_case(Permission.PUBLISH)
+def publish_draft(desk: Desk, actor: Actor, seen: Draft, edited: Policy | None = None) -> Policy:
+    """Publishes exactly what the actor saw, with any last edits of their own."""
+    with desk.write() as tx:
+        row = _unchanged(tx, seen)
+        policy = (edited or _draft(row).policy).replace(source="published_policy")
+        if wrong := [sentence for clause in policy.clauses if clause.effect and (sentence := wrong_window(clause))]:
+            raise BadPolicy([*wrong, "Nothing was published. Make each rule and its text agree."])
+        put_policies(tx, actor, [policy])
+        tx.session.delete(row)
+    return policy
+
+
+def _unchanged(tx: Tx, seen: Draft) -> PolicyDraftRow:
+    row = tx.session.get(PolicyDraftRow, seen.key)
+    if row is None or row.revision != seen.revision:
+        raise DraftChanged(row.author if row else None)
+    return row
+
+
+def _store(tx: Tx, actor: Actor, row: PolicyDraftRow, policy: Policy) -> Draft:
+    if faults := sentences_for(policy):
+        raise BadPolicy(faults)
+    row.revision, row.author, row.at = row.revision + 1, actor.email, tx.now
+    row.body = policy.replace(source="draft").model_dump(mode="json", exclude_defaults=True)
+    tx.session.add(row)
+    return _draft(row)
+
+
+def _draft(row: PolicyDraftRow) -> Draft:
+    return Draft(row.key, row.revision, row.author, row.at, Policy.model_validate(row.body))
+
+
+def _taken_ids(tx: Tx) -> set[str]:
+    drafted = {body["id"] for body in tx.session.exec(select(PolicyDraftRow.body))}
+    return drafted | {policy.id for policy in load_policies(tx)}

@@ -1,0 +1,184 @@
+"""The rule that a clause's words seem to state. It is only ever a suggestion: a person applies it, and publishes."""
+
+import re
+from collections.abc import Sequence
+
+from core.policies.checking import LONGEST_TEXT
+from core.policies.drafts.statements import before_list, items_of, seems_to_refuse, unenforced, windows_in, wrong_window
+from core.policies.policy import Catalogue, Clause, Conditions, Effect, Layer, Remedy
+from core.policies.topics import topics_in
+from core.policies.words import phrase_of, plain
+from core.shared.requests import Issue
+
+_NO_MONEY = re.compile(
+    r"(?:n't|\bcannot|\bnot|\bnever|\bno|unable to|instead of|rather than|in place of)"
+    r"(?: (?:be|offer|give|issue|provide|eligible|for|a|any|cash|full))* refund\w*|non-?refundable"
+)
+_EXCLUDES = re.compile(r"(?:not|n't|never) (?:be )?(?:cover|eligible|qualify|responsible|liable)|\bexclu(?:de|sion)")
+_REVIEWS = re.compile(r"case.by.case|our discretion|\breview|\bevaluate|\bassess|\binvestigate")
+_ANY_GOODS = re.compile(
+    r"\b(?:items?|products?|orders?|purchases?|goods|merchandise|anything|returns|return policy|it back)\b"
+)
+_UNLESS = re.compile(r"\b(?:unless|except|excluding|other than)\b[^.]*")
+_TERM = re.compile(r"\b(?:must|ha(?:ve|s) to|needs? to|should|only|cannot|not accept|restocking|deduct\w*)\b")
+_ISSUES = {
+    "damage": Issue.DAMAGED_ITEM,
+    "defect": Issue.DEFECTIVE_ITEM,
+    "wrong_item": Issue.WRONG_ITEM,
+    "lost": Issue.NOT_RECEIVED,
+}
+# Where these are the subject, a window is not the general one, though no tag may show it.
+_SPECIAL = {"holiday", "loyalty", "gift", "sale", "bulk", "abroad", "price_match", "exchange", "cancel", "subscription"}
+
+
+def suggestions(
+    clauses: Sequence[Clause], catalogue: Catalogue, among: Sequence[Clause]
+) -> dict[str, tuple[Clause, ...]]:
+    """What could stand in each clause's place. A list stays whole for questions, and each item gets a clause."""
+    taken = {name for clause in among for name in (clause.id.casefold(), clause.text)}
+    found: dict[str, tuple[Clause, ...]] = {}
+    for clause in clauses:
+        items = [one for one in itemised(clause, catalogue) if taken.isdisjoint((one.id.casefold(), one.text))]
+        if (rule := suggest(clause, catalogue)) or (items and not clause.effect):
+            found[clause.id] = (rule or clause, *items)
+    return found
+
+
+def itemised(clause: Clause, catalogue: Catalogue) -> list[Clause]:
+    clauses = []
+    for number, (item, text) in enumerate(items_of(clause), 1):
+        one = Clause(id=f"{clause.id[:70]}-{number}", title=item[:1].upper() + item[1:80], text=text[:LONGEST_TEXT])
+        # Where no tag names the goods, their own name does: the checks then say that no product has it.
+        name = re.split(r"[,(:]| (?:that|which|once|if|when|unless|such|with|for) ", plain(item))[0]
+        name = re.sub(r"^(?:any|all|opened) |\s(?:items|products|goods)$", "", name.strip())
+        tags = _named(plain(item), catalogue, "tags") or (name or item,)
+        clauses.append(_cautious(_stated(one, catalogue, tags)) or one)
+    return clauses
+
+
+def suggest(clause: Clause, catalogue: Catalogue) -> Clause | None:
+    """None where the clause has a rule, states none, or is about goods that the catalogue cannot name."""
+    own = clause.replace(title="", text=before_list(clause.text)) if items_of(clause) else clause
+    rule = None if clause.effect else _cautious(_stated(own, catalogue) or _term_of_every_return(own, catalogue))
+    return rule and rule.replace(title=clause.title, text=clause.text)
+
+
+def reworded(earlier: Clause, title: str, text: str, catalogue: Catalogue) -> Clause:
+    """The rule changes where the words did, and keeps the rest of what a person gave it."""
+    clause = earlier.replace(title=title, text=text)
+    if not earlier.effect or text == earlier.text:
+        return clause
+    was, now = (suggest(Clause(id=one.id, title=one.title, text=one.text), catalogue) for one in (earlier, clause))
+    if was and now:
+        changed = {key: value for key, value in now if key != "when" and value != getattr(was, key)}
+        when = {key: value for key, value in now.when if value != getattr(was.when, key)}
+        clause = clause.replace(**changed, when=clause.when.replace(**when))
+    elif was or now or seems_to_refuse(earlier) != seems_to_refuse(clause):
+        clause = now or _for_review(clause)
+    if wrong_window(clause) and windows_in(text) != windows_in(earlier.text):
+        clause = clause.replace(within_days=windows_in(text)[0])
+    if clause.within_days is None:
+        clause = clause.replace(after_window=None)
+    return _for_review(clause) if _loose_ends(clause) - _loose_ends(earlier) else clause
+
+
+def _cautious(rule: Clause | None) -> Clause | None:
+    return _for_review(rule) if rule and rule.effect != "review" and _loose_ends(rule) else rule
+
+
+def _loose_ends(rule: Clause) -> set[object]:
+    return {*unenforced(rule), *(["several windows"] if len(set(windows_in(rule.text))) > 1 else [])}
+
+
+def _for_review(rule: Clause) -> Clause:
+    longest = max(windows_in(rule.text), default=rule.within_days) if rule.within_days is not None else None
+    return rule.replace(effect="review", remedy="refund", within_days=longest)
+
+
+def _named(text: str, catalogue: Catalogue, key: str) -> tuple[str, ...]:
+    """In "final sale items", the tag "final sale" is named and the tag "sale" is not."""
+    words = phrase_of(text)
+    found = {name: phrase for name in catalogue.names(key) if (phrase := phrase_of(name)).strip() and phrase in words}
+    return tuple(
+        name
+        for name, phrase in sorted(found.items())
+        if all(phrase in words.replace(other, " | ") for other in found.values() if len(other) > len(phrase))
+    )
+
+
+def _term_of_every_return(clause: Clause, catalogue: Catalogue) -> Clause | None:
+    """Such as "Items must be unworn" or a restocking fee, in a paragraph apart from the window."""
+    text = plain(f"{clause.title}. {clause.text}")
+    if not (_TERM.search(text) and re.search("return|refund|restock", text) and unenforced(clause)):
+        return None
+    return _rule(clause, "review", Conditions(tags=_named(text, catalogue, "tags"), issues=(Issue.CHANGED_MIND,)))
+
+
+def _stated(clause: Clause, catalogue: Catalogue, tags: tuple[str, ...] = ()) -> Clause | None:
+    text = plain(f"{clause.title}. {clause.text}")
+    said = _UNLESS.sub("", text)
+    stated = {topic for part in (text, *text.split(". ")) for topic in topics_in(part, asking=False)[0]}
+    topics = topics_in(said, asking=True)[0]
+    issues = tuple(issue for topic, issue in _ISSUES.items() if topic in topics)
+    if not issues and re.search(r"warrant", said):
+        issues = (Issue.DEFECTIVE_ITEM,)
+    tags = tags or _named(said, catalogue, "tags")
+    when = Conditions(tags=tags, customer_tags=_named(said, catalogue, "customer_tags"), issues=issues)
+    window = next(iter(windows_in(clause.text)), None)
+    if seems_to_refuse(clause) and not (window and re.search(r"\b(?:after|beyond|more than|within) ", said)):
+        return _refusal(clause, when, text)
+    remedy = _remedy(said)
+    if issues and _EXCLUDES.search(said):
+        return None  # which damage is meant, no condition can tell
+    if issues and (remedy or _REVIEWS.search(said)):
+        only_lost = issues == (Issue.NOT_RECEIVED,)  # its days are a wait, and no window
+        effect: Effect = "approve" if remedy and not _REVIEWS.search(said) else "review"
+        return _rule(clause, effect, when, remedy=remedy or "refund", window=None if only_lost else window)
+    about_everything = topics.isdisjoint(_SPECIAL) and _ANY_GOODS.search(plain(clause.text))
+    if "return_window" in stated and window and (when.count or about_everything):
+        return _return_window(clause, when, said, window)
+    return None
+
+
+def _return_window(clause: Clause, when: Conditions, said: str, window: int) -> Clause | None:
+    remedy = _remedy(said)
+    if remedy is None and _NO_MONEY.search(said) and not re.search(r"\b(?:after|beyond|more than) ", said):
+        return None
+    rule = _rule(clause, "approve", when, remedy=remedy or "refund", window=window).replace(after_window="deny")
+    if re.search(r"\b(?:unopened|sealed)\b", said) and not re.search(
+        r"\b(?:opened|unsealed|or not|or un\w+|or sealed)\b", said
+    ):
+        return rule.replace(when=when.replace(opened=False))
+    return rule
+
+
+def _refusal(clause: Clause, when: Conditions, text: str) -> Clause | None:
+    if not when.tags and not re.search(r"(?:^|\. )opened (?:items|products|goods) (?:are|can)", text):
+        return None  # it would deny everything
+    # "Cannot be returned" is about a change of mind: faulty goods are another clause's business.
+    when = when.replace(issues=(Issue.CHANGED_MIND,))
+    if not re.search(r"\b(?:opened|unsealed|(?:is|once) open|seal (?:is|has been) broken)\b", text):
+        return _rule(clause, "deny", when)
+    # In "sale goods and opened food", only some of the goods must be open.
+    if len(when.tags) > 1 or re.search(r"\b(?:and|or) (?:opened|unsealed)|(?:opened|unsealed) or\b", text):
+        return _rule(clause, "review", when)
+    return _rule(clause, "deny", when.replace(opened=True))
+
+
+def _remedy(text: str) -> Remedy | None:
+    text = _NO_MONEY.sub("", text)
+    if re.search(r"(?:store|shop) credit|credit note|(?:for|as) an? (?:gift card|voucher)", text):
+        return "store_credit"
+    if re.search(r"refund|money back|reimburs", text):
+        return "refund"
+    return "replace" if re.search("replac|exchang", text) else "repair" if "repair" in text else None
+
+
+def _rule(
+    clause: Clause, effect: Effect, when: Conditions, *, remedy: Remedy = "refund", window: int | None = None
+) -> Clause:
+    layer: Layer = "category" if when.tags else "situational" if when.count else "general"
+    if when.replace(opened=None) == Conditions(issues=(Issue.CHANGED_MIND,)):
+        layer = "general"  # it is about ordinary returns, so a clause for certain goods outranks it
+    remedy = remedy if effect == "approve" else "refund"
+    return clause.replace(effect=effect, when=when, layer=layer, remedy=remedy, within_days=window)

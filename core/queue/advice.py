@@ -1,0 +1,132 @@
+"""What the Queue recommends, in a word and a sentence. It says Approve only on grounds that it can name."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from core.actions.refunds.balance import require_fit
+from core.language.answers import is_thanks, withdraws
+from core.orders.order import Proposal
+from core.orders.refunds import Rejection
+from core.queue.case_order import Ownership, Stake
+from core.queue.view import CaseView
+from core.shared.errors import DeskError
+from core.shared.outcome import Reason
+
+
+@dataclass(frozen=True)
+class Advice:
+    word: str
+    sentence: str
+    tone: Literal["neutral", "good", "warn", "bad"] = "warn"
+    action: str = ""  # the button to set off
+    code: Rejection = Rejection.NOT_ELIGIBLE  # the likeliest, should it be rejected
+
+
+_UNSURE = Advice("Read it", "It is not clear that they want a refund. Ask if in doubt.", action="ask")
+# Whatever the order and the policy say.
+_FIRST = {
+    Reason.RISK_FLAG: Advice("Take care", "Read it through before you reply or refund.", "bad", "escalate"),
+    Reason.STOP_PAYING_BY_HAND: Advice("Tell them now", "They give it back, or record it if it is paid.", "bad"),
+    Reason.PAID_AFTER_ALL: Advice("Do not pay again", "Check the order’s refunds, then resolve.", "bad", "resolve"),
+    Reason.ANSWERED_BY_AGENT: Advice("Read the help desk", "See what the agent told them before you decide."),
+    Reason.REPLY_NOT_SENT: Advice("Answer them", "They have not had the reply marked “not sent”, nor agreed to it."),
+    Reason.BOUNCE: Advice("Reach them another way", "Then resolve the case.", action="resolve"),
+    Reason.PROCESSING_FAILED: Advice("Read the original", "The desk could make nothing of it.", action="original"),
+}
+_BY_REASON = {
+    Reason.MODEL_FAILURE: Advice("Read it", "Then answer, or link the order to refund it.", action="ask"),
+    Reason.MISSING_FACT: Advice("Ask", "Or decide on what is known.", action="ask"),
+    Reason.MISSING_ITEM: Advice("Pick the items", "Or ask which are meant.", action="refund"),
+    Reason.INVALID_AMOUNT: Advice("Set the amount", "Refund what was paid for the items.", action="refund"),
+    Reason.REJECTED_BEFORE: Advice("Read the rejection", "Refund it only if they have told you something new."),
+    Reason.REFUNDED_FOR_UNKNOWN_LINE: Advice("Check first", "See in your shop what the earlier refund was for."),
+    Reason.OUTSIDE_REFUNDS_UNCLEAR: Advice("Check first", "See at the provider how much has been refunded."),
+    Reason.APPROVAL_VOIDED: Advice("Check first", "See in your shop what changed on the order."),
+    Reason.APPROVED_BEFORE_RESTORE: Advice("Check first", "See that it was not paid or withdrawn since the backup."),
+}
+# The request is plain and the policy allows it. It waits for nothing but a person's authority.
+_ONLY_NEEDS_AUTHORITY = {
+    Reason.CONFIRMED_LOW_VALUE_REFUND,
+    Reason.HIGH_VALUE_SPECIALIST_REVIEW,
+    Reason.CUSTOMER_LIMIT_REVIEW,
+    Reason.SECOND_APPROVAL_REQUIRED,
+    Reason.OWNERSHIP_PROVEN,
+}
+_CHANGES_NOTHING = (Reason.THANKS, Reason.DUPLICATE, Reason.ANSWERED_FROM_POLICY, Reason.ANSWERED_FROM_ORDER)
+_REFUNDED = Advice("Do not refund again", "It is refunded, or soon will be.", "bad", code=Rejection.ALREADY_REFUNDED)
+
+
+def advise(view: CaseView) -> Advice:
+    stake = view.stake
+    if view.reason in _FIRST:
+        return _FIRST[view.reason]
+    if stake and stake.ownership is not Ownership.VERIFIED and not stake.waiting:
+        return Advice("Do not refund yet", "Tell the sender nothing about this order.", "bad", "ask")
+    if stake and stake.order.disputed:
+        return Advice("Do not refund", "The bank settles a disputed payment.", "bad", "reject")
+    if stake and (advice := _on_their_words(view, stake) or _on_the_money(view, stake)):
+        return advice
+    if view.reason in _BY_REASON:
+        return _BY_REASON[view.reason]
+    if stake is None and (view.named_order or view.reason is Reason.MISSING_ORDER):
+        return Advice("Find the order", "Link one of the sender’s, or ask for it.", action="orders")
+    return Advice(
+        "Your call", "Quote a clause, or answer from your mailbox or help desk and resolve.", "neutral", "resolve"
+    )
+
+
+def _on_their_words(view: CaseView, stake: Stake) -> Advice | None:
+    """What the customer wants now, which may no longer be what the case was opened for."""
+    later = view.since[1:] if view.decision else view.since
+    news = [(why, text) for why, text in later if withdraws(text) or not (why in _CHANGES_NOTHING or is_thanks(text))]
+    if any(why is Reason.CUSTOMER_DECLINED or withdraws(text) for why, text in (news or view.since[:1])[-1:]):
+        action = "reject" if stake.waiting or stake.unpaid else "resolve"
+        sentence = "Their last message seems to withdraw the request."
+        return Advice("Do not refund", sentence, "bad", action, Rejection.CUSTOMER_WITHDREW)
+    if stake.proposal is None:
+        return None
+    if news:
+        return Advice("Read their reply", "They have written since they asked for this refund.")
+    trace = view.decision.trace if view.decision else ()
+    return _UNSURE if any(step.stage == "Confidence" and step.result == "failed" for step in trace) else None
+
+
+def _on_the_money(view: CaseView, stake: Stake) -> Advice | None:
+    verdict, proposal, left = stake.verdict, stake.proposal, stake.ledger.refundable
+    if proposal is None and view.reason is Reason.REFUND_EXCEEDS_REMAINING_BALANCE:
+        return _REFUNDED
+    if proposal is None and stake.unpaid:
+        return Advice("Already approved", "Resolve to let it be paid, or reject to stop it.", "neutral", "resolve")
+    if view.reason is Reason.REFUND_FAILED:
+        return Advice("Check before you pay again", view.last_problem or "No money has left.")
+    if verdict and verdict.result == "denied" and not stake.explained:
+        late = verdict.reason is Reason.OUTSIDE_RETURN_WINDOW
+        code = Rejection.OUTSIDE_WINDOW if late else Rejection.NOT_ELIGIBLE
+        return Advice("Reject", "A goodwill refund takes a reason.", "bad", "reject", code)
+    if proposal is None:
+        return None
+    units = {pick.line for pick in proposal.picks if pick.quantity}
+    if not left or any(not stake.ledger.units_left(line) for line in stake.order.lines if line.number in units):
+        return _REFUNDED
+    if fault := _misfit(stake, proposal):
+        return Advice("Lower the amount", fault, action="refund")
+    if view.reason in _BY_REASON:
+        return _BY_REASON[view.reason]
+    if stake.doubts:
+        return Advice("Check first", "The note on the order says why it may not be owed.")
+    if verdict and verdict.result == "approved" and verdict.winner and not stake.by_staff:
+        if verdict.remedy not in (None, "refund"):
+            return Advice("Offer another remedy", "The clause grants that in place of money.", action="offer")
+        covers = f"{verdict.winner.title} ({verdict.winner.clause_id}) covers it."
+        if {pick.line for pick in proposal.picks} <= {line.line for line in verdict.lines}:
+            sure = view.reason in _ONLY_NEEDS_AUTHORITY
+            return Advice("Approve", covers, "good", "approve") if sure else Advice("Your call", covers, "neutral")
+    return Advice("Your call", "The policy does not settle this refund.", "neutral")
+
+
+def _misfit(stake: Stake, proposal: Proposal) -> str | None:
+    try:
+        require_fit(stake.order, stake.ledger, proposal)
+    except DeskError as refusal:
+        return str(refusal)
+    return None

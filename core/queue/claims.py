@@ -1,0 +1,163 @@
+"""Opening a case claims it for a lease, so that two people never work on one."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from itertools import count
+
+from sqlalchemy import and_, or_, true
+from sqlmodel import col, select
+
+from core.access.permissions import permissions_of, use_case
+from core.actions.refunds.steps import handed_back_by
+from core.cases.state import get_case, holder, require_unclaimed
+from core.queue.listing import IN_TURN, Filters
+from core.shared.errors import DeskError, NotAllowed, NotFound
+from core.shared.outcome import Reason
+from core.shared.roles import Actor, Permission
+from core.shared.states import ActionState, CaseState
+from core.storage.desk import Desk, Tx
+from db.tables.actions import ActionRow
+from db.tables.cases import CaseRow
+
+LEASE = timedelta(minutes=10)
+FOR_SUPERVISORS = (Reason.SECOND_APPROVAL_REQUIRED, Reason.ESCALATED_BY_STAFF)
+
+
+class CaseChanged(DeskError):
+    pass
+
+
+@dataclass(frozen=True)
+class Seen:
+    """A case as a person saw it. What they then do counts for this, and for nothing newer."""
+
+    ticket_id: str
+    packet_version: int
+    fingerprint: str = ""  # of the money, where the case has an order
+
+
+@use_case(Permission.WORK_QUEUE)
+def claim(desk: Desk, actor: Actor, ticket_id: str, *, leaving: str | None = None) -> bool:
+    """Claim a case or renew the lease, and say whether it is now the actor's. `leaving` is let go."""
+    with desk.write() as tx:
+        if not ticket_id.isprintable():
+            raise NotFound("ticket", repr(ticket_id))
+        case = get_case(tx, ticket_id)
+        if leaving != ticket_id:
+            _let_go(tx, actor, leaving)
+        if not is_open(case) or holder(case, tx.now) not in (None, actor.email) or _is_for_others(tx, actor, case):
+            return False
+        _lease(tx, actor, case)
+        return True
+
+
+@use_case(Permission.WORK_QUEUE)
+def claim_next(
+    desk: Desk,
+    actor: Actor,
+    filters: Filters,
+    *,
+    leaving: str | None = None,
+    skipped: Collection[str] = (),
+    expected: str | None = None,
+) -> str | None:
+    """Claim what is already the actor's, or else the most pressing case that is free.
+
+    `expected`, from `peek_next`, is taken in its place while it is free and no risk has come in ahead of it.
+    """
+    with desk.write() as tx:
+        _let_go(tx, actor, leaving)
+        if (case := _next(tx, actor, filters, skipped)) is None:
+            return None
+        wanted = tx.get(CaseRow, expected) if expected and not holder(case, tx.now) else None
+        if wanted and wanted.urgency <= case.urgency and _is_free(tx, actor, wanted):
+            case = wanted
+        _lease(tx, actor, case)
+        return case.ticket_id
+
+
+@use_case(Permission.WORK_QUEUE)
+def peek_next(desk: Desk, actor: Actor, filters: Filters, skipped: Collection[str]) -> str | None:
+    """What `claim_next` would take now. It claims nothing."""
+    with desk.read() as tx:
+        case = _next(tx, actor, filters, skipped)
+        return case.ticket_id if case else None
+
+
+def is_open(case: CaseRow) -> bool:
+    """People have it: it is in the queue, or waits for the customer's answer to one of them."""
+    return case.state == CaseState.QUEUED or (case.held and case.state == CaseState.AWAITING_CUSTOMER)
+
+
+def as_seen(tx: Tx, actor: Actor, seen: Seen) -> CaseRow:
+    """The case, if it is still as the actor saw it and theirs to decide."""
+    case = get_case(tx, seen.ticket_id)
+    require_unclaimed(tx, actor, case.ticket_id)
+    if not is_open(case):
+        raise CaseChanged(f"Ticket {case.ticket_id} has already been decided.")
+    if case.packet_version != seen.packet_version:
+        raise CaseChanged(f"Ticket {case.ticket_id} changed while it was open, so nothing was done. Read it again.")
+    if why := left_to_others(tx, actor, case):
+        raise NotAllowed(why)
+    return case
+
+
+def left_to_others(tx: Tx, actor: Actor, case: CaseRow) -> str | None:
+    """Why this case is not the actor's to decide, whoever holds it."""
+    if case.reason == Reason.RETURNED_BY_SUPERVISOR:
+        rows = tx.session.exec(select(ActionRow).where(ActionRow.ticket_id == case.ticket_id)).all()
+        if any(handed_back_by(tx, row) == actor.email for row in rows):
+            return "You have changed this refund. It comes back to you once a specialist has approved it."
+    if case.reason not in FOR_SUPERVISORS:
+        return None
+    if Permission.SECOND_APPROVAL not in permissions_of(tx, actor):
+        return "This case is waiting for a supervisor."
+    refunds = select(ActionRow.state, ActionRow.approvers).where(ActionRow.ticket_id == case.ticket_id)
+    if any(state == ActionState.PROPOSED and actor.email in who for state, who in tx.session.exec(refunds)):
+        return "You have approved this refund. The second approval is someone else’s."
+    return None
+
+
+def _is_for_others(tx: Tx, actor: Actor, case: CaseRow) -> bool:
+    return left_to_others(tx, actor, case) is not None
+
+
+def _is_free(tx: Tx, actor: Actor, case: CaseRow) -> bool:
+    return case.state == CaseState.QUEUED and not holder(case, tx.now) and not _is_for_others(tx, actor, case)
+
+
+def _next(tx: Tx, actor: Actor, filters: Filters, skipped: Collection[str]) -> CaseRow | None:
+    candidates = _candidates(tx, actor, filters, skipped)
+    return next((case for case in candidates if not _is_for_others(tx, actor, case)), None)
+
+
+def _candidates(tx: Tx, actor: Actor, filters: Filters, skipped: Collection[str]) -> Iterator[CaseRow]:
+    # Sorted here: with an ORDER BY, the planner would walk the whole queue to find these few.
+    mine = select(CaseRow).where(CaseRow.claimed_by == actor.email, col(CaseRow.claimed_until) > tx.now)
+    # What a supervisor assigned is held for longer than a lease, and passes any filter.
+    mine = mine.where(or_(col(CaseRow.claimed_until) > tx.now + LEASE, and_(true(), *filters.conditions())))
+    for case in sorted(tx.session.exec(mine), key=lambda case: (case.urgency, case.deadline)):
+        if case.state == CaseState.QUEUED and case.ticket_id not in skipped:
+            yield case
+    free = or_(col(CaseRow.claimed_until).is_(None), col(CaseRow.claimed_until) <= tx.now)
+    query = select(CaseRow).where(CaseRow.state == CaseState.QUEUED, free, *filters.conditions())
+    if skipped:
+        query = query.where(col(CaseRow.ticket_id).not_in(skipped))
+    if Permission.SECOND_APPROVAL not in permissions_of(tx, actor):
+        query = query.where(col(CaseRow.reason).not_in(FOR_SUPERVISORS))
+    for passed in count():
+        candidate = tx.session.exec(query.order_by(*IN_TURN).offset(passed).limit(1)).first()
+        if candidate is None:
+            return
+        yield candidate
+
+
+def _lease(tx: Tx, actor: Actor, case: CaseRow) -> None:
+    case.claimed_by, case.claimed_until = actor.email, tx.now + LEASE
+
+
+def _let_go(tx: Tx, actor: Actor, ticket_id: str | None) -> None:
+    case = tx.get(CaseRow, ticket_id) if ticket_id else None
+    if case and case.claimed_by == actor.email:
+        case.claimed_by = case.claimed_until = None

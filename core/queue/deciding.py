@@ -1,0 +1,167 @@
+"""Deciding a case as it was seen: approve, reject or resolve."""
+
+from core.access.permissions import use_case
+from core.actions.refunds.approving import UNDO_WAIT, Change, approve_in, changed, grant_in
+from core.actions.refunds.balance import require_payable
+from core.actions.refunds.declining import keep_decline, reject_in, reopen_to_reject
+from core.actions.refunds.evidence import evidence_for
+from core.actions.refunds.fingerprint import require_unchanged
+from core.cases.state import get_case, hand_to_people, resolve
+from core.orders.ledger import get_refund
+from core.orders.refunds import Refund, Rejection
+from core.orders.store import get_order
+from core.queue.case_order import Ownership, Stake, order_of, refunds_on, waiting_in
+from core.queue.claims import Seen, as_seen
+from core.queue.colleagues import write_note
+from core.queue.view import CaseView, view_in
+from core.replies.sending import tell_customer
+from core.shared.errors import DeskError
+from core.shared.money import Money
+from core.shared.outcome import Reason
+from core.shared.roles import Actor, Permission
+from core.shared.states import CaseState
+from core.storage.audit_log import record
+from core.storage.desk import Desk, Tx
+from db.tables.cases import CaseRow
+
+
+class NoOrder(DeskError):
+    def __init__(self) -> None:
+        super().__init__("This case has no order of the sender’s, so there is nothing to refund.")
+
+
+@use_case(Permission.DECIDE_REFUNDS)
+def approve_case(
+    desk: Desk,
+    actor: Actor,
+    seen: Seen,
+    change: Change | None = None,
+    *,
+    reason: str = "",
+    seconds_on_screen: float | None = None,
+) -> Refund:
+    """Approve the waiting refund, with any change. With none waiting, `change` is the refund to make."""
+    with desk.write() as tx:
+        case = as_seen(tx, actor, seen)
+        if waiting := waiting_in(refunds_on(tx, case.ticket_id)):
+            return approve_in(
+                tx,
+                actor,
+                waiting.key,
+                fingerprint=seen.fingerprint,
+                change=change,
+                reason=reason,
+                wait=UNDO_WAIT,
+                seconds_on_screen=seconds_on_screen,
+            )
+        stake = view_in(tx, actor, case).stake
+        if stake is None or stake.ownership is Ownership.SOMEONE_ELSES:
+            raise NoOrder
+        require_unchanged(seen.fingerprint, evidence_for(tx, case.ticket_id, get_order(tx, stake.order.id), None))
+        wanted = changed(stake.order, stake.ledger, stake.proposal, change or Change())
+        return grant_in(
+            tx,
+            actor,
+            case.ticket_id,
+            stake.order.id,
+            Change(wanted.amount, wanted.picks, wanted.shipping),
+            reason=reason,
+            fingerprint=seen.fingerprint,
+            wait=UNDO_WAIT,
+            seconds_on_screen=seconds_on_screen,
+        )
+
+
+def price(stake: Stake, change: Change) -> Money:
+    """What `change` would pay, or why it cannot be paid. It only previews: approving checks again."""
+    proposal = changed(stake.order, stake.ledger, stake.proposal, change)
+    require_payable(stake.order, stake.ledger, proposal)
+    return proposal.amount
+
+
+@use_case(Permission.DECIDE_REFUNDS)
+def reject_case(
+    desk: Desk,
+    actor: Actor,
+    seen: Seen,
+    code: Rejection,
+    *,
+    reason: str = "",
+    notify: bool = True,
+    seconds_on_screen: float | None = None,
+) -> None:
+    """Say no: to the waiting refund, to those approved and not yet paid, or to a request that never became one."""
+    with desk.write() as tx:
+        case = as_seen(tx, actor, seen)
+        if waiting := waiting_in(refunds_on(tx, case.ticket_id)):
+            reject_in(
+                tx,
+                actor,
+                waiting.key,
+                code,
+                reason=reason,
+                fingerprint=seen.fingerprint,
+                notify=notify,
+                seconds_on_screen=seconds_on_screen,
+            )
+            return
+        view = view_in(tx, actor, case)
+        if not (view.stake and view.stake.unpaid):
+            _decline(tx, actor, case, view, code, reason, notify, seconds_on_screen)
+            return
+        require_unchanged(seen.fingerprint, evidence_for(tx, case.ticket_id, get_order(tx, view.stake.order.id), None))
+        for refund in view.stake.unpaid:
+            reopen_to_reject(tx, actor, get_refund(tx, refund.key))
+            tell = notify and refund is view.stake.unpaid[-1]
+            reject_in(tx, actor, refund.key, code, reason=reason, notify=tell, seconds_on_screen=seconds_on_screen)
+
+
+@use_case(Permission.WORK_QUEUE)
+def resolve_seen(desk: Desk, actor: Actor, seen: Seen, *, note: str = "") -> None:
+    """Close the case with no refund and no reply."""
+    with desk.write() as tx:
+        case = as_seen(tx, actor, seen)
+        if note.strip():
+            write_note(tx, actor, case, note)
+        resolve(tx, actor, case.ticket_id)
+
+
+@use_case(Permission.WORK_QUEUE)
+def reopen(desk: Desk, actor: Actor, ticket_id: str) -> None:
+    with desk.write() as tx:
+        if get_case(tx, ticket_id).state != CaseState.QUEUED:
+            hand_to_people(tx, ticket_id, Reason.REOPENED_BY_STAFF)
+            record(tx, actor, "case.reopened", ticket_id=ticket_id)
+
+
+def _decline(
+    tx: Tx,
+    actor: Actor,
+    case: CaseRow,
+    view: CaseView,
+    code: Rejection,
+    reason: str,
+    notify: bool,
+    seconds: float | None,
+) -> None:
+    if view.order_name is None:
+        raise NoOrder
+    order = order_of(tx, case, None)
+    sealed = keep_decline(tx, actor, case, order, code, reason, seconds) if order else {}
+    write_note(tx, actor, case, f"Rejected: {code.label.lower()}. {reason}")
+    if notify:
+        tell_customer(tx, case.ticket_id, "refund_rejected", author=actor.email, **view.reply_fields())
+    verdict = view.stake.verdict if view.stake else None
+    record(
+        tx,
+        actor,
+        "case.declined",
+        ticket_id=case.ticket_id,
+        # What a stranger calls an order id could be anything, and the log cannot be erased.
+        order_id=order.id if order else None,
+        reason_code=code.value,
+        verdict=verdict.result if verdict else None,
+        packet_version=case.packet_version,
+        **sealed,
+    )
+    resolve(tx, actor, case.ticket_id)

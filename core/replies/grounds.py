@@ -1,0 +1,75 @@
+"""What a reply rests on. It is noted with the reply, which is still true for as long as all of it holds."""
+
+import hashlib
+from datetime import timedelta
+
+from sqlmodel import col, select
+
+from core.cases.case import Trusted
+from core.orders.ledger import ledger_of
+from core.orders.order import order_key
+from core.orders.store import find_order
+from core.policies.store import load_policies
+from core.shared.states import IN_FLIGHT, RESERVING, SPENDING, ActionState
+from core.shop.current import current_gateway
+from core.storage.desk import Tx
+from db.tables.actions import ActionRow
+from db.tables.cases import CaseRow, TurnRow
+
+OFFER = "confirm_refund"
+_REFUND_IS = {
+    "refund_queued": RESERVING,
+    "status_refund_in_review": RESERVING,
+    "refund_approved": IN_FLIGHT,
+    "refund_succeeded": (ActionState.SUCCEEDED,),
+}
+
+
+def asks(template_id: str) -> bool:
+    return template_id.startswith(("ask_", "offer_", OFFER))
+
+
+def grounds(tx: Tx, case: CaseRow, turn: TurnRow, order_id: str | None) -> set[str]:
+    """Digests, so that the outbox holds nothing personal. There are none for a reply that is plainly untrue."""
+    return {hashlib.sha256(repr(fact).encode()).hexdigest()[:16] for fact in _facts(tx, case, turn, order_id)}
+
+
+def _facts(tx: Tx, case: CaseRow, turn: TurnRow, order_id: str | None) -> list[object]:
+    template = turn.template_id or ""
+    if template == "receipt" or (asks(template) and turn.author):
+        return ["with people"] if case.held else []
+    if asks(template):
+        return _open_question(tx, case)
+    if states := _REFUND_IS.get(template):
+        found = [row for row in _refunds(tx, case, order_id) if row.state in states]
+        if states is RESERVING:
+            return [row.key for row in found if not row.announced]
+        return [(row.key, row.amount) for row in found]
+    if template == "refund_rejected":
+        return [sorted(row.key for row in _refunds(tx, case, order_id) if row.state in SPENDING)]
+    if template.startswith("status_"):
+        order = find_order(tx, order_id or "")
+        return [(order.status, order.fulfilled_at, order.delivered_at)] if order else []
+    if template == "policy_answer":
+        today = tx.now.date()
+        return [sorted(p.id for p in load_policies(tx) if p.effective_from <= today <= (p.effective_to or today))]
+    return ["always"]
+
+
+def _open_question(tx: Tx, case: CaseRow) -> list[object]:
+    pending = Trusted.model_validate(case.trusted).pending
+    if pending is None or case.held:
+        return []
+    asked = (pending.question, pending.asked_at.timestamp(), pending.times_asked)
+    if pending.proposal is None:
+        return [asked]
+    order = find_order(tx, pending.proposal.order_id)
+    if order is None or tx.now - pending.asked_at > timedelta(hours=current_gateway(tx).confirmation_hours):
+        return []
+    return [(asked, pending.proposal.amount.minor, ledger_of(tx, order).refundable.minor, order.disputed)]
+
+
+def _refunds(tx: Tx, case: CaseRow, order_id: str | None) -> list[ActionRow]:
+    # A question about a refund may come on another ticket than the refund's own.
+    about = col(ActionRow.order_key) == order_key(order_id) if order_id else ActionRow.ticket_id == case.ticket_id
+    return list(tx.session.exec(select(ActionRow).where(about)))

@@ -1,0 +1,116 @@
+"""Replies are stored with the decision, and sent later from the outbox."""
+
+from uuid import uuid4
+
+from sqlmodel import col, select
+
+from core.cases.decision import Reply
+from core.events.sending import emit
+from core.replies.channels import Outgoing
+from core.replies.grounds import grounds
+from core.replies.mailbox import MAIL_CHANNEL
+from core.replies.notes import HELP_DESKS
+from core.replies.templates import template_texts
+from core.replies.wording import fill
+from core.shared.errors import NotFound
+from core.shop.current import current_shop
+from core.storage.desk import Tx
+from core.storage.outbox import new_job
+from db.tables.cases import CaseRow, MessageRow, SenderRow, TurnRow
+
+# On any other channel the caller delivers: it gets a reply in the result, or reads it from the ticket.
+OWN_CHANNELS = (MAIL_CHANNEL, *HELP_DESKS)
+SHADOW = "Shadow mode was on."
+
+
+def preview(tx: Tx, template_id: str, **fields: object) -> str:
+    texts = template_texts(tx)
+    if template_id not in texts:
+        raise NotFound("template", template_id)
+    return fill(texts[template_id], {"shop": current_shop(tx).name, **fields})
+
+
+def tell_customer(tx: Tx, ticket_id: str, template_id: str, *, author: str | None = None, **fields: object) -> None:
+    """`author` is the person who chose the reply; without one it is automatic."""
+    reply = Reply(template_id=template_id, text=preview(tx, template_id, **fields))
+    case = tx.session.get_one(CaseRow, ticket_id)
+    # A person who writes in shadow mode knows that nothing is sent. An automatic notice is left to the worker.
+    withheld = SHADOW if author and current_shop(tx).shadow else ""
+    turn = add_reply(tx, case, reply, author)
+    dispatch(tx, case, turn, order_id=str(fields.get("order") or ""), withheld=withheld)
+
+
+def add_reply(tx: Tx, case: CaseRow, reply: Reply, author: str | None = None) -> TurnRow:
+    turn = TurnRow(
+        ticket_id=case.ticket_id,
+        speaker="staff" if author else "desk",
+        author=author,
+        text=reply.text,
+        template_id=reply.template_id,
+        outgoing_id=uuid4().hex,
+        at=tx.now,
+    )
+    tx.insert(turn)
+    return turn
+
+
+def dispatch(
+    tx: Tx,
+    case: CaseRow,
+    turn: TurnRow,
+    *,
+    order_id: str | None,
+    withheld: str,
+    answer: bool = False,
+    given: bool = False,
+) -> None:
+    """An `answer` is the desk's own to a message, and is `given` where a caller gets it in the result."""
+    shop = current_shop(tx)
+    waits = bool(withheld or shop.shadow or (shop.stopped and turn.author is None))
+    if (waits or case.channel in OWN_CHANNELS) and not tx.desk.settings.demo:
+        payload: dict[str, object] = {
+            "outgoing_id": turn.outgoing_id,
+            "order": order_id,
+            "answer": answer,
+            "given": given,
+        }
+        payload |= {"announce": waits, "grounds": sorted(grounds(tx, case, turn, order_id))}
+        job = new_job(tx, "reply", turn.outgoing_id or "", payload, ticket_id=case.ticket_id)
+        if withheld:
+            job.state, job.last_error = "withheld", withheld
+        tx.insert(job)
+    if not waits:
+        announce(tx, turn)
+
+
+def announce(tx: Tx, turn: TurnRow) -> None:
+    emit(tx, "reply.created", turn.ticket_id, template_id=turn.template_id, automatic=turn.author is None)
+
+
+def as_outgoing(tx: Tx, case: CaseRow, turn: TurnRow) -> Outgoing | None:
+    """None where there is no address to write to."""
+    sender = tx.session.get(SenderRow, case.customer_ref)
+    address = sender.address if sender else None
+    if not (address or case.reply_to):
+        return None
+    subject, references = thread_of(tx, case, before=turn.number)
+    return Outgoing(
+        id=turn.outgoing_id or "",
+        ticket_id=case.ticket_id,
+        address=address,
+        reply_to=case.reply_to,
+        subject=subject,
+        text=turn.text,
+        references=references,
+        automatic=turn.author is None,
+    )
+
+
+def thread_of(tx: Tx, case: CaseRow, *, before: int | None = None) -> tuple[str, tuple[str, ...]]:
+    """The subject and the message ids that put a reply in the customer's thread. `before` is a turn's number."""
+    query = select(MessageRow).join(TurnRow, col(TurnRow.message_number) == MessageRow.number)
+    query = query.where(TurnRow.ticket_id == case.ticket_id).order_by(col(MessageRow.number))
+    messages = tx.session.exec(query if before is None else query.where(col(TurnRow.number) < before)).all()
+    # Mail clients thread by subject too, so a reply carries the customer's own, not the redacted one.
+    subjects = [message.raw["subject"] for message in messages if message.raw and message.raw.get("subject")]
+    return subjects[-1] if subjects else case.subject, tuple(message.id for message in messages)

@@ -1,0 +1,72 @@
+"""The template library: shipped texts, under a supervisor's edits."""
+
+import tomllib
+from functools import cache
+
+from core.access.permissions import use_case
+from core.replies.wording import Template, check_template, fill, has_stray_braces
+from core.shared.errors import NotFound
+from core.shared.roles import Actor, Permission
+from core.shop.current import current_shop
+from core.storage.desk import Desk, Tx
+from core.storage.versions import add_version, newest
+from seed import SEED
+
+_SAMPLE_FIELDS = {
+    "order": "1042",
+    "amount": "48.00 USD",
+    "items": "Trail lantern",
+    "date": "3 March 2026",
+    "code": "K7QM-2XWD",
+    "offers": "- 48.00 USD for order 1042\n- 19.00 USD for order 1057",
+    "clauses": "The clause, word for word. [source: your-policy]",
+}
+
+
+@cache
+def shipped_templates() -> dict[str, Template]:
+    entries = tomllib.loads((SEED / "templates.toml").read_text("utf-8"))
+    return {name: Template(id=name, **entry) for name, entry in entries.items()}
+
+
+def shipped_texts() -> dict[str, str]:
+    return {name: template.text for name, template in shipped_templates().items()}
+
+
+def template_texts(tx: Tx) -> dict[str, str]:
+    """As customers get them: a stored edit that would show its braces gives way to the original."""
+    return shipped_texts() | {name: text for name, text in _edits(tx).items() if not has_stray_braces(text)}
+
+
+@use_case(Permission.PUBLISH)
+def list_templates(desk: Desk, actor: Actor) -> list[Template]:
+    with desk.read() as tx:
+        texts = shipped_texts() | _edits(tx)
+    return [template.replace(text=texts[name]) for name, template in shipped_templates().items()]
+
+
+@use_case(Permission.PUBLISH)
+def preview_template(desk: Desk, actor: Actor, template_id: str, text: str) -> str:
+    """The text with sample values, or the reason why it cannot be saved."""
+    check_template(_shipped(template_id), text)
+    with desk.read() as tx:
+        return fill(text, _SAMPLE_FIELDS | {"shop": current_shop(tx).name})
+
+
+@use_case(Permission.PUBLISH)
+def save_template(desk: Desk, actor: Actor, template_id: str, text: str) -> None:
+    check_template(_shipped(template_id), text)
+    with desk.write() as tx:
+        if (shipped_texts() | _edits(tx))[template_id] != text:
+            add_version(tx, actor, "templates", _edits(tx) | {template_id: text}, template=template_id)
+
+
+def _edits(tx: Tx) -> dict[str, str]:
+    row = newest(tx, "templates")
+    return row.body if row else {}
+
+
+def _shipped(template_id: str) -> Template:
+    if template_id not in shipped_templates():
+        raise NotFound("template", template_id)
+    return shipped_templates()[template_id]

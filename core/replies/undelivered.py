@@ -1,0 +1,131 @@
+"""A reply goes out only while it is true and can be delivered. Otherwise a person gets its waiting customer."""
+
+from datetime import datetime
+
+from sqlmodel import col, select
+
+from core.cases.state import get_case, hand_to_people
+from core.replies.channels import CHANNELS, CannotReply, Channel, ChannelRefused, HelpDesk, Outgoing
+from core.replies.grounds import OFFER, asks, grounds
+from core.replies.notes import agent_answered, check_delivery_later, queue_note
+from core.replies.sending import OWN_CHANNELS, SHADOW, announce, as_outgoing
+from core.shared.errors import DatabaseUnavailable
+from core.shared.outcome import Reason
+from core.shared.states import CaseState
+from core.shop.current import current_shop
+from core.storage.desk import Desk, Tx
+from core.storage.outbox import MOST_ATTEMPTS, WHILE_STOPPED, Job
+from db.tables.cases import CaseRow, TurnRow
+from db.tables.desk import JobRow
+
+_UNTRUE = "It was no longer true."
+
+
+def send_or_hand_over(desk: Desk, job: Job) -> datetime | None:
+    """The outbox's handler of kind "reply"."""
+    with desk.read() as tx:
+        shop, case = current_shop(tx), get_case(tx, job.ticket_id or "")
+        turn = tx.session.exec(select(TurnRow).where(TurnRow.outgoing_id == job.payload["outgoing_id"])).one()
+        outgoing, holding = as_outgoing(tx, case, turn), grounds(tx, case, turn, job.payload.get("order"))
+    channel = desk.use(CHANNELS).get(case.channel)
+    no_way = ""
+    if channel is None and (case.channel in OWN_CHANNELS or job.payload.get("answer")):
+        no_way = f"The channel “{case.channel}” is not connected."
+    elif channel and outgoing is None:
+        no_way = "There is no address to write to."
+    if no_way and job.payload.get("given"):
+        return None
+    untrue = not (holding and holding.issuperset(job.payload.get("grounds", ())))
+    if why := no_way or (SHADOW if shop.shadow else _UNTRUE if untrue else ""):
+        _withhold(desk, job, turn, why)
+        return None
+    if shop.stopped and turn.author is None:
+        return desk.clock() + WHILE_STOPPED
+    if channel and outgoing and not _send(desk, job, turn, channel, outgoing):
+        return None
+    with desk.write() as tx:
+        case = get_case(tx, case.ticket_id)
+        if turn.template_id == OFFER and grounds(tx, case, turn, None) == holding:
+            mark_offer(case, unsent=False)
+        if job.payload.get("announce"):
+            announce(tx, turn)
+        check_delivery_later(tx, case, turn)
+    return None
+
+
+def _send(desk: Desk, job: Job, turn: TurnRow, channel: Channel, outgoing: Outgoing) -> bool:
+    try:
+        if job.payload.get("answer") and isinstance(channel, HelpDesk) and outgoing.reply_to:
+            comments = channel.comments(outgoing.reply_to)
+            with desk.read() as tx:
+                taken_over = agent_answered(tx, comments)
+            if taken_over:
+                _withhold(desk, job, turn, Reason.ANSWERED_BY_AGENT.sentence, Reason.ANSWERED_BY_AGENT)
+                return False
+        channel.send(outgoing)
+    except CannotReply as error:
+        _withhold(desk, job, turn, str(error))
+        return False
+    except DatabaseUnavailable:
+        raise
+    except Exception as error:
+        # A refused one is still tried again, as a setting may be at fault.
+        if (isinstance(error, ChannelRefused) or job.attempts >= MOST_ATTEMPTS) and not job.payload.get("flagged"):
+            with desk.write() as tx:
+                tx.session.get_one(JobRow, job.id).payload = job.payload | {"flagged": True}
+                flag_bounce(tx, get_case(tx, turn.ticket_id))
+        raise
+    return True
+
+
+def _withhold(desk: Desk, job: Job, turn: TurnRow, why: str, reason: Reason = Reason.REPLY_NOT_SENT) -> None:
+    with desk.write() as tx:
+        row, case = tx.session.get_one(JobRow, job.id), get_case(tx, turn.ticket_id)
+        row.state, row.last_error = "withheld", why
+        # A person who has the case, or had it over this reply, needs no second call.
+        overtaken = why == _UNTRUE and _overtaken(tx, case, turn)
+        if not (overtaken or job.payload.get("flagged")) and awaited(tx, case, turn, job.payload.get("answer", True)):
+            hand_over(tx, case, reason)
+
+
+def awaited(tx: Tx, case: CaseRow, turn: TurnRow, answer: bool) -> bool:
+    """Nobody waits for a courtesy, or for news of a refund that they never asked for."""
+    template = turn.template_id or ""
+    if template.startswith("acknowledge") or template == "receipt" or (template == "refund_approved" and not answer):
+        return False
+    theirs = select(TurnRow.number).where(TurnRow.ticket_id == case.ticket_id, TurnRow.speaker == "customer")
+    return asks(template) or tx.session.exec(theirs.limit(1)).first() is not None
+
+
+def _overtaken(tx: Tx, case: CaseRow, turn: TurnRow) -> bool:
+    """Whether the conversation has moved on, so that nothing is owed in this reply's place."""
+    template = turn.template_id or ""
+    if asks(template) and (case.state == CaseState.RESOLVED or (case.held and not turn.author)):
+        return True
+    later = select(TurnRow.number).where(TurnRow.ticket_id == case.ticket_id, col(TurnRow.number) > turn.number)
+    later = later.where(~col(TurnRow.template_id).startswith("acknowledge"))
+    return (asks(template) or "refund" in template) and tx.session.exec(later).first() is not None
+
+
+def mark_offer(case: CaseRow, *, unsent: bool) -> None:
+    """An offer cannot be confirmed until it has reached the customer."""
+    if pending := case.trusted.get("pending"):
+        case.trusted = case.trusted | {"pending": pending | {"unsent": unsent}}
+
+
+def flag_bounce(tx: Tx, case: CaseRow) -> None:
+    case.bounced = True
+    hand_over(tx, case, Reason.BOUNCE)
+
+
+def hand_over(tx: Tx, case: CaseRow, reason: Reason) -> None:
+    """A case that is in the queue already keeps its reason."""
+    offered = (case.trusted.get("pending") or {}).get("proposal")
+    if offered:
+        case.trusted = case.trusted | {"pending": None}
+    if case.state != CaseState.QUEUED:
+        hand_to_people(tx, case.ticket_id, reason)
+        queue_note(tx, case.ticket_id, ())
+    elif offered:
+        # Or it would close with the refund that waits, and the offer be forgotten.
+        case.held = True

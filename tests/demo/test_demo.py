@@ -1,0 +1,53 @@
+from collections import Counter
+from datetime import timedelta
+
+from sqlmodel import select
+
+from core.audit.verifying import verify_log
+from core.demo.build import build_demo
+from core.insights.report import Share, insights
+from core.reconciliation.reconciling import reconcile
+from core.settings import DemoSettings
+from core.shared.period import Period
+from core.shared.roles import OPERATOR
+from core.wiring import open_desk
+from db.tables.cases import CaseRow
+from db.tables.evaluations import RunRow, SetRow
+from db.tables.labels import LabelRow
+from db.tables.orders import OrderRow
+
+
+def test_the_demo_is_a_month_of_a_working_shop_with_each_kind_of_handoff_waiting(tmp_path):
+    desk = open_desk(DemoSettings.model_construct(home=tmp_path, payments="sandbox", debug=True), create=True)
+    build_demo(desk)
+    with desk.read() as tx:
+        cases, orders, sets, runs, labels = (
+            tx.session.exec(select(table)).all() for table in (CaseRow, OrderRow, SetRow, RunRow, LabelRow)
+        )
+    ages = [desk.clock() - case.opened_at for case in cases]
+    assert len(cases) > 200 and len(orders) > 300
+    assert timedelta(0) < min(ages) < timedelta(1) and timedelta(28) < max(ages) < timedelta(31)
+    by_day = Counter(age.days for age in ages)
+    assert max(by_day[0], by_day[1]) <= 1.5 * max(by_day[n] for n in range(2, 30))
+    seen = insights(desk, OPERATOR, Period.ending(desk.clock().date(), 30))
+    assert seen.overturned == Share(1, 7)
+    assert 0 < sum(count for _, standing, count in seen.waiting if standing == "overdue") <= 4
+    assert {case.reason for case in cases if case.state == "queued"} >= {
+        "risk_flag",
+        "customer_asked_for_human",
+        "low_confidence",
+        "routed_to_team",
+        "ownership_or_auth_not_verified",
+        "missing_policy_citation",
+        "outside_return_window",
+        "policy_denied",
+        "policy_conflict",
+        "policy_requires_review",
+        "refund_amount_exceeds_order_total",
+        "payment_disputed",
+        "high_value_specialist_review",
+        "confirmed_low_value_refund",
+    }
+    assert (len(sets), len(runs), all(label.model for label in labels)) == (2, 2, True)
+    assert verify_log(desk, OPERATOR).dispositions > 50
+    assert reconcile(desk, OPERATOR).breaks == ()
