@@ -14,10 +14,7 @@ from benchmarks.figures import HEADING
 ROWS = {
     "message": ("messages", "one_at_a_time"),
     "batch": ("messages", "from_a_file"),
-    "langgraph": ("graph", "beside_langgraph"),
     "queue": ("next_case", "next_case"),
-    "supervision": ("supervision", "pages"),
-    "export": ("supervision", "exports"),
     "import": ("order_import", "imports"),
     "memory": ("footprint", "memory"),
     "storage": ("footprint", "storage"),
@@ -27,7 +24,7 @@ ROWS = {
 
 
 @dataclass(frozen=True)
-class Bench:
+class Options:
     cases: int
     messages: int
     presses: int
@@ -62,7 +59,7 @@ def main():
         for module, function in map(ROWS.get, asked.rows or ROWS):
             measure = getattr(import_module(f"benchmarks.{module}"), function)
             with TemporaryDirectory(dir=kept) as scratch:
-                for figure in measure(Bench(asked.cases, asked.messages, asked.presses, kept, Path(scratch))):
+                for figure in measure(Options(asked.cases, asked.messages, asked.presses, kept, Path(scratch))):
                     print(figure, flush=True)
 
 

@@ -26,16 +26,16 @@ _COMMAND = (sys.executable, "-c", "from core.cli.main import main; main()")
 _LIBRARIES = (sys.executable, "-c", "import click, pydantic_settings, sqlmodel")
 
 
-def memory(bench):
+def memory(options):
     """The server's worker first decides some messages, so that the models and the index are loaded too."""
-    desk = desk_at(bench.large)
+    desk = desk_at(options.large)
     with closing(desk.database), ExitStack() as stack:
         messages = traffic_for(desk, 100)
         with desk.write() as tx:
             for incoming in messages:
                 store(tx, incoming)
-        browser, bare = stack.enter_context(chromium()), stack.enter_context(bare_server(bench.scratch))
-        server = stack.enter_context(serving(bench.large))
+        browser, bare = stack.enter_context(chromium()), stack.enter_context(bare_server(options.scratch))
+        server = stack.enter_context(serving(options.large))
         while _one(desk, "SELECT count(*) FROM messages WHERE process_by > ''") and server.process.poll() is None:
             time.sleep(0.5)
         for path in TEN_PAGES:
@@ -44,13 +44,13 @@ def memory(bench):
         yield Figure("serve with ten browsers open", _megabytes(server), _megabytes(bare), "MB", "under 1,000 MB")
 
 
-def storage(bench):
+def storage(options):
     """Every message goes through the pipeline, and every refund is approved and paid."""
-    desk = open_shop(bench.scratch / "home")
+    desk = open_shop(options.scratch / "home")
     with closing(desk.database), recording(desk):
         warm_up(desk)
         bytes_before, cases_before = _size(desk)
-        messages = traffic_for(desk, bench.messages)
+        messages = traffic_for(desk, options.messages)
         started = time.process_time()
         for result in list(ingest_many(desk, messages)):
             if result.write == "queued":
@@ -64,18 +64,18 @@ def storage(bench):
     yield Figure("a case's processor time, from message to payout", spent / cases * 1000)
 
 
-def start(bench):
+def start(options):
     own = {name: value for name, value in os.environ.items() if not name.startswith("REFUND_DESK_")}
     own.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed desk has its bytecode
-    options = {"cwd": bench.scratch, "stdout": subprocess.PIPE, "text": True}
-    options["env"] = own | {"REFUND_DESK_HOME": str(bench.large), "PYTHONPATH": str(ROOT)}
+    how = {"cwd": options.scratch, "stdout": subprocess.PIPE, "text": True}
+    how["env"] = own | {"REFUND_DESK_HOME": str(options.large), "PYTHONPATH": str(ROOT)}
     commands = ((*_COMMAND, "case", "show", "T1", "--json"), _LIBRARIES)
-    laps = [[milliseconds(subprocess.run, one, check=True, **options) for one in commands] for _ in range(7)]
+    laps = [[milliseconds(subprocess.run, one, check=True, **how) for one in commands] for _ in range(7)]
     yield Figure("`case show`, beside importing its libraries", *map(median, zip(*laps, strict=True)))
 
     started = time.perf_counter()
     demo = (*_COMMAND, "demo", "--port", "0", "--no-browser")
-    with subprocess.Popen(demo, stderr=subprocess.STDOUT, **options) as process:
+    with subprocess.Popen(demo, stderr=subprocess.STDOUT, **how) as process:
         ready = any("Refund Desk is at" in line for line in process.stdout)
         took = time.perf_counter() - started
         process.terminate()

@@ -50,27 +50,27 @@ def replay(calls):
     calls.clear()
 
 
-def one_at_a_time(bench):
-    desk = desk_at(bench.large)
+def one_at_a_time(options):
+    desk = desk_at(options.large)
     times, floors = [], []
-    with closing(desk.database), closing(durable_file(bench.scratch / "floor.db")) as floor, recording(desk) as calls:
+    with closing(desk.database), closing(durable_file(options.scratch / "floor.db")) as floor, recording(desk) as calls:
         warm_up(desk)
         calls.clear()
         floor.execute("CREATE TABLE messages (body)")
-        for incoming in traffic_for(desk, bench.messages):
+        for incoming in traffic_for(desk, options.messages):
             times.append(milliseconds(ingest, desk, incoming))
             commit = milliseconds(floor.execute, "INSERT INTO messages VALUES (?)", [incoming.text])
             floors.append(milliseconds(replay, calls) + commit)
     yield from compared("message to stored decision", times, floors, "at most 2")
 
 
-def from_a_file(bench):
-    desk = desk_at(bench.large)
+def from_a_file(options):
+    desk = desk_at(options.large)
     spent = floor = 0
     with closing(desk.database), recording(desk) as calls:
         warm_up(desk)
         calls.clear()
-        messages = traffic_for(desk, bench.messages)
+        messages = traffic_for(desk, options.messages)
         for start in range(0, len(messages), BATCH):
             spent += milliseconds(list, ingest_many(desk, messages[start : start + BATCH]))
             floor += milliseconds(replay, calls)

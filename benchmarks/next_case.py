@@ -117,22 +117,22 @@ def opened(browser, server, user):
     return page
 
 
-def next_case(bench):
-    homes = {"small": bench.desk_of(1_000), "large": bench.large}
-    users = {size: line_up(home, WARM_UP + bench.presses + 1) for size, home in homes.items()}
+def next_case(options):
+    homes = {"small": options.desk_of(1_000), "large": options.large}
+    users = {size: line_up(home, WARM_UP + options.presses + 1) for size, home in homes.items()}
     laps = defaultdict(list)
     with ExitStack() as stack:
         browser = stack.enter_context(chromium())
-        bare = opened(browser, stack.enter_context(bare_server(bench.scratch)), users["small"])
+        bare = opened(browser, stack.enter_context(bare_server(options.scratch)), users["small"])
         pages = {size: opened(browser, stack.enter_context(serving(homes[size])), users[size]) for size in homes}
-        for _ in range(WARM_UP + bench.presses):
+        for _ in range(WARM_UP + options.presses):
             laps["bare"] += lap(bare, "a", BARE)
             for size, page in pages.items():
                 for stage, took in zip(QUEUE, lap(page, "a", *QUEUE.values()), strict=True):
                     laps[size, stage].append(took)
-        for n in range(WARM_UP + min(bench.presses, 40)):
+        for n in range(WARM_UP + min(options.presses, 40)):
             laps["bare beside search"] += lap(bare, "a", BARE)
-            laps["search"].append(search(pages["large"], ticket_of(bench.cases - n)))
+            laps["search"].append(search(pages["large"], ticket_of(options.cases - n)))
     timed = {name: times[WARM_UP:] for name, times in laps.items()}
     for stage in QUEUE:
         name, large, small = f"next case {stage}", timed["large", stage], timed["small", stage]

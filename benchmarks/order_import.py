@@ -12,7 +12,7 @@ from core.orders.order_file import FileOptions
 from core.settings import load_settings
 from core.shared.roles import OPERATOR
 from core.wiring import open_desk
-from core.wiring.orders import read_table
+from core.wiring.files import read_table
 
 
 def order_file(rows: int) -> bytes:
@@ -37,8 +37,8 @@ def seconds(rows: int) -> list[float]:
     return times
 
 
-def imports(bench):
-    rows = bench.cases // 100
+def imports(options):
+    rows = options.cases // 100
     seconds(10)
     before, large, after = seconds(rows), seconds(10 * rows), seconds(rows)
     for name, many, *few in zip(("order import", "the same file again"), large, before, after, strict=True):

@@ -19,8 +19,8 @@ _STEPS_A_CALL = 100
 _WORTH_NAMING = 5_000  # steps in one statement
 
 
-def scans(bench):
-    small, large = (_costliest(bench.desk_of(cases)) for cases in (1_000, bench.cases))
+def scans(options):
+    small, large = (_costliest(options.desk_of(cases)) for cases in (1_000, options.cases))
     for work, statements in large.items():
         (statement, steps), floor = statements.most_common(1)[0], max(small[work].values())
         yield Figure(f"costliest statement of {work}, beside 1,000 cases", steps, floor, "steps")
