@@ -5,7 +5,7 @@ from core.cli.output import Output
 from core.settings import Settings
 from core.shared.errors import BadInput
 from core.shared.messages import BadRecord, Incoming
-from core.wiring.mail import read_messages
+from core.wiring.files import read_messages
 
 
 class MessageFiles:

@@ -12,7 +12,7 @@ from core.reconciliation.statement import HEADINGS
 from core.shared.money import Money
 from core.shared.roles import Actor
 from core.storage.desk import Desk
-from core.wiring.orders import read_table
+from core.wiring.files import read_table
 from pages.parts import kit
 
 BREAKS_A_PAGE = 50

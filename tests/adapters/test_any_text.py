@@ -12,7 +12,7 @@ from core.language.risk import risk_flags_in
 from core.settings import load_settings
 from core.shared.errors import BadInput
 from core.shared.messages import BadRecord
-from core.wiring.mail import read_messages
+from core.wiring.files import read_messages
 from tests.support.mail import a_mail
 
 PIECES = [

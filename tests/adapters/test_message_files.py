@@ -5,7 +5,7 @@ import pytest
 from core.settings import load_settings
 from core.shared.errors import BadInput
 from core.shared.messages import BadRecord, parse_incoming
-from core.wiring.mail import read_messages
+from core.wiring.files import read_messages
 from tests.support.mail import a_mail
 
 

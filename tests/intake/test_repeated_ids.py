@@ -6,7 +6,7 @@ from sqlmodel import select
 from core.operations.retention import expire
 from core.pipeline import ingest, ingest_many
 from core.shared.messages import Incoming
-from core.wiring.mail import read_messages
+from core.wiring.files import read_messages
 from db.tables.cases import MessageRow
 from tests.support.pipeline import Counter
 from tests.support.shop import CUSTOMER, a_line, an_order, store_orders

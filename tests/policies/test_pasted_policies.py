@@ -6,7 +6,7 @@ from core.policies.drafts.lint import lint
 from core.policies.drafts.splitting import carry_over, split
 from core.policies.drafts.suggesting import suggestions
 from core.policies.policy import Catalogue
-from core.wiring.policy_files import read_blocks
+from core.wiring.files import read_blocks
 from tests.support.policies import TODAY, a_clause, a_policy, verdict_of
 from tests.support.shop import a_line, an_order
 

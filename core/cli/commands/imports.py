@@ -17,7 +17,7 @@ from core.orders.order_file import FileOptions
 from core.shared.roles import Actor
 from core.shared.table import Table
 from core.wiring import open_desk
-from core.wiring.orders import file_content, read_table
+from core.wiring.files import file_content, read_table
 
 _MARKS = {"point": ".", "comma": ","}
 

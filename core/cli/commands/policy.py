@@ -17,7 +17,7 @@ from core.shared.outcome import Outcome
 from core.shared.roles import Actor
 from core.storage.desk import Desk
 from core.wiring import open_desk
-from core.wiring.policy_files import LARGEST_FILE, read_blocks, read_text
+from core.wiring.files import LARGEST_FILE, read_blocks, read_text
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 DOCUMENTS = (".md", ".html", ".htm", ".pdf", ".docx")

@@ -11,7 +11,7 @@ from core.reconciliation.report import Break, BreakKind, Totals
 from core.reconciliation.statement import HEADINGS
 from core.shared.roles import Actor
 from core.wiring import open_desk
-from core.wiring.orders import file_content, read_table
+from core.wiring.files import file_content, read_table
 
 _DAY = click.DateTime(["%Y-%m-%d"])
 

@@ -13,7 +13,7 @@ from core.policies.policy import Policy
 from core.shared.errors import BadInput, DeskError
 from core.shared.roles import Actor
 from core.storage.desk import Desk
-from core.wiring.policy_files import LARGEST_FILE, read_blocks, read_text
+from core.wiring.files import LARGEST_FILE, read_blocks, read_text
 from pages.parts import kit
 from pages.parts.policies import state
 from pages.parts.policies.fields import regions_field

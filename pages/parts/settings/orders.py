@@ -13,7 +13,7 @@ from core.shared.errors import DeskError
 from core.shared.roles import Actor
 from core.shared.table import LARGEST_FILE, Table
 from core.storage.desk import Desk
-from core.wiring.orders import read_table
+from core.wiring.files import read_table
 from pages.parts import kit
 
 _DATE_ORDERS = {"": "From the file", "dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}

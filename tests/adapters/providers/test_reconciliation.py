@@ -10,7 +10,7 @@ from core.reconciliation.matching import Sent, compare
 from core.reconciliation.reconciling import last_reconciliation, latest_breaks, reconcile
 from core.reconciliation.statement import HEADINGS, BadStatement, read_statement
 from core.shared.money import Money
-from core.wiring.orders import read_table
+from core.wiring.files import read_table
 from db.tables.audit import AuditRow
 from tests.support.refunding import approved, order, refund
 from tests.support.services.loopback import connect

@@ -5,7 +5,7 @@ import pytest
 from core.actions.refunds import by_hand
 from core.reconciliation.reconciling import reconcile
 from core.reconciliation.statement import HEADINGS, BadStatement
-from core.wiring.orders import read_table
+from core.wiring.files import read_table
 from tests.support.refunding import approved, refund
 from tests.support.services.loopback import connect
 from tests.support.shop import SAM, SUE, a_line, an_order, store_orders

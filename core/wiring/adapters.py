@@ -1,0 +1,149 @@
+"""Settings become adapters: one property for each port. Imports are local, so a library loads only when used."""
+
+from functools import cached_property
+
+from pydantic import SecretStr
+
+from core.actions.refunds.provider import PaymentProvider
+from core.adapters.embedded.model_files import NETWORK, ModelUnavailable, model_folder
+from core.events.sender import EventSender
+from core.intake.text_tools import TextTools
+from core.language.lanes.embedding import Embedder
+from core.language.lanes.ports import Lanes
+from core.language.questions.search import ClauseSearch
+from core.replies.channels import Channel
+from core.replies.mailbox import MAIL_CHANNEL
+from core.settings import PREFIX, Settings
+
+
+class Wired:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._why_no_embedder = f"{PREFIX}EMBEDDING is off"
+
+    @cached_property
+    def text(self) -> TextTools:
+        from core.adapters.text import RuleBasedText
+
+        return RuleBasedText()
+
+    @cached_property
+    def embedder(self) -> Embedder | None:
+        from core.adapters.embedded.embedder import load_embedder
+
+        if self._settings.embedding == "off":
+            return None
+        try:
+            return load_embedder(self._settings.embedding_folder or model_folder(self._settings.home))
+        except ModelUnavailable as error:
+            self._why_no_embedder = str(error)
+            return None
+
+    @cached_property
+    def lanes(self) -> Lanes:
+        from core.adapters.embedded.lane import Embedded
+        from core.adapters.remote.breaker import CircuitBreaker
+        from core.adapters.remote.openai_lane import OpenAILane
+
+        remote = {name: OpenAILane(lane) for name, lane in self._settings.lanes.items()}
+        return Lanes(Embedded(lambda: self.embedder, lambda: self._why_no_embedder), remote, CircuitBreaker())
+
+    @cached_property
+    def search(self) -> ClauseSearch:
+        from core.adapters.search.chroma import ChromaFiles, ChromaServer
+        from core.adapters.search.judge import JUDGE, Judge, load_judge, steered
+        from core.adapters.search.vectors import VectorSearch
+
+        settings = self._settings
+
+        def judge() -> Judge | None:
+            if settings.judge == "off":
+                return None
+            graph = (settings.embedding_folder or model_folder(settings.home)) / NETWORK
+            return load_judge(graph, settings.judge_folder or model_folder(settings.home, JUDGE))
+
+        store = ChromaServer(settings.chroma_url) if settings.chroma_url else ChromaFiles(settings.home / "index")
+        return VectorSearch(lambda: self.embedder, store, judge, steered)
+
+    @cached_property
+    def payments(self) -> PaymentProvider | None:
+        settings = self._settings
+        match settings.payments:
+            case "sandbox":
+                from core.adapters.sandbox import SandboxProvider
+
+                return SandboxProvider(settings.home / "sandbox.db")
+            case "stripe":
+                from core.adapters.stripe.provider import StripeProvider
+
+                secret = _revealed(settings.stripe_webhook_secret)
+                return StripeProvider(settings.stripe_url, _revealed(settings.stripe_api_key), secret)
+            case "shopify":
+                return _shopify(settings)
+            case "manual":
+                return None
+
+    @cached_property
+    def channels(self) -> dict[str, Channel]:
+        return _channels(self._settings)
+
+    @cached_property
+    def events(self) -> EventSender:
+        from core.adapters.standard_webhooks import StandardWebhooks
+
+        return StandardWebhooks()
+
+
+def _shopify(settings: Settings) -> PaymentProvider:
+    from core.adapters.oauth import ClientCredentials
+    from core.adapters.shopify.admin import Admin
+    from core.adapters.shopify.provider import ShopifyProvider
+
+    url = settings.shopify_url or ""
+    grant = ClientCredentials(
+        f"{url}/admin/oauth/access_token", settings.shopify_client_id or "", _revealed(settings.shopify_client_secret)
+    )
+    admin = Admin(url, _revealed(settings.shopify_access_token) or grant)
+    return ShopifyProvider(admin, _revealed(settings.shopify_webhook_secret or settings.shopify_client_secret))
+
+
+def _channels(settings: Settings) -> dict[str, Channel]:
+    channels: dict[str, Channel] = {}
+    if settings.smtp_host:
+        from core.adapters.mail.channel import MailChannel
+        from core.adapters.mail.parsing import MailReader
+
+        channels[MAIL_CHANNEL] = MailChannel(settings, MailReader(settings.mail_address, settings.mail_authserv_id))
+    if settings.zendesk_url:
+        from core.adapters.helpdesks.zendesk import Zendesk
+
+        channels["zendesk"] = Zendesk(
+            settings.zendesk_url,
+            settings.zendesk_client_id or "",
+            _revealed(settings.zendesk_client_secret),
+            _revealed(settings.zendesk_webhook_secret),
+            checks_mail=settings.zendesk_checks_mail,
+        )
+    if settings.chatwoot_url and settings.chatwoot_account_id:
+        from core.adapters.helpdesks.chatwoot import Chatwoot
+
+        channels["chatwoot"] = Chatwoot(
+            settings.chatwoot_url,
+            settings.chatwoot_account_id,
+            _revealed(settings.chatwoot_access_token),
+            _revealed(settings.chatwoot_webhook_secret),
+        )
+    if settings.richpanel_api_key:
+        from core.adapters.helpdesks.richpanel import Richpanel
+
+        channels["richpanel"] = Richpanel(
+            settings.richpanel_url,
+            _revealed(settings.richpanel_api_key),
+            _revealed(settings.richpanel_webhook_secret),
+            settings.richpanel_author_id,
+        )
+    return channels
+
+
+def _revealed(secret: SecretStr | None) -> str:
+    return secret.get_secret_value().strip() if secret else ""
