@@ -110,7 +110,10 @@ def test_no_header_passes_for_a_signature(value, body):
 @pytest.mark.parametrize("name", HELP_DESKS)
 def test_a_conversation_of_any_shape_is_read_or_refused(name, monkeypatch):
     keys = {"authorization": "Bearer t", "api-access-token": help_desks.KEY, "x-richpanel-key": help_desks.KEY}
-    paths = {"zendesk": ["/tickets/77/comments", "/tickets/77"], "chatwoot": ["/conversations/77/messages"]}
+    paths = {
+        "zendesk": ["/tickets/77/comments", "/tickets/77"],
+        "chatwoot": ["/conversations/77/messages", "/conversations/77"],
+    }
     with HELP_DESKS[name](lambda: NOW) as service:
         service.add("Hello", metadata={"flags": [3]})
         good = [service.answer(Request("GET", path, keys, b""))[1] for path in paths.get(name, ["/v1/tickets/77"])]
@@ -119,12 +122,13 @@ def test_a_conversation_of_any_shape_is_read_or_refused(name, monkeypatch):
     def fetched(answer):
         response = httpx.Response(200, content=json.dumps(answer))
         monkeypatch.setattr(adapter(name)._api, "call", lambda *_, **__: response)
-        return [repr(comment) for comment in adapter(name).comments("77")]
+        # A comment's message is stored. Its other fields are only compared.
+        return [comment.message.model_dump_json() for comment in adapter(name).comments("77") if comment.message]
 
     assert len(fetched(merged)) == 1
     for answer in spoilt(merged):
         with suppress(DeskError):
-            assert "\\x00" not in "".join(fetched(answer))
+            assert "\\u0000" not in "".join(fetched(answer))
 
 
 def test_a_shopify_order_of_any_shape_is_read_or_refused():
