@@ -1,9 +1,10 @@
 """Proof that an unauthenticated sender reads the order's address: a single-use code that is sent only there."""
 
 import secrets
+from collections.abc import Collection
 from datetime import datetime, timedelta
 
-from sqlmodel import col, select
+from sqlmodel import col, delete, select
 
 from core.intake.text_tools import TEXT_TOOLS
 from core.language.answers import disowns
@@ -143,3 +144,7 @@ def _is_open(row: OwnershipCodeRow) -> bool:
 
 def _hashed(desk: Desk, code: str) -> str:
     return desk.keyed_hash("ownership code", code.upper())
+
+
+def delete_codes(tx: Tx, ids: Collection[int | None]) -> None:
+    tx.session.exec(delete(OwnershipCodeRow).where(col(OwnershipCodeRow.id).in_(ids)))

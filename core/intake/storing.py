@@ -1,11 +1,13 @@
 """Whether a message has come before. Its id alone does not say: file names and row numbers are used again."""
 
 import json
+from collections.abc import Callable, Collection
 from datetime import timedelta
+from typing import Any
 from uuid import uuid4
 
 from sqlalchemy import bindparam
-from sqlmodel import col, select
+from sqlmodel import col, delete, select, update
 
 from core.intake.prepare import prepare
 from core.shared.messages import Incoming
@@ -70,3 +72,20 @@ def _is_same(tx: Tx, row: MessageRow, incoming: Incoming) -> bool:
         )
     decided = tx.get(DecisionRow, row.number or 0)
     return not (decided and decided.digest) or decided.digest == prepare(tx.desk, incoming).digest
+
+
+def drop_raw(tx: Tx, numbers: Collection[int | None]) -> None:
+    tx.session.exec(update(MessageRow).where(col(MessageRow.number).in_(numbers)).values(raw=None))
+
+
+def erase_messages(tx: Tx, customer_ref: str, numbers: Collection[int]) -> int:
+    """Those with these numbers, and the customer's undecided ones, which go whole. Returns how many."""
+    # A mail's id may hold the address. The key stays, so the same mail is not taken in again.
+    tx.session.exec(update(MessageRow).where(col(MessageRow.number).in_(numbers)).values(raw=None, id=MessageRow.key))
+    undecided = col(MessageRow.customer_ref) == customer_ref, col(MessageRow.process_by).is_not(None)
+    return len(numbers) + tx.session.exec(delete(MessageRow).where(*undecided)).rowcount
+
+
+def cut_from_messages(tx: Tx, numbers: Collection[int | None], cut: Callable[[Any], Any]) -> None:
+    for row in tx.session.exec(select(MessageRow).where(col(MessageRow.number).in_(numbers))):
+        row.raw = cut(row.raw)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from enum import Enum, auto
 from itertools import dropwhile
 
 _PLACEHOLDER = re.compile(r"[\[<][A-Z_]+\d*[\]>]")
@@ -136,3 +137,15 @@ def is_thanks(text: str) -> bool:
 
 def is_bare_order_id(text: str, order_ids: tuple[str, ...]) -> bool:
     return bool(order_ids) and set(words(text, order_ids)) <= _NAMING_AN_ORDER | _POLITE | _THANKS
+
+
+class Remark(Enum):
+    """What a later message means for a request that waits with a person."""
+
+    WITHDRAWAL = auto()
+    THANKS = auto()
+    OTHER = auto()
+
+
+def remark_in(text: str) -> Remark:
+    return Remark.WITHDRAWAL if withdraws(text) else Remark.THANKS if is_thanks(text) else Remark.OTHER

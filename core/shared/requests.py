@@ -27,6 +27,10 @@ class Intent(StrEnum):
         return self.replace("_", " ").capitalize()
 
 
+MONEY_INTENTS = (Intent.REFUND_REQUEST, Intent.RETURN_REQUEST)
+STATUS_INTENTS = (Intent.ORDER_STATUS, Intent.REFUND_STATUS)
+
+
 class Issue(StrEnum):
     DAMAGED_ITEM = "damaged_item"
     DEFECTIVE_ITEM = "defective_item"
