@@ -2,20 +2,20 @@
 
 import codecs
 import json
+import re
 from collections.abc import Callable, Iterator
+from decimal import Decimal
 from typing import IO, Any, TypeVar
 
 from pydantic import ValidationError
 
 from core.shared.errors import BadInput
-from core.shared.json_body import BadJson, parse_object
-from core.shared.json_text import is_aside, is_one_document, plain_json, values_in
 from core.shared.messages import storable
-from core.shared.respelling import date_rule
 
 LARGEST_FILE = 100 << 20
 FAULTS_SHOWN = 10
 T = TypeVar("T")
+_START = re.compile(r"[^\s,\ufeff\x1a]")
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -43,14 +43,15 @@ def text_of(stream: IO[bytes], name: str) -> str:
 def read_lines(text: str, name: str, read: Callable[[dict[str, Any]], T]) -> list[T]:
     """All of the lines, or none."""
     found, faults = [], []
-    for number, line in _records(text, name):
+    for line, fields in _values(text, name):
         try:
-            found.append(read(_storable(_fields(line))))
+            if not isinstance(fields, dict):
+                raise BadInput("This line must be a JSON object.")
+            found.append(read(fields))
         except ValidationError as error:
-            faults.append(f"{name}, line {number}: {in_words(error)}")
+            faults.append(f"{name}, line {line}: {in_words(error)}")
         except BadInput as error:
-            problem = str(error).replace("The body", "This line").replace(", line 1, column", ", at column")
-            faults.append(f"{name}, line {number}: {problem}")
+            faults.append(f"{name}, line {line}: {error}")
     if faults:
         more = [f"There are {len(faults) - FAULTS_SHOWN:,} more faults."] if len(faults) > FAULTS_SHOWN else []
         raise BadFile("\n".join([*faults[:FAULTS_SHOWN], *more]))
@@ -64,35 +65,26 @@ def in_words(error: ValidationError) -> str:
         return f"“{place}” is missing."
     if fault["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
         return f"“{place}” is not a known field."
-    if fault["type"].startswith("date_"):
-        return f"“{place}” is “{str(fault['input'])[:60]}”. It {date_rule(str(fault['input']))}."
     return f"“{place}” is “{str(fault['input'])[:60]}”. {fault['msg'].replace('Input', 'It', 1)}."
 
 
-def _fields(record: str) -> dict[str, Any]:
+def _values(text: str, name: str) -> Iterator[tuple[int, Any]]:
+    """The values that follow one another, in an array or not, each with the line on which it begins."""
+    decoder = json.JSONDecoder(parse_float=Decimal)  # so that no amount passes through a float
+    text, line, counted, at = text.replace("\r\n", "\n").replace("\r", "\n"), 1, 0, 0
     try:
-        return parse_object(record.encode(errors="replace"))
-    except BadJson:
-        return parse_object(plain_json(record).encode(errors="replace"))
-
-
-def _records(text: str, name: str) -> list[tuple[int, str]]:
-    """Each with the line on which it begins."""
-    if is_one_document(text):
-        try:
-            return values_in(text)
-        except json.JSONDecodeError as error:
-            raise BadFile(f"{name}, line {error.lineno}: This is not JSON: {error.msg.lower()}.") from None
-        except (ValueError, RecursionError):
-            raise BadFile(f"{name} is over the limit for JSON's nesting, or for the length of a number.") from None
-    return list(_lines(text))
-
-
-def _lines(text: str) -> Iterator[tuple[int, str]]:
-    # Not `splitlines`, which also breaks at characters that JSON allows inside a text.
-    for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
-        if (line := line.strip("\ufeff\x1a \t\xa0")) and not is_aside(line):
-            yield number, line
+        if text.lstrip().startswith("["):
+            decoder.decode(text)  # an array that is cut off must not pass for a shorter one
+            text, at = text.rstrip().removesuffix("]"), text.index("[") + 1
+        while start := _START.search(text, at):
+            line, counted = line + text.count("\n", counted, start.start()), start.start()
+            value, at = decoder.raw_decode(text, counted)
+            yield line, _storable(value)
+    except json.JSONDecodeError as error:
+        where = f"line {error.lineno}, column {error.colno}"
+        raise BadFile(f"{name}, line {line}: What begins here is not JSON. {error.msg}: {where}.") from None
+    except (ValueError, ArithmeticError, RecursionError):
+        raise BadFile(f"{name}, line {line}: This is nested too deeply, or holds too long a number.") from None
 
 
 def _storable(value: Any) -> Any:

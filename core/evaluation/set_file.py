@@ -2,10 +2,9 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC
 from difflib import get_close_matches
-from functools import cache
 from typing import Any, NamedTuple
 
 from core.evaluation.fixture import MOST_FIXTURES, Expected, Fixture, FixtureOrder, FixtureTurn, Terms
@@ -14,9 +13,7 @@ from core.policies.checking import sentences_for
 from core.policies.policy import Policy
 from core.policies.regions import region_code
 from core.shared.errors import BadInput
-from core.shared.json_text import plain_json
 from core.shared.money import LARGEST_MINOR, decimal_places
-from core.shared.respelling import date_order_in, validated
 from core.shared.spelling import plain_text
 from core.shared.value import Value
 from core.shop.gateway import GatewayPolicy
@@ -57,7 +54,7 @@ def as_jsonl(name: str, terms: Terms, fixtures: Sequence[Fixture]) -> str:
 
 
 def parse_set(text: str, name: str) -> SetFile:
-    reader = _Reader(cache(lambda: date_order_in(plain_json(text))))
+    reader = _Reader()
     fixtures = [fixture for fixture in read_lines(text, name, reader.read) if fixture]
     heading = reader.heading
     if not 0 < len(fixtures) <= MOST_FIXTURES:
@@ -76,8 +73,7 @@ def check_fixture(fixture: Fixture) -> None:
 
 
 class _Reader:
-    def __init__(self, date_order: Callable[[], str | None]) -> None:
-        self._date_order = date_order
+    def __init__(self) -> None:
         self.heading: _Heading | None = None
         self.terms = Terms()
         self._ids: set[str] = set()
@@ -85,11 +81,11 @@ class _Reader:
 
     def read(self, fields: dict[str, Any]) -> Fixture | None:
         if "set" in fields and "turns" not in fields:
-            self._read_heading(validated(_Heading.model_validate, _without_remarks(fields, _Heading), self._date_order))
+            self._read_heading(_Heading.model_validate(_without_remarks(fields, _Heading)))
             return None
         _require_whole_minor_units(fields.get("orders"), ("orders",))
         _require_whole_minor_units(fields.get("memory"), ("memory",))
-        fixture = validated(Fixture.model_validate, _without_remarks(fields, Fixture), self._date_order)
+        fixture = Fixture.model_validate(_without_remarks(fields, Fixture))
         check_fixture(fixture)
         if fixture.id in self._ids:
             raise BadFixture(f"An earlier fixture has the id “{fixture.id}” too.")

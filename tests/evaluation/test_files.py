@@ -64,7 +64,7 @@ def test_a_damaged_line_is_refused_by_its_number_or_else_it_runs(desk):
     [
         ("", "holds 0 fixtures"),
         ("[1]", "line 1: This line must be a JSON object"),
-        ('\n{"id": ', "line 2: This line is not JSON"),
+        ('\n{"id": ', "line 2: What begins here is not JSON. Expecting value: line 2, column 8"),
         (fixture_line(turns=[{"text": "Hi"}]), "could never fail"),
         (fixture_line(turns=[{"text": "Hi", "expect": {"outcome": "paid"}}]), "“turns.0.expect.outcome” is “paid”"),
         (fixture_line(now="2026-03-16T10:00:00"), "timezone"),
@@ -72,8 +72,15 @@ def test_a_damaged_line_is_refused_by_its_number_or_else_it_runs(desk):
         (fixture_line(polices=[]), "“polices” is not a known field"),
         (fixture_line(expect={"outcome": "answer"}), "“expect” is not a known field"),
         (fixture_line(turns=[{"text": "Hi", "expect": {"colour": "red"}}]), "colour” is not a known field"),
-        (re.sub(r'"2026-03-\d\d"', '"04/03/2026"', fixture_line(id="10-20-30")), "day and month could be either way"),
-        (f"[\n{fixture_line()},\n", "line 3: This is not JSON"),
+        (
+            re.sub(r'"2026-03-\d\d"', '"04/03/2026"', fixture_line(id="10-20-30")),
+            "ordered_at” is “04/03/2026”. It should be a valid date",
+        ),
+        (f"[\n{fixture_line()},\n", "not JSON. Expecting value: line 3"),
+        (f"{fixture_line()}\n// a comment", "line 2: What begins here is not JSON"),
+        (fixture_line()[:-1] + ",}", "Expecting property name"),
+        ("[" * 100_000, "nested too deeply"),
+        (fixture_line(made_by="MODEL"), "“made_by” is “MODEL”. It should be 'person' or 'model'"),
         (f"[\n{fixture_line()},\n\n{fixture_line()}]", "line 4: An earlier fixture has the id"),
         (fixture_line() + "\n" + fixture_line(), "line 2: An earlier fixture has the id"),
         (fixture_line().replace('"currency": "USD"}', '"currency": "EUR"}', 1), "another currency"),
@@ -98,16 +105,12 @@ def test_labelled_texts_take_one_intent_or_several():
 @pytest.mark.parametrize(
     "text",
     [
-        f"```jsonl\n// for the spring release\n{fixture_line()}\n```",
-        fixture_line()[:-1] + ",},",
         json.dumps([json.loads(fixture_line())], indent=2),
         json.dumps(json.loads(fixture_line()), indent=2),
-        fixture_line(made_by=" MODEL. ", remarks="from a spreadsheet", memory=None),
+        fixture_line(remarks="from a spreadsheet"),
         fixture_line(now="2026-03-15T23:00:00-11:00"),
-        re.sub(r'"2026-03-(\d\d)"', r'"\1 Mar 2026"', fixture_line()),
-        re.sub(r'"(\d{4})-(\d\d)-(\d\d)"', r'"\1/\2/\3"', fixture_line()),
     ],
-    ids=range(8),
+    ids=range(4),
 )
 def test_a_set_edited_by_hand_is_the_same_set(text):
     assert parse_set(text, "f").fixtures[0].as_stored() == parse_set(fixture_line(), "f").fixtures[0].as_stored()
@@ -122,13 +125,8 @@ def test_a_region_is_the_same_however_it_is_typed(desk, spelt):
     assert runner.play(typed).passed
 
 
-def test_a_date_on_one_line_shows_how_to_read_those_on_the_others():
-    lines = [re.sub(r'"2026-03-\d\d"', f'"{day}/02/2026"', fixture_line(id=day)) for day in ("05", "25")]
-    assert str(parse_set("\n".join(lines), "f").fixtures[0].orders[0].order.ordered_at) == "2026-02-05"
-
-
 def test_labelled_texts_may_be_an_array_copied_from_a_web_page():
-    text = '[\n{"text": "My\xa0cafe\u0301, ] // x", "intent": "Other.",},\n]'
+    text = '[\n{"text": "My\xa0cafe\u0301, ] // x", "intent": "Other."}\n]'
     assert parse_examples(text, "f") == [("My café, ] // x", ("other",))]
 
 
