@@ -9,7 +9,6 @@ from pydantic import ValidationError
 
 from core.shared.errors import BadInput
 from core.shared.money import Money
-from core.shared.toml_text import plain_toml
 from core.shop.gateway import LIMIT_LABELS, GatewayPolicy, Limits
 
 LONGEST_CONFIRMATION_HOURS = 24 * 30
@@ -32,7 +31,7 @@ def as_toml(policy: GatewayPolicy) -> str:
 def parse_gateway(text: str, current: GatewayPolicy) -> GatewayPolicy:
     """A term that the file leaves out keeps its value. Its `limits`, if it has them, replace all currencies."""
     try:
-        fields = tomllib.loads(plain_toml(text), parse_float=Decimal)
+        fields = tomllib.loads(text, parse_float=Decimal)
     except (ValueError, RecursionError) as error:
         raise BadGatewayPolicy(f"The gateway policy is not valid TOML: {error}.") from None
     if not fields:

@@ -2,6 +2,7 @@ import pytest
 
 from core.policies.parsing import parse_policy
 from core.policies.policy import BadPolicy
+from core.wiring.policy_files import read_text
 
 FILE = """\
 id = "lamps-v1"
@@ -25,9 +26,10 @@ when = { tags = ["bulb"] }
 """
 
 
-def test_a_file_from_windows_with_a_quoted_date_reads_the_same():
-    saved = "\ufeff" + FILE.replace("2024-03-01", '"2024-03-01"').replace("\n", "\r\n")
-    assert parse_policy(saved, "a.toml") == parse_policy(FILE, "a.toml")
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_from_windows_with_a_quoted_date_reads_the_same(encoding):
+    saved = FILE.replace("2024-03-01", '"2024-03-01"').replace("\n", "\r\n").encode(encoding)
+    assert parse_policy(read_text(saved, "a.toml"), "a.toml") == parse_policy(FILE, "a.toml")
     assert parse_policy(FILE, "a.toml").regions == ("US",)
 
 
@@ -43,25 +45,20 @@ def test_a_file_from_windows_with_a_quoted_date_reads_the_same():
         ('when = { tags = ["bulb"] }', 'tags = ["bulb"]', "line 18, clause L-2: “tags” is a condition"),
         ('title = "Lamps"', 'titel = "Lamps"', "line 2: “titel” is an unknown key"),
         ('"L-2"', '"l-1"', "line 15, clause l-1: the id “l-1” is a duplicate"),
-        ("2024-03-01", "2024-02-30", "line 5: `effective_from = 2024-02-30` is not valid TOML (write a date that"),
-        (
-            "2024-03-01",
-            '"01/03/2024"',
-            "line 5: effective_from is “01/03/2024”, and must be a date such as 2026-01-31, because its day",
-        ),
-        ("2024-03-01", '"05/06/2026" # as "12/31/2025"', "line 5: effective_from is “05/06/2026”, and must be a date"),
+        ("2024-03-01", '"01/03/2024"', "line 5: effective_from is “01/03/2024”, and must be a date such as 2026-01-31"),
+        ("2024-03-01", '"2024-02-30"', "line 5: effective_from is “2024-02-30”, and should be a valid date"),
+        ("[[clause]]", "[[clauses]]", "line 7: “clauses” is an unknown key. The nearest is “clause”"),
         ("2024-03-01", "20240301", "line 5: effective_from is “20240301”, and must be a date"),
         ("2024-03-01", '"0"', "line 5: effective_from is “0”, and must be a date"),
         ("2024-03-01", "2024-03-01\neffective_to = 2024-02-01", "line 6: effective_to (2024-02-01) is before"),
         ('["us"]', '["UK"]', "line 3: regions has “UK”, which is no region"),
-        ("= 20\n", '= "20 or 30"\n', "line 12, clause L-1: within_days is “20 or 30”, and must be a whole number"),
-        ("= 20\n", "= true\n", "line 12, clause L-1: within_days is “True”, and must be a whole number"),
+        ("= 20\n", '= "20 or 30"\n', "line 12, clause L-1: within_days is “20 or 30”, and should be a valid integer"),
+        ("= 20\n", "= true\n", "line 12, clause L-1: within_days is “True”, and should be a valid integer"),
         ("2024-03-01", "2024-03-01T10:00:00", "line 5: effective_from is “2024-03-01 10:00:00”, and must be a date"),
         ("= 20\n", "= -1\n", "line 12, clause L-1: within_days is -1"),
-        ('"approve"', '"allow"', "line 11, clause L-1: effect is “allow”, and must be 'approve', 'deny' or 'review'"),
+        ('"approve"', '"allow"', "line 11, clause L-1: effect is “allow”, and should be 'approve', 'deny' or 'review'"),
         ('["bulb"]', "[]", "line 18, clause L-2: tags is an empty list"),
         ('text = "Bulbs cannot."', "", "line 14, clause L-2: text is missing"),
-        ('"Bulbs"', "“Bulbs”", "line 16: `title = “Bulbs”` is not valid TOML (put straight quotes"),
     ],
 )
 def test_a_fault_is_refused_with_its_place(old, new, said):
@@ -71,25 +68,13 @@ def test_a_fault_is_refused_with_its_place(old, new, said):
 
 
 @pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        (FILE, f"```toml\n{FILE}```\n"),
-        (" = ", "\xa0=\xa0"),
-        ('"approve"', '" Approve. "'),
-        ('"approve"', '"ａｐｐｒｏｖｅ"'),
-        ("published_policy", "Published policy"),
-        ("= 20\n", '= "20"\n'),
-        ("2024-03-01", '"1 March 2024"'),
-    ],
-    ids=range(7),
+    ("old", "new", "line"),
+    [("2024-03-01", "2024-02-30", 5), ('"Bulbs"', "“Bulbs”", 16), (FILE, f"```toml\n{FILE}```\n", 1)],
+    ids=["date", "quotes", "fence"],
 )
-def test_a_loose_spelling_reads_the_same(old, new):
-    assert parse_policy(FILE.replace(old, new), "a.toml") == parse_policy(FILE, "a.toml")
-
-
-def test_one_date_shows_how_to_read_the_other():
-    policy = parse_policy(FILE.replace("2024-03-01", '"01/03/2024"\neffective_to = "31/12/2024"'), "a.toml")
-    assert (str(policy.effective_from), str(policy.effective_to)) == ("2024-03-01", "2024-12-31")
+def test_broken_toml_gets_the_parsers_message_with_its_line(old, new, line):
+    with pytest.raises(BadPolicy, match=rf"^lamps.toml is not valid TOML: Invalid .* \(at line {line}, column"):
+        parse_policy(FILE.replace(old, new), "lamps.toml")
 
 
 @pytest.mark.parametrize("quote", ['"', "'", '"""', "'''"])
