@@ -12,7 +12,7 @@ from core.shared.errors import DeskError
 from core.shared.roles import Actor
 from core.storage.audit_log import record
 from core.storage.desk import Desk, Tx
-from db.tables.people import SessionRow, UserRow
+from db.tables.people import InvitationRow, SessionRow, UserRow
 
 HANDOVER = timedelta(minutes=1)
 # The identity cookie lasts 30 days, and so must the memory that its session was ended.
@@ -97,6 +97,12 @@ def sign_out(desk: Desk, session: str) -> None:
 def end_sessions(tx: Tx, email: str, *, but: str | None = None) -> None:
     theirs = update(SessionRow).where(col(SessionRow.email) == email, col(SessionRow.token_hash) != (but or ""))
     tx.session.exec(theirs.values(ended=True))
+
+
+def end_all_sessions(tx: Tx) -> None:
+    """And all invitations. After a restore, one that has ended since the backup would otherwise live again."""
+    tx.session.exec(update(SessionRow).values(ended=True))
+    tx.session.exec(delete(InvitationRow))
 
 
 def _start(tx: Tx, user: UserRow, token_hash: str, kind: str, *, since: datetime) -> SessionRow:

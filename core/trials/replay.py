@@ -9,8 +9,8 @@ from sqlmodel import col, select
 
 from core.access.permissions import use_case
 from core.cases.decision import Decision
-from core.gate.decide import decide
-from core.language.request import MONEY_INTENTS
+from core.conversations.deciding import decide
+from core.shared.requests import MONEY_INTENTS
 from core.language.snapshot import Perception, Snapshot
 from core.policies.drafts.lint import live_with
 from core.policies.policy import Policy

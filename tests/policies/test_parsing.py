@@ -2,7 +2,7 @@ import pytest
 
 from core.policies.parsing import parse_policy
 from core.policies.policy import BadPolicy
-from core.wiring.policy_files import read_text
+from core.wiring.files import read_text
 
 FILE = """\
 id = "lamps-v1"
