@@ -10,7 +10,6 @@ from sqlmodel import col, select
 from core.access.permissions import use_case
 from core.cases.decision import Decision
 from core.conversations.deciding import decide
-from core.shared.requests import MONEY_INTENTS
 from core.language.snapshot import Perception, Snapshot
 from core.policies.drafts.lint import live_with
 from core.policies.policy import Policy
@@ -19,6 +18,7 @@ from core.policies.verdict import Verdict
 from core.replies.templates import template_texts
 from core.shared.money import Money
 from core.shared.outcome import Outcome
+from core.shared.requests import MONEY_INTENTS
 from core.shared.roles import Actor, Permission
 from core.storage.desk import Desk, Tx
 from db.tables.cases import DecisionRow

@@ -6,12 +6,12 @@ from time import perf_counter
 
 from core.access.permissions import permissions_of, use_case
 from core.cases.decision import Decision
+from core.conversations.deciding import decide
 from core.conversations.perceiving import milliseconds_since, perceive, prepared
 from core.conversations.snapshots import MOST_ORDERS_NAMED, desk_snapshot, order_facts
-from core.conversations.deciding import decide
+from core.gate.inputs import OrderFacts
 from core.language.questions.answering import search_clauses
 from core.language.request import region_of
-from core.gate.inputs import OrderFacts
 from core.language.snapshot import Snapshot
 from core.orders.order import Ledger, Order
 from core.orders.store import find_order
