@@ -2,7 +2,6 @@
 
 import errno
 import gc
-import ipaddress
 import logging
 import runpy
 import signal
@@ -12,20 +11,27 @@ import webbrowser
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 import click
+import streamlit as st
+import uvicorn
+from starlette.types import ASGIApp
+from streamlit.web.bootstrap import load_config_options
 
+from core.access.invitations import first_admin_code
+from core.api.app import create_app
+from core.api.signin import sign_in_routes, sign_in_secrets
+from core.api.site import Site
 from core.intake.text_tools import TEXT_TOOLS
+from core.language.lanes.choosing import describe_lane
 from core.language.lanes.embedding import EMBEDDER
+from core.operations.worker import work_forever
 from core.settings import Settings
 from core.shared.errors import BadInput, DeskError
+from core.shared.urls import is_loopback
 from core.storage.desk import Desk
 from core.wiring import open_desk
-
-if TYPE_CHECKING:
-    from starlette.types import ASGIApp
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +60,6 @@ def serve(
 
     `adapters` are for a caller that has loaded the models, and has said how messages are read.
     """
-    import uvicorn
 
     if settings.demo and not is_loopback(host):
         raise BadInput(f"A demo desk has no sign-in, so it listens on 127.0.0.1 alone, and not on {host}.")
@@ -78,13 +83,6 @@ def require_free_port(host: str, port: int) -> None:
     _listen(host, port).close()
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
 def _listen(host: str, port: int) -> socket.socket:
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
@@ -103,13 +101,7 @@ def _address(host: str, port: int) -> str:
     return f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
 
 
-def _site(desk: Desk, host: str) -> "ASGIApp":
-    import streamlit as st
-    from streamlit.web.bootstrap import load_config_options
-
-    from core.api.app import create_app
-    from core.api.signin import sign_in_routes, sign_in_secrets
-    from core.api.site import Site
+def _site(desk: Desk, host: str) -> ASGIApp:
 
     door = runpy.run_path(str(APP))
     # Given a function, Streamlit never serves a file in pages/ by itself. It finds the theme beside app.py.
@@ -122,7 +114,6 @@ def _site(desk: Desk, host: str) -> "ASGIApp":
 
 
 def _announce(desk: Desk, url: str) -> None:
-    from core.access.invitations import first_admin_code
 
     click.echo(f"Refund Desk is at {url} (Ctrl+C stops it).", err=True)
     if code := first_admin_code(desk):
@@ -132,7 +123,7 @@ def _announce(desk: Desk, url: str) -> None:
 @contextmanager
 def _in_background(desk: Desk, *, tell_fallback: bool) -> Iterator[None]:
     stop = threading.Event()
-    worker = threading.Thread(target=_work, args=(desk, stop), name="worker", daemon=True)
+    worker = threading.Thread(target=work_forever, args=(desk, stop), name="worker", daemon=True)
     warmer = threading.Thread(target=_warm, args=(desk, tell_fallback), name="warm-up", daemon=True)
     # Uvicorn shuts down on these signals and then raises them again, which must not cut off the worker.
     before = {sign: signal.signal(sign, signal.default_int_handler) for sign in (signal.SIGINT, signal.SIGTERM)}
@@ -150,15 +141,8 @@ def _in_background(desk: Desk, *, tell_fallback: bool) -> Iterator[None]:
         warmer.join(5)
 
 
-def _work(desk: Desk, stop: threading.Event) -> None:
-    from core.operations.worker import work_forever
-
-    work_forever(desk, stop)
-
-
 def _warm(desk: Desk, tell_fallback: bool) -> None:
     """Load the models now, so that the first message does not wait for them."""
-    from core.language.lanes.choosing import describe_lane
 
     try:
         sentence = describe_lane(desk)

@@ -10,9 +10,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 from core.settings.helpdesks import HelpDeskSettings
 from core.settings.lanes import LaneSettings
 from core.settings.mail import MailSettings
-from core.settings.operations import OperationSettings
 from core.settings.payments import PaymentSettings
-from core.settings.search import SearchSettings
 from core.settings.signin import SignInSettings
 from core.shared.errors import BadInput
 
@@ -23,21 +21,13 @@ class BadSetting(BadInput):
     pass
 
 
-class Settings(
-    BaseSettings,
-    PaymentSettings,
-    LaneSettings,
-    SearchSettings,
-    MailSettings,
-    HelpDeskSettings,
-    SignInSettings,
-    OperationSettings,
-):
+class Settings(BaseSettings, PaymentSettings, LaneSettings, MailSettings, HelpDeskSettings, SignInSettings):
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_file=".env", env_ignore_empty=True, extra="ignore")
 
     home: Path = Field(default_factory=lambda: user_data_path("refund-desk"))
     database_url: str | None = Field(default=None, repr=False)
     public_url: str = "http://127.0.0.1:8501"
+    keep_raw_days: int = Field(default=90, ge=1, le=36_500)
     demo: ClassVar[bool] = False  # no setting: no variable or file may switch sign-in off
     debug: bool = False  # unexpected errors are raised with their traceback, and not contained
 

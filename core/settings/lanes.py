@@ -1,11 +1,34 @@
+"""The models that read messages and answer questions."""
+
 from decimal import Decimal
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, field_validator, model_validator
 
 EMBEDDED = "embedded"
+
+
+def _web_address(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("it must be an address that starts with https:// or http://")
+    return url
+
+
+def _holding(model_file: str) -> AfterValidator:
+    def check(folder: Path) -> Path:
+        folder = folder.expanduser().absolute()
+        for name in ("tokenizer.json", model_file):
+            if not (folder / name).is_file():
+                raise ValueError(f"{folder} has no {name}")
+        return folder
+
+    return AfterValidator(check)
+
+
+WebAddress = Annotated[str, AfterValidator(_web_address)]
 
 
 class RemoteLaneSettings(BaseModel):
@@ -14,7 +37,7 @@ class RemoteLaneSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     model: str = Field(min_length=1)
-    base_url: str = "https://api.openai.com/v1"
+    base_url: WebAddress = "https://api.openai.com/v1"
     api_key: SecretStr | None = None
     api: Literal["responses", "chat"] = "responses"
     data_classes: tuple[Literal["public", "private"], ...]
@@ -25,14 +48,6 @@ class RemoteLaneSettings(BaseModel):
     timeout_seconds: float = Field(default=15, gt=0, le=120)
     retries: int = Field(default=1, ge=0, le=3)
 
-    @field_validator("base_url")
-    @classmethod
-    def _is_a_web_address(cls, url: str) -> str:
-        parts = urlsplit(url)
-        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-            raise ValueError("it must be an address that starts with https:// or http://")
-        return url
-
     @model_validator(mode="after")
     def _openai_has_a_key(self) -> Self:
         if urlsplit(self.base_url).hostname == "api.openai.com" and not self.api_key:
@@ -42,20 +57,12 @@ class RemoteLaneSettings(BaseModel):
 
 class LaneSettings(BaseModel):
     embedding: Literal["model", "off"] = "model"
-    embedding_folder: Path | None = None
+    embedding_folder: Annotated[Path, _holding("onnx/model.onnx")] | None = None
     lanes: dict[str, RemoteLaneSettings] = {}  # by the names that the gateway policy uses
     embedded_first: bool = False
-
-    @field_validator("embedding_folder")
-    @classmethod
-    def _folder_holds_the_model(cls, folder: Path | None) -> Path | None:
-        if folder is None:
-            return None
-        folder = folder.expanduser().absolute()
-        for name in ("tokenizer.json", "onnx/model.onnx"):
-            if not (folder / name).is_file():
-                raise ValueError(f"{folder} has no {name}")
-        return folder
+    judge: Literal["model", "off"] = "model"
+    judge_folder: Annotated[Path, _holding("model.safetensors")] | None = None
+    chroma_url: WebAddress | None = Field(default=None, repr=False)
 
     @field_validator("lanes")
     @classmethod

@@ -3,8 +3,9 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field, SecretStr, field_validator, model_validator
 
+from core.shared.urls import is_loopback
+
 Security = Literal["tls", "starttls", "none"]
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 class MailSettings(BaseModel):
@@ -46,6 +47,6 @@ class MailSettings(BaseModel):
             ("IMAP", self.imap_host, self.imap_security),
             ("SMTP", self.smtp_host, self.smtp_security),
         ):
-            if host and security == "none" and host not in _LOOPBACK:
+            if host and security == "none" and not is_loopback(host):
                 raise ValueError(f"REFUND_DESK_{name}_SECURITY may be “none” only for a server on this machine")
         return self

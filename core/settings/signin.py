@@ -3,6 +3,8 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, Field, SecretStr, field_validator, model_validator
 
+from core.settings.connections import all_or_none
+
 _DISCOVERY = "/.well-known/openid-configuration"
 
 
@@ -27,12 +29,7 @@ class SignInSettings(BaseModel):
 
     @model_validator(mode="after")
     def _there_is_a_way_in(self) -> Self:
-        given = [self.oidc_issuer, self.oidc_client_id, self.oidc_client_secret]
-        if any(given) and not all(given):
-            raise ValueError(
-                "OpenID Connect needs all of REFUND_DESK_OIDC_ISSUER, REFUND_DESK_OIDC_CLIENT_ID "
-                "and REFUND_DESK_OIDC_CLIENT_SECRET"
-            )
+        all_or_none(self, "OpenID Connect", "oidc_issuer", "oidc_client_id", "oidc_client_secret")
         if not self.local_accounts and not self.oidc_issuer:
             raise ValueError("REFUND_DESK_LOCAL_ACCOUNTS is off and OpenID Connect is not set, so nobody can sign in")
         return self

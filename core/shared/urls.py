@@ -22,14 +22,14 @@ def safe_url(text: str) -> str:
         host, _ = parts.hostname, parts.port
     except ValueError:
         raise BadUrl("The URL’s host or port cannot be read.") from None
-    if not host or parts.scheme not in ("https", "http") or (parts.scheme == "http" and not _is_loopback(host)):
+    if not host or parts.scheme not in ("https", "http") or (parts.scheme == "http" and not is_loopback(host)):
         raise BadUrl("The URL must start with https://, or with http:// for this machine alone.")
     if parts.username is not None:
         raise BadUrl("The URL must not hold a user name or password.")
     return url
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     try:
         return ip_address(host).is_loopback
     except ValueError:

@@ -33,7 +33,7 @@ def test_notices_follow_the_switches(desk):
 def test_a_fallback_to_words_is_told_once(command, capsys, monkeypatch):
     monkeypatch.setenv("REFUND_DESK_EMBEDDING", "off")
     monkeypatch.setattr("core.cli.commands.demo.build_demo", lambda *_: None)
-    for skipped in ("core.cli.serving._site", "core.cli.serving._work", "uvicorn.Server.run", "gc.freeze"):
+    for skipped in ("core.cli.serving._site", "core.cli.serving.work_forever", "uvicorn.Server.run", "gc.freeze"):
         monkeypatch.setattr(skipped, lambda *_, **__: None)
     monkeypatch.setattr("core.cli.serving._served", [])
     assert run([*command, "--port", "0"]) == 0
