@@ -8,7 +8,9 @@ from sqlmodel import col, select
 
 from core.access.permissions import permissions_of, use_case
 from core.cases.case import Packet, Step, Trusted
+from core.cases.claims import free_claim, holder
 from core.cases.decision import Decision, escalates
+from core.cases.details import set_question
 from core.cases.packets import packet_of, revise_packet
 from core.events.sending import emit
 from core.orders.order import ERASED_DOMAIN, Order
@@ -68,8 +70,7 @@ def keep_address(tx: Tx, customer_ref: str, address: str | None) -> None:
         tx.insert(SenderRow(customer_ref=customer_ref, address=address.strip().lower()))
 
 
-def open_case(tx: Tx, ticket_id: str, customer_ref: str, reason: Reason, *, address: str | None) -> CaseRow:
-    keep_address(tx, customer_ref, address)
+def open_case(tx: Tx, ticket_id: str, customer_ref: str, reason: Reason) -> CaseRow:
     case = CaseRow(
         ticket_id=ticket_id,
         customer_ref=customer_ref,
@@ -92,11 +93,35 @@ def open_for_staff(tx: Tx, ticket_id: str, order: Order) -> CaseRow:
     if not ticket_id.strip() or len(ticket_id) > LONGEST_TICKET_ID or not ticket_id.isprintable():
         raise BadInput(f"A ticket id is printable text, up to a limit of {LONGEST_TICKET_ID} characters.")
     owner = tx.session.get_one(OrderRow, order.key).customer_ref
-    case = open_case(tx, ticket_id, owner, Reason.PROPOSED_BY_STAFF, address=order.customer_email)
+    keep_address(tx, owner, order.customer_email)
+    case = open_case(tx, ticket_id, owner, Reason.PROPOSED_BY_STAFF)
     case.authenticated, case.channel, case.team, case.order_key = True, "email", Team.RETURNS, order.key
     case.trusted = Trusted(order_id=order.id, region=order.country).model_dump(mode="json")
     revise_packet(tx, case)
     return case
+
+
+def queue_proposal(tx: Tx, case: CaseRow, order: Order) -> None:
+    """A colleague has proposed an action on this order."""
+    if case.state != CaseState.QUEUED:
+        case.reason = Reason.PROPOSED_BY_STAFF
+    case.order_key = case.order_key or order.key
+    settle(tx, case.ticket_id)
+
+
+def hand_to_supervisors(tx: Tx, case: CaseRow) -> None:
+    # Set first: a risk would otherwise stay the headline, and the case stay with specialists.
+    case.reason = Reason.ESCALATED_BY_STAFF
+    free_claim(case)
+    hand_to_people(tx, case.ticket_id, Reason.ESCALATED_BY_STAFF)
+
+
+def withdraw_offer(case: CaseRow) -> None:
+    """A yes can no longer confirm it."""
+    if (case.trusted.get("pending") or {}).get("proposal"):
+        set_question(case, None)
+        # Or the case would close with the refund that waits, and the offer be forgotten.
+        case.held = case.held or case.state == CaseState.QUEUED
 
 
 def hand_to_people(tx: Tx, ticket_id: str, reason: Reason) -> CaseRow:
@@ -123,8 +148,8 @@ def release(tx: Tx, ticket_id: str) -> CaseRow:
     """A person has decided, so automation may speak again."""
     case = get_case(tx, ticket_id)
     case.held = case.escalated = False
-    case.claimed_by = case.claimed_until = None
-    case.trusted = case.trusted | {"pending": None}
+    free_claim(case)
+    set_question(case, None)
     return settle(tx, ticket_id)
 
 
@@ -147,10 +172,6 @@ def show_waiting_amount(tx: Tx, case: CaseRow) -> None:
     waiting = (row for row in tx.rows(_REFUNDS, ticket=case.ticket_id) if row.state == ActionState.PROPOSED)
     if first := next(waiting, None):
         case.amount, case.currency = first.amount, first.currency
-
-
-def holder(case: CaseRow, now: datetime) -> str | None:
-    return case.claimed_by if case.claimed_until and case.claimed_until > now else None
 
 
 def state_of(case: CaseRow, now: datetime) -> CaseState:

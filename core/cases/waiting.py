@@ -4,13 +4,15 @@ from datetime import timedelta
 
 from sqlmodel import col, select
 
+from core.cases.claims import free_claim
 from core.cases.packets import revise_packet
 from core.cases.state import URGENT, USUAL, settle
+from core.cases.turns import add_note
 from core.shared.roles import WORKER
 from core.shared.states import CaseState
 from core.storage.audit_log import record
 from core.storage.desk import Desk, Tx
-from db.tables.cases import CaseRow, TurnRow
+from db.tables.cases import CaseRow
 
 WAIT_FOR_AN_ANSWER = timedelta(days=3)
 
@@ -18,7 +20,7 @@ WAIT_FOR_AN_ANSWER = timedelta(days=3)
 def wait_for_customer(tx: Tx, case: CaseRow) -> None:
     case.held, case.state = True, CaseState.AWAITING_CUSTOMER
     case.deadline, case.updated_at = tx.now + WAIT_FOR_AN_ANSWER, tx.now
-    case.claimed_by = case.claimed_until = None
+    free_claim(case)
     revise_packet(tx, case)
 
 
@@ -30,8 +32,7 @@ def wake_unanswered(desk: Desk) -> int:
     with desk.write() as tx:
         cases = _unanswered(tx)
         for case in cases:
-            note = f"The customer has not answered in {WAIT_FOR_AN_ANSWER.days} days."
-            tx.session.add(TurnRow(ticket_id=case.ticket_id, speaker="note", text=note, at=tx.now))
+            add_note(tx, case.ticket_id, f"The customer has not answered in {WAIT_FOR_AN_ANSWER.days} days.")
             settle(tx, case.ticket_id)
             record(tx, WORKER, "case.returned", ticket_id=case.ticket_id)
         return len(cases)

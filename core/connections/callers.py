@@ -8,6 +8,7 @@ from sqlmodel import col, select
 
 from core.access.tokens import Caller, Scope
 from core.actions.refunds.order_changes import save_orders
+from core.cases.details import set_rating
 from core.cases.state import get_case, state_of
 from core.connections.shadow import notice_channels
 from core.conversations.result import Result
@@ -73,7 +74,7 @@ def rate_ticket(desk: Desk, caller: Caller, ticket_id: str, rating: object) -> i
     with desk.write() as tx:
         case = _case(tx, ticket_id)
         if case.rating != rating:
-            case.rating = rating
+            set_rating(case, rating)
             record(tx, actor, "case.rated", ticket_id=ticket_id, rating=rating)
     return rating
 

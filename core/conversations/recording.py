@@ -7,20 +7,22 @@ from sqlmodel import col
 
 from core.actions.refunds.proposing import reserve
 from core.cases.case import Packet
-from core.cases.decision import Decision, escalates
-from core.cases.packets import freeze, packet_of, revise_packet
-from core.cases.state import hold, keep_address, open_case, settle, show_waiting_amount
+from core.cases.decision import Decision
+from core.cases.details import mark_offer
+from core.cases.messages import add_to_packet, keep_decision, take_decision, take_message, with_people
+from core.cases.packets import freeze, packet_of
+from core.cases.state import open_case, settle, show_waiting_amount
+from core.cases.turns import add_reply
 from core.conversations.ownership import offer_code
 from core.conversations.result import Result, Write
 from core.conversations.snapshots import storable
 from core.gate.packet import packet_for
 from core.language.snapshot import Perception, Snapshot
-from core.orders.order import order_key
 from core.orders.store import find_order
 from core.replies.grounds import OFFER
 from core.replies.notes import queue_note
-from core.replies.sending import OWN_CHANNELS, SHADOW, add_reply, dispatch
-from core.replies.undelivered import awaited, flag_bounce, hand_over, mark_offer
+from core.replies.sending import OWN_CHANNELS, SHADOW, dispatch
+from core.replies.undelivered import awaited, flag_bounce, hand_over
 from core.shared.messages import Incoming
 from core.shared.outcome import Outcome, Reason
 from core.shared.roles import PIPELINE
@@ -60,10 +62,11 @@ def act(tx: Tx, decided: Decided, case: CaseRow | None) -> Result:
         if case and decision.reason == Reason.BOUNCE:
             flag_bounce(tx, case)
     else:
-        case = _join(tx, decided, case)
+        case = case or open_case(tx, snapshot.ticket_id, snapshot.message.customer_ref, decision.reason)
+        take_message(tx, case, decided.number, decided.incoming, snapshot.message)
         key, write, packet = _apply(tx, decided, case, for_caller)
     row = _decision_row(tx, decided, case, key, packet)
-    tx.insert(row)
+    keep_decision(tx, row)
     _audit(tx, decided, row)
     return Result(
         id=snapshot.message.id,
@@ -89,36 +92,11 @@ def first_result(tx: Tx, message_id: str, row: DecisionRow) -> Result:
     )
 
 
-def _join(tx: Tx, decided: Decided, case: CaseRow | None) -> CaseRow:
-    incoming, message = decided.incoming, decided.snapshot.message
-    if case is None:
-        ticket_id, reason = decided.snapshot.ticket_id, decided.decision.reason
-        case = open_case(tx, ticket_id, message.customer_ref, reason, address=incoming.sender)
-    else:
-        keep_address(tx, message.customer_ref, incoming.sender)
-    case.authenticated = case.authenticated or message.authenticated
-    case.subject = case.subject or message.subject
-    # The customer is answered where they last wrote.
-    case.reply_to = incoming.reply_to or (case.reply_to if case.channel == incoming.channel else None)
-    case.channel = incoming.channel
-    text = message.set_aside or message.text or message.subject
-    tx.insert(
-        TurnRow(ticket_id=case.ticket_id, speaker="customer", text=text, message_number=decided.number, at=tx.now)
-    )
-    return case
-
-
 def _apply(tx: Tx, decided: Decided, case: CaseRow, for_caller: bool) -> tuple[str | None, Write | None, Packet | None]:
     snapshot, decision = decided.snapshot, decided.decision
-    with_people = case.held or case.state == CaseState.QUEUED
-    leads = _leads(decided, case, with_people)
-    if leads:
-        _headline(case, decided)
-    case.trusted = decision.trusted.model_dump(mode="json")
-    reply = add_reply(tx, case, decision.reply) if decision.reply else None
-    if decision.outcome.needs_person:
-        hold(tx, case, Reason(case.reason) if decision.reason == Reason.CASE_HELD_BY_PERSON else decision.reason)
-        case.escalated = case.escalated or escalates(decision)
+    was_with_people = with_people(case)
+    leads = take_decision(tx, case, decided.number, decision)
+    reply = add_reply(tx, case.ticket_id, decision.reply) if decision.reply else None
 
     key, packet = None, None
     write: Write | None = None
@@ -131,9 +109,8 @@ def _apply(tx: Tx, decided: Decided, case: CaseRow, for_caller: bool) -> tuple[s
         settle(tx, case.ticket_id)
     if leads and (decision.outcome.needs_person or decision.reserve):
         packet = freeze(tx, case, packet_for(snapshot, decided.perception, decision, key))
-    elif with_people and decision.reason != Reason.DUPLICATE:
-        # The new version also voids any approval that was about to be given without this message.
-        packet = _revised(tx, case, decision)
+    elif was_with_people and decision.reason != Reason.DUPLICATE:
+        packet = add_to_packet(tx, case, decision)
     if reply:
         _answer(tx, decided, case, reply, for_caller)
     if decision.outcome.needs_person:
@@ -155,39 +132,6 @@ def _answer(tx: Tx, decided: Decided, case: CaseRow, turn: TurnRow, for_caller: 
     answered_there = shop.shadow and not for_caller and case.channel in OWN_CHANNELS
     if withheld and not (answered_there and case.state == CaseState.RESOLVED) and awaited(tx, case, turn, answer=True):
         hand_over(tx, case, Reason.REPLY_NOT_SENT)
-
-
-def _leads(decided: Decided, case: CaseRow, with_people: bool) -> bool:
-    """Whether this decision is now the one that a person should look at."""
-    decision = decided.decision
-    if case.message_number is None and not with_people:
-        return True
-    if case.held:
-        # Only if it settles whose order this is, which the first could not.
-        settles = bool(decision.verdict) or case.reason == Reason.OWNERSHIP_OR_AUTH_NOT_VERIFIED
-        return decision.order_verified and not decided.snapshot.memory.trusted.order_id and settles
-    if with_people:
-        return decision.reserve
-    return decision.outcome != Outcome.ACKNOWLEDGED or decision.reason == Reason.CUSTOMER_DECLINED
-
-
-def _headline(case: CaseRow, decided: Decided) -> None:
-    decision, proposal = decided.decision, decided.decision.proposal
-    case.message_number, case.intent = decided.number, decision.intent
-    case.order_key = order_key(decision.order_id) if decision.order_id else case.order_key
-    case.amount, case.currency = (proposal.amount.minor, proposal.amount.currency) if proposal else (None, None)
-    if not case.held:
-        case.reason, case.team = decision.reason, decision.team
-    elif case.reason == Reason.OWNERSHIP_OR_AUTH_NOT_VERIFIED:
-        case.reason = Reason.OWNERSHIP_PROVEN
-
-
-def _revised(tx: Tx, case: CaseRow, decision: Decision) -> Packet:
-    if decision.risk_flags:
-        case.team = decision.team
-    earlier = packet_of(tx, case.ticket_id, case.packet_version)
-    flags = tuple(dict.fromkeys((*(earlier.risk_flags if earlier else ()), *decision.risk_flags)))
-    return revise_packet(tx, case, handoff_reason=Reason(case.reason), risk_flags=flags)
 
 
 def _offer_proof(tx: Tx, decided: Decided, case: CaseRow) -> None:

@@ -10,7 +10,8 @@ from sqlmodel import col, select
 
 from core.access.permissions import permissions_of, use_case
 from core.actions.refunds.steps import handed_back_by
-from core.cases.state import get_case, holder, require_unclaimed
+from core.cases.claims import claim_for, free_claim, holder
+from core.cases.state import get_case, require_unclaimed
 from core.queue.listing import IN_TURN, Filters
 from core.shared.errors import DeskError, NotAllowed, NotFound
 from core.shared.outcome import Reason
@@ -48,7 +49,7 @@ def claim(desk: Desk, actor: Actor, ticket_id: str, *, leaving: str | None = Non
             _let_go(tx, actor, leaving)
         if not is_open(case) or holder(case, tx.now) not in (None, actor.email) or _is_for_others(tx, actor, case):
             return False
-        _lease(tx, actor, case)
+        claim_for(case, actor.email, tx.now + LEASE)
         return True
 
 
@@ -73,7 +74,7 @@ def claim_next(
         wanted = tx.get(CaseRow, expected) if expected and not holder(case, tx.now) else None
         if wanted and wanted.urgency <= case.urgency and _is_free(tx, actor, wanted):
             case = wanted
-        _lease(tx, actor, case)
+        claim_for(case, actor.email, tx.now + LEASE)
         return case.ticket_id
 
 
@@ -153,11 +154,7 @@ def _candidates(tx: Tx, actor: Actor, filters: Filters, skipped: Collection[str]
         yield candidate
 
 
-def _lease(tx: Tx, actor: Actor, case: CaseRow) -> None:
-    case.claimed_by, case.claimed_until = actor.email, tx.now + LEASE
-
-
 def _let_go(tx: Tx, actor: Actor, ticket_id: str | None) -> None:
     case = tx.get(CaseRow, ticket_id) if ticket_id else None
     if case and case.claimed_by == actor.email:
-        case.claimed_by = case.claimed_until = None
+        free_claim(case)

@@ -6,7 +6,10 @@ from sqlmodel import col, select
 
 from core.access.permissions import permissions_of, use_case
 from core.actions.refunds.evidence import own_words
-from core.cases.state import get_case, hand_to_people
+from core.cases import turns
+from core.cases.claims import claim_for, free_claim
+from core.cases.details import return_to_specialists, set_team
+from core.cases.state import get_case, hand_to_supervisors
 from core.queue.claims import CaseChanged, Seen, as_seen, is_open, left_to_others
 from core.shared.errors import BadInput
 from core.shared.outcome import Reason
@@ -14,7 +17,7 @@ from core.shared.requests import Team
 from core.shared.roles import Actor, Permission
 from core.storage.audit_log import record
 from core.storage.desk import Desk, Tx
-from db.tables.cases import CaseRow, TurnRow
+from db.tables.cases import CaseRow
 from db.tables.people import UserRow
 
 LONGEST_NOTE = 2_000
@@ -33,7 +36,7 @@ def add_note(desk: Desk, actor: Actor, ticket_id: str, text: str) -> None:
 def write_note(tx: Tx, actor: Actor, case: CaseRow, text: str) -> None:
     if not (text := own_words(text, "A note", LONGEST_NOTE)):
         raise BadInput("The note is empty.")
-    tx.session.add(TurnRow(ticket_id=case.ticket_id, speaker="note", author=actor.email, text=text, at=tx.now))
+    turns.add_note(tx, case.ticket_id, text, author=actor.email)
 
 
 @use_case(Permission.WORK_QUEUE)
@@ -44,9 +47,7 @@ def escalate(desk: Desk, actor: Actor, seen: Seen, why: str) -> None:
     with desk.write() as tx:
         case = as_seen(tx, actor, seen)
         write_note(tx, actor, case, f"Escalated ({Reason(case.reason).label.lower()}): {why}")
-        # Set first: a risk would otherwise stay the headline, and the case stay with specialists.
-        case.reason, case.claimed_by, case.claimed_until = Reason.ESCALATED_BY_STAFF, None, None
-        hand_to_people(tx, case.ticket_id, Reason.ESCALATED_BY_STAFF)
+        hand_to_supervisors(tx, case)
         record(tx, actor, "case.escalated", ticket_id=case.ticket_id)
 
 
@@ -64,7 +65,8 @@ def reassign(desk: Desk, actor: Actor, ticket_id: str, *, team: Team, to: str | 
         case = get_case(tx, ticket_id)
         if not is_open(case):
             raise CaseChanged(f"Ticket {ticket_id} has already been decided.")
-        case.team, case.claimed_by, case.claimed_until = team, None, None
+        set_team(case, team)
+        free_claim(case)
         if to:
             _assign(tx, case, Actor.user(to))
         record(tx, actor, "case.reassigned", ticket_id=ticket_id, team=team.value, to=case.claimed_by)
@@ -74,8 +76,8 @@ def _assign(tx: Tx, case: CaseRow, colleague: Actor) -> None:
     granted = permissions_of(tx, colleague)
     if Permission.WORK_QUEUE not in granted:
         raise BadInput(f"{colleague.email} does not work the queue.")
-    if case.reason == Reason.ESCALATED_BY_STAFF and Permission.SECOND_APPROVAL not in granted:
-        case.reason = Reason.RETURNED_BY_SUPERVISOR
+    if Permission.SECOND_APPROVAL not in granted:
+        return_to_specialists(case)
     if left_to_others(tx, colleague, case):
         raise BadInput(f"{colleague.email} cannot give this refund’s second approval.")
-    case.claimed_by, case.claimed_until = colleague.email, tx.now + ASSIGNMENT
+    claim_for(case, colleague.email, tx.now + ASSIGNMENT)

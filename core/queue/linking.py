@@ -3,7 +3,7 @@
 from sqlmodel import col, select
 
 from core.access.permissions import use_case
-from core.cases.packets import revise_packet
+from core.cases.details import set_order
 from core.cases.state import RefundUndecided, get_case
 from core.orders.order import Order
 from core.orders.store import find_order
@@ -36,8 +36,5 @@ def link_order(desk: Desk, actor: Actor, seen: Seen, order_id: str) -> None:
         order = find_order(tx, order_id) if order_id.isprintable() else None
         if order is None or desk.customer_ref(order.customer_email) != case.customer_ref:
             raise NotAllowed(f"The sender’s address has no order “{order_id[:60]}”.")
-        case.order_key, case.amount, case.currency = order.key, None, None
-        # Automation trusts this field, so it is set only for a sender who is proven.
-        case.trusted = case.trusted | {"order_id": order.id if case.authenticated else None}
-        revise_packet(tx, case, order_id=order.id, refund_amount=None, currency=None)
+        set_order(tx, case, order)
         record(tx, actor, "case.linked", ticket_id=case.ticket_id, order_id=order.id)

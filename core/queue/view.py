@@ -8,9 +8,10 @@ from sqlmodel import col, select
 
 from core.access.permissions import permissions_of, use_case
 from core.cases.case import Packet
+from core.cases.claims import holder
 from core.cases.decision import Decision
 from core.cases.packets import packet_of
-from core.cases.state import get_case, holder, state_of
+from core.cases.state import get_case, state_of
 from core.queue.case_order import Ownership, Stake, refunds_on, stake_of
 from core.queue.claims import Seen, is_open, left_to_others
 from core.queue.listing import Listed, listed

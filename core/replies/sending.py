@@ -1,10 +1,9 @@
 """Replies are stored with the decision, and sent later from the outbox."""
 
-from uuid import uuid4
-
 from sqlmodel import col, select
 
 from core.cases.decision import Reply
+from core.cases.turns import add_reply
 from core.events.sending import emit
 from core.replies.channels import Outgoing
 from core.replies.grounds import grounds
@@ -36,22 +35,8 @@ def tell_customer(tx: Tx, ticket_id: str, template_id: str, *, author: str | Non
     case = tx.session.get_one(CaseRow, ticket_id)
     # A person who writes in shadow mode knows that nothing is sent. An automatic notice is left to the worker.
     withheld = SHADOW if author and current_shop(tx).shadow else ""
-    turn = add_reply(tx, case, reply, author)
+    turn = add_reply(tx, ticket_id, reply, author)
     dispatch(tx, case, turn, order_id=str(fields.get("order") or ""), withheld=withheld)
-
-
-def add_reply(tx: Tx, case: CaseRow, reply: Reply, author: str | None = None) -> TurnRow:
-    turn = TurnRow(
-        ticket_id=case.ticket_id,
-        speaker="staff" if author else "desk",
-        author=author,
-        text=reply.text,
-        template_id=reply.template_id,
-        outgoing_id=uuid4().hex,
-        at=tx.now,
-    )
-    tx.insert(turn)
-    return turn
 
 
 def dispatch(

@@ -4,7 +4,8 @@ from datetime import datetime
 
 from sqlmodel import col, select
 
-from core.cases.state import get_case, hand_to_people
+from core.cases.details import mark_bounced, mark_offer
+from core.cases.state import get_case, hand_to_people, withdraw_offer
 from core.replies.channels import CHANNELS, CannotReply, Channel, ChannelRefused, HelpDesk, Outgoing
 from core.replies.grounds import OFFER, asks, grounds
 from core.replies.notes import agent_answered, check_delivery_later, queue_note
@@ -107,25 +108,14 @@ def _overtaken(tx: Tx, case: CaseRow, turn: TurnRow) -> bool:
     return (asks(template) or "refund" in template) and tx.session.exec(later).first() is not None
 
 
-def mark_offer(case: CaseRow, *, unsent: bool) -> None:
-    """An offer cannot be confirmed until it has reached the customer."""
-    if pending := case.trusted.get("pending"):
-        case.trusted = case.trusted | {"pending": pending | {"unsent": unsent}}
-
-
 def flag_bounce(tx: Tx, case: CaseRow) -> None:
-    case.bounced = True
+    mark_bounced(case)
     hand_over(tx, case, Reason.BOUNCE)
 
 
 def hand_over(tx: Tx, case: CaseRow, reason: Reason) -> None:
     """A case that is in the queue already keeps its reason."""
-    offered = (case.trusted.get("pending") or {}).get("proposal")
-    if offered:
-        case.trusted = case.trusted | {"pending": None}
+    withdraw_offer(case)
     if case.state != CaseState.QUEUED:
         hand_to_people(tx, case.ticket_id, reason)
         queue_note(tx, case.ticket_id, ())
-    elif offered:
-        # Or it would close with the refund that waits, and the offer be forgotten.
-        case.held = True

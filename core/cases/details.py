@@ -1,0 +1,55 @@
+"""What a case is about, and for whom. None of this moves it to another state."""
+
+from typing import Any
+
+from core.cases.packets import revise_packet
+from core.orders.order import Order
+from core.shared.outcome import Reason
+from core.shared.requests import Team
+from core.storage.desk import Tx
+from db.tables.cases import CaseRow
+
+
+def show_amount(case: CaseRow, minor: int | None, currency: str | None) -> None:
+    """What lists and filters go by."""
+    case.amount, case.currency = minor, currency
+
+
+def lead_with(case: CaseRow, message_number: int | None) -> None:
+    """The message whose decision a person should look at."""
+    case.message_number = message_number
+
+
+def set_order(tx: Tx, case: CaseRow, order: Order) -> None:
+    case.order_key = order.key
+    show_amount(case, None, None)
+    # Automation trusts this field, so it is set only for a sender who is proven.
+    case.trusted = case.trusted | {"order_id": order.id if case.authenticated else None}
+    revise_packet(tx, case, order_id=order.id, refund_amount=None, currency=None)
+
+
+def set_question(case: CaseRow, pending: dict[str, Any] | None) -> None:
+    case.trusted = case.trusted | {"pending": pending}
+
+
+def mark_offer(case: CaseRow, *, unsent: bool) -> None:
+    """An offer cannot be confirmed until it has reached the customer."""
+    if pending := case.trusted.get("pending"):
+        set_question(case, pending | {"unsent": unsent})
+
+
+def mark_bounced(case: CaseRow) -> None:
+    case.bounced = True
+
+
+def set_rating(case: CaseRow, rating: int) -> None:
+    case.rating = rating
+
+
+def set_team(case: CaseRow, team: Team) -> None:
+    case.team = team
+
+
+def return_to_specialists(case: CaseRow) -> None:
+    if case.reason == Reason.ESCALATED_BY_STAFF:
+        case.reason = Reason.RETURNED_BY_SUPERVISOR

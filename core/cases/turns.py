@@ -1,0 +1,33 @@
+"""A case's conversation: what the customer wrote, the replies, and the notes between colleagues."""
+
+from uuid import uuid4
+
+from core.cases.decision import Reply
+from core.storage.desk import Tx
+from db.tables.cases import TurnRow
+
+
+def add_message(tx: Tx, ticket_id: str, number: int, text: str) -> None:
+    tx.insert(TurnRow(ticket_id=ticket_id, speaker="customer", text=text, message_number=number, at=tx.now))
+
+
+def add_reply(tx: Tx, ticket_id: str, reply: Reply, author: str | None = None) -> TurnRow:
+    """`author` is the person who chose the reply. Without one it is automatic."""
+    turn = TurnRow(
+        ticket_id=ticket_id,
+        speaker="staff" if author else "desk",
+        author=author,
+        text=reply.text,
+        template_id=reply.template_id,
+        outgoing_id=uuid4().hex,
+        at=tx.now,
+    )
+    tx.insert(turn)
+    return turn
+
+
+def add_note(tx: Tx, ticket_id: str, text: str, *, author: str | None = None, outgoing_id: str | None = None) -> None:
+    """`outgoing_id` is that of a mail which the note tells of, so that an answer to it finds the ticket."""
+    tx.insert(
+        TurnRow(ticket_id=ticket_id, speaker="note", author=author, text=text, outgoing_id=outgoing_id, at=tx.now)
+    )
