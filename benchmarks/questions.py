@@ -12,12 +12,12 @@ from time import process_time
 
 import numpy as np
 
-from benchmarks.calibration import calibrations
+from benchmarks.question_calibration import calibrations
 from benchmarks.question_sets import question_set
 from core.language.questions.answering import answer
+from core.language.questions.signs import CALIBRATIONS
 from core.settings import load_settings
 from core.wiring import open_desk
-from seed import SEED
 
 MODES = {"judge": {}, "meaning": {"judge": "off"}, "words": {"embedding": "off"}}
 LETTERS = (
@@ -57,7 +57,7 @@ def main():
         }
         if "--fit" in sys.argv:
             fitted = {mode: one.model_dump() for mode, one in calibrations(desks).items()}
-            (SEED / "policies" / "calibration.json").write_text(json.dumps(fitted, indent=2) + "\n", "utf-8")
+            CALIBRATIONS.write_text(json.dumps(fitted, indent=2) + "\n", "utf-8")
             return
         for name in ("own_words", "realistic"):
             print(name)

@@ -63,6 +63,9 @@ class Policy(Value):
     clauses: tuple[Clause, ...] = ()
     synonyms: dict[str, tuple[str, ...]] = {}
 
+    def __hash__(self) -> int:
+        return hash(self.id)  # hashing every clause would cost more than searching them
+
     @property
     def digest(self) -> str:
         """Of what the document says, in whatever order its clauses stand."""

@@ -1,48 +1,91 @@
-"""What shops' policies and their customers talk about. The English for it is in seed/policies/words.toml."""
+"""A text, reduced to what it is about: the topics that shops and their customers share, and the stems of the rest."""
 
 import re
-import tomllib
-from functools import cache
-from importlib.resources import files
+import unicodedata
+from dataclasses import dataclass
+from functools import cache, lru_cache
 
-ENGLISH = tomllib.loads(files("seed").joinpath("policies/words.toml").read_text("utf-8"))
-NUMBERS: dict[str, int] = ENGLISH["numbers"]
-BROAD, NARROW, INCIDENTAL = (frozenset[str](ENGLISH[kind]) for kind in ("broad", "narrow", "incidental"))
-_PIECES: dict[str, str] = ENGLISH["pieces"] | {"number": "|".join(NUMBERS)}
+from snowballstemmer.english_stemmer import EnglishStemmer
+
+from core.shared.language_data import Words
+
+_WORDS = Words("policy_topics")
+BROAD, NARROW, INCIDENTAL, KINDS_OF_ANSWER = (
+    frozenset[str](_WORDS[table]) for table in ("broad", "narrow", "incidental", "asked")
+)
+_STOP_WORDS = frozenset(_WORDS["stop_words"].split())
+_NEGATED = _WORDS.pattern("negated")
+_WORD = re.compile(r"[^\W_]+")
+_BROAD_WEIGHT = 0.6
 
 
-@cache
-def pattern(table: str, name: str) -> re.Pattern[str]:
-    return re.compile(_expanded(ENGLISH[table][name]), re.IGNORECASE)
+@dataclass(frozen=True, slots=True)
+class Wording:
+    topics: frozenset[str]
+    stems: frozenset[str]
+
+    @property
+    def weights(self) -> dict[str, float]:
+        topics = {f"#{topic}": _BROAD_WEIGHT if topic in BROAD else 1.0 for topic in sorted(self.topics)}
+        return topics | dict.fromkeys(sorted(self.stems), 1.0)
 
 
-def topics_in(text: str, *, asking: bool) -> tuple[set[str], str]:
-    """The topics of a lower-case text, and the text without the words that named them."""
-    side = "asked" if asking else "given"
-    topics = {name for name in ENGLISH[f"common_{side}"] if pattern(f"common_{side}", name).search(text)}
+@lru_cache(maxsize=2_048)
+def asked_wording(question: str) -> Wording:
+    """A word that names a topic does not count again as a stem."""
+    text = plain(question)
+    topics, named = _topics(text, "asked")
+    return Wording(frozenset(topics), _stems("".join(" " if at in named else one for at, one in enumerate(text))))
+
+
+def given_wording(clause: str) -> Wording:
+    text = plain(clause)
+    topics, _ = _topics(text, "given")
+    implied = {other for topic in topics for other in _WORDS["implied"].get(topic, ())}
+    return Wording(frozenset(topics | implied), _stems(text))
+
+
+def plain(text: str) -> str:
+    bare = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return " ".join(bare.casefold().replace("’", "'").split())
+
+
+@lru_cache(maxsize=50_000)
+def stem(word: str) -> str:
+    for british, american in _WORDS["spellings"].items():
+        word = re.sub(british, american, word)
+    return str(EnglishStemmer().stemWord(word))  # a stemmer keeps state, so threads cannot share one
+
+
+def phrase_of(text: str) -> str:
+    """Stems between spaces, so that `in` finds whole words and their inflections."""
+    return f" {' '.join(map(stem, _WORD.findall(plain(text))))} "
+
+
+def _stems(text: str) -> frozenset[str]:
+    words = _WORD.findall(_NEGATED.sub(" ", text))
+    return frozenset(stem(word) for word in words if word not in _STOP_WORDS and not word.isdigit())
+
+
+def _topics(text: str, side: str) -> tuple[set[str], set[int]]:
+    """With the positions of the letters that named them."""
+    common, phrases = _patterns(side)
+    topics = {name for name, pattern in common.items() if pattern.search(text)}
     named: set[int] = set()
-    for name, phrases in _phrases(side).items():
-        for found in phrases.finditer(text):
+    for name, pattern in phrases.items():
+        for found in pattern.finditer(text):
             topics.add(name)
-            named.update(_naming(found))
-    if not asking:
-        topics |= {implied for topic in topics for implied in ENGLISH["implied"].get(topic, ())}
-    return topics, "".join(" " if at in named else letter for at, letter in enumerate(text))
+            (start, end), words = found.span(), found[0].split(" ")
+            # In "send the kettle back", the kettle is still a word of its own.
+            between = range(start + len(words[0]), end - len(words[-1])) if len(words) > 2 else ()
+            named |= set(range(start, end)).difference(between)
+    return topics, named
 
 
 @cache
-def _phrases(side: str) -> dict[str, re.Pattern[str]]:
-    written = ENGLISH["narrow"] | ENGLISH["broad"] | ENGLISH[side]
-    return {name: re.compile(rf"(?:(?<!\w)|(?=n't))(?:{_expanded(one)})(?!\w)") for name, one in written.items()}
+def _patterns(side: str) -> tuple[dict[str, re.Pattern[str]], dict[str, re.Pattern[str]]]:
+    def compiled(table: dict[str, str], frame: str) -> dict[str, re.Pattern[str]]:
+        return {name: _WORDS.compile(frame % one.replace("\n", ""), re.NOFLAG) for name, one in table.items()}
 
-
-def _expanded(written: str) -> str:
-    return re.sub(r"<(\w+)>", lambda piece: _expanded(_PIECES[piece[1]]), written.replace("\n", ""))
-
-
-def _naming(found: re.Match[str]) -> list[int]:
-    # In "send the kettle back", the kettle is still a word of its own.
-    words = found[0].split(" ")
-    if len(words) < 3:
-        return list(range(*found.span()))
-    return [*range(found.start(), found.start() + len(words[0])), *range(found.end() - len(words[-1]), found.end())]
+    phrases = _WORDS["narrow"] | _WORDS["broad"] | _WORDS[side]
+    return compiled(_WORDS[f"common_{side}"], "%s"), compiled(phrases, r"{word_start}(?:%s)(?!\w)")

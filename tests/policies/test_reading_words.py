@@ -1,11 +1,11 @@
 import pytest
 
 from core.language.questions.asking import questions_in
+from core.language.questions.word_index import WordIndex
 from core.policies.drafts.splitting import carry_over
 from core.policies.drafts.suggesting import suggest
 from core.policies.policy import Catalogue
 from core.policies.terms import terms_of
-from core.policies.words import WordIndex
 from tests.support.policies import a_clause, a_policy
 
 
@@ -35,8 +35,8 @@ def test_a_message_is_reduced_to_its_questions(message, questions):
 def test_synonyms_find_a_clause_and_a_trigger_puts_it_first():
     sofas = a_clause("A", text="Sofas stay with you, whatever their colour.")
     index = WordIndex([a_policy(sofas, a_clause("B", triggers=["velvet"]), synonyms={"sofa": ["settee"]})])
-    assert [at for at, _ in index.search("settees", 2)] == [0]
-    assert [at for at, _ in index.search("a velvet settee in any color", 2)] == [1, 0]
+    assert list(index.search("settees", 2)) == [0]
+    assert list(index.search("a velvet settee in any color", 2)) == [1, 0]
 
 
 @pytest.mark.parametrize(

@@ -1,27 +1,21 @@
 """Answering a question with a clause's own text, or not at all."""
 
-import hashlib
-import json
-import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from functools import cache
-from importlib.resources import files
 from time import perf_counter
-from typing import Literal
 
 from core.access.permissions import use_case
 from core.language.questions.asking import MOST_QUESTIONS, questions_in
-from core.language.questions.search import SEARCH, ClauseSearch, Corpus
-from core.language.questions.signs import Calibration, rules_out, touches, word_signs
+from core.language.questions.search import SEARCH, Corpus
+from core.language.questions.signs import Mode, calibration, rules_out, touches, word_signs
+from core.language.questions.word_index import WordIndex, indexed
 from core.policies.judging.in_force import contradict, sift
 from core.policies.policy import Policy
 from core.policies.regions import REGIONS, region_code
 from core.policies.store import load_policies, stored_digests
 from core.policies.terms import cite
 from core.policies.verdict import Answer, Hit, Rejected, Search
-from core.policies.words import Passage, WordIndex, asked_wording
 from core.shared.errors import BadInput
 from core.shared.roles import Actor, Permission
 from core.shop.current import current_shop
@@ -29,32 +23,6 @@ from core.storage.desk import Desk
 
 HITS = 4  # of each search
 _FAR_BEHIND = 0.15  # in similarity: such a clause is not worth the judge’s time
-_KEPT = 64
-Mode = Literal["judge", "meaning", "words"]
-
-
-@dataclass(frozen=True)
-class Documents:
-    """Some policies, ready to be searched."""
-
-    policies: tuple[Policy, ...]
-    digests: tuple[str, ...]
-    words: WordIndex
-    texts: tuple[str, ...]
-
-    def corpus(self, *, lasting: bool) -> Corpus:
-        return Corpus(hashlib.sha256(" ".join(self.digests).encode()).hexdigest(), self.texts, lasting)
-
-    def disputes(self, passage: Passage) -> bool:
-        others = (policy for policy in self.policies if policy.id != passage.document_id)
-        return any(contradict(passage.clause, clause) for policy in others for clause in policy.clauses)
-
-    def hits(self, scored: Sequence[tuple[int, float]]) -> tuple[Hit, ...]:
-        found = [(self.words.passages[at], round(score, 3)) for at, score in scored[:HITS]]
-        return tuple(
-            Hit(document_id=one.document_id, clause_id=one.clause.id, title=one.clause.title, score=score)
-            for one, score in found
-        )
 
 
 @dataclass
@@ -64,23 +32,17 @@ class Candidates:
     searches: list[Search]
 
 
-_indexed: dict[tuple[int, ...], Documents] = {}
-_indexed_lock = threading.Lock()
-
-
 def answer(desk: Desk, question: str, policies: Sequence[Policy], *, region: str | None, today: date) -> Answer:
     """`question` may be a whole message. It is answered only if each question in it is."""
-    evidence, questions = sift(policies, region, today), questions_in(question)
+    in_force, questions = sift(policies, region, today), questions_in(question)
     rejected = tuple(
         Rejected(document_id=policy.id, why=why)
-        for policy, why in evidence.excluded
-        if any(_matches(policy, one) for one in questions[:MOST_QUESTIONS])
+        for policy, why in in_force.excluded
+        if any(_matches(indexed(policy), one) for one in questions[:MOST_QUESTIONS])
     )
-    if not evidence.admitted or not 0 < len(questions) <= MOST_QUESTIONS:
+    if not in_force.admitted or not 0 < len(questions) <= MOST_QUESTIONS:
         return Answer(rejected=rejected)
-    documents, search = indexed(evidence.admitted), desk.use(SEARCH)
-    corpus = _corpus(desk, documents)
-    answers = [_answer_one(search, documents, corpus, one) for one in questions]
+    answers = [_answer_one(desk, indexed(*in_force.admitted), one) for one in questions]
     cited = {citation.key: citation for one in answers for citation in one.citations}
     return Answer(
         citations=tuple(cited.values()) if all(one.citations for one in answers) else (),
@@ -88,7 +50,7 @@ def answer(desk: Desk, question: str, policies: Sequence[Policy], *, region: str
         searches=tuple(found for one in answers for found in one.searches),
         confidence=min(one.confidence or 0 for one in answers),
         judges=max((one.judges for one in answers), key=len),
-        note=search.note,
+        note=desk.use(SEARCH).note,
     )
 
 
@@ -97,10 +59,7 @@ def search_clauses(desk: Desk, text: str, policies: Sequence[Policy], *, region:
     admitted, query = sift(policies, region, today).admitted, " ".join(questions_in(text)[:MOST_QUESTIONS])
     if not admitted or not query:
         return Answer()
-    documents, search = indexed(admitted), desk.use(SEARCH)
-    return Answer(
-        searches=tuple(retrieve(search, documents, _corpus(desk, documents), query).searches), note=search.note
-    )
+    return Answer(searches=tuple(retrieve(desk, indexed(*admitted), query).searches), note=desk.use(SEARCH).note)
 
 
 @use_case(Permission.VIEW_POLICY)
@@ -113,97 +72,76 @@ def ask(desk: Desk, actor: Actor, question: str, region: str | None = None) -> A
     return answer(desk, question, policies, region=region, today=desk.clock().date())
 
 
-def indexed(policies: Sequence[Policy]) -> Documents:
-    # By identity: hashing a large policy would cost more than searching it. The entry keeps its policies alive.
-    key = tuple(map(id, policies))
-    with _indexed_lock:
-        documents = _indexed.pop(key, None)
-        if documents is None:
-            words = WordIndex(policies)
-            texts = tuple(passage.text for passage in words.passages)
-            documents = Documents(tuple(policies), tuple(policy.digest for policy in policies), words, texts)
-        _indexed[key] = documents
-        if len(_indexed) > _KEPT:
-            del _indexed[next(iter(_indexed))]
-        return documents
-
-
-def retrieve(search: ClauseSearch, documents: Documents, corpus: Corpus, question: str) -> Candidates:
+def retrieve(desk: Desk, index: WordIndex, question: str) -> Candidates:
     """Join the search by words with the search by meaning."""
+    with desk.read() as tx:
+        corpus = Corpus(index.key, index.texts, lasting=stored_digests(tx).issuperset(index.digests))
     started = perf_counter()
-    by_words = documents.words.search(question, HITS)
-    searches = [Search(method="words", query=question, hits=documents.hits(by_words), milliseconds=_since(started))]
+    by_words = index.search(question, HITS)
+    searches, contenders = [_search("words", index, question, by_words, started)], list(by_words)
     started = perf_counter()
-    similarity = search.nearest(corpus, question, HITS, [at for at, _ in by_words])
-    if similarity is not None:
-        nearest = sorted(similarity.items(), key=lambda pair: -pair[1])
-        searches.append(
-            Search(method="meaning", query=question, hits=documents.hits(nearest), milliseconds=_since(started))
-        )
-    contenders, words = {at for at, _ in by_words}, documents.words
+    similarity = desk.use(SEARCH).nearest(corpus, question, HITS, contenders) or {}
     if similarity:
+        searches.append(_search("meaning", index, question, _best_first(similarity), started))
         floor = max(similarity.values()) - _FAR_BEHIND
-        contenders = {at for at, _ in by_words[:1]} | {at for at, score in similarity.items() if score >= floor}
-    triggered = words.triggered(question)
+        contenders[1:] = [at for at, score in similarity.items() if score >= floor]
+    triggered = index.triggered(question)
     signs = {
-        at: word_signs(question, words.passages[at].clause, words.wordings[at])
-        | {"triggered": at in triggered, "similarity": similarity[at] if similarity else 0}
-        for at in sorted(contenders)
-        if not rules_out(question, words.wordings[at])
+        at: word_signs(question, index.clauses[at][1], index.wordings[at])
+        | {"triggered": at in triggered, "similarity": similarity.get(at, 0)}
+        for at in sorted(set(contenders))
+        if not rules_out(question, index.wordings[at])
     }
-    return Candidates("words" if similarity is None else "meaning", signs, searches)
+    return Candidates("meaning" if similarity else "words", signs, searches)
 
 
-def consult_judge(search: ClauseSearch, documents: Documents, question: str, candidates: Candidates) -> None:
+def consult_judge(desk: Desk, index: WordIndex, question: str, candidates: Candidates) -> None:
     if candidates.mode == "words":
         return
-    logits = search.relevance(
-        [(documents.words.in_words_of(at, question), documents.texts[at]) for at in candidates.signs]
-    )
+    logits = desk.use(SEARCH).relevance([(index.in_words_of(at, question), index.texts[at]) for at in candidates.signs])
     if logits is not None:
         candidates.mode = "judge"
         for signs, logit in zip(candidates.signs.values(), logits, strict=True):
             signs["relevance"] = logit
 
 
-def _answer_one(search: ClauseSearch, documents: Documents, corpus: Corpus, question: str) -> Answer:
-    candidates = retrieve(search, documents, corpus, question)
+def _answer_one(desk: Desk, index: WordIndex, question: str) -> Answer:
+    candidates = retrieve(desk, index, question)
     started = perf_counter()
-    consult_judge(search, documents, question, candidates)
-    calibration = _calibrations()[candidates.mode]
+    consult_judge(desk, index, question, candidates)
+    model = calibration(candidates.mode)
     # Two documents may repeat a clause, and must not halve each other's chance.
-    chances: dict[str, tuple[int, float]] = {}
-    for at, chance in zip(candidates.signs, calibration.confidences(list(candidates.signs.values())), strict=True):
-        first, so_far = chances.get(documents.words.passages[at].clause.text, (at, 0.0))
-        chances[documents.words.passages[at].clause.text] = first, so_far + chance
-    ranked = sorted(chances.values(), key=lambda pair: -pair[1])
-    judged = Search(method="judge", query=question, hits=documents.hits(ranked), milliseconds=_since(started))
-    best = [documents.words.passages[at] for at, chance in ranked[:1] if chance >= calibration.threshold]
+    first_with: dict[str, int] = {}
+    chances: dict[int, float] = {}
+    for at, chance in zip(candidates.signs, model.confidences(list(candidates.signs.values())), strict=True):
+        first = first_with.setdefault(index.clauses[at][1].text, at)
+        chances[first] = chances.get(first, 0) + chance
+    ranked = _best_first(chances)
+    best = [at for at in list(ranked)[:1] if chances[at] >= model.threshold and not _is_disputed(index, at)]
     return Answer(
-        citations=tuple(
-            cite(passage.document_id, passage.clause) for passage in best if not documents.disputes(passage)
-        ),
+        citations=tuple(cite(*index.clauses[at]) for at in best),
         judges=("judge",) if candidates.mode == "judge" else (),
-        searches=(*candidates.searches, judged),
-        confidence=round(ranked[0][1], 3) if ranked else 0,
+        searches=(*candidates.searches, _search("judge", index, question, ranked, started)),
+        confidence=round(max(chances.values(), default=0), 3),
     )
 
 
-def _corpus(desk: Desk, documents: Documents) -> Corpus:
-    with desk.read() as tx:
-        return documents.corpus(lasting=stored_digests(tx).issuperset(documents.digests))
+def _is_disputed(index: WordIndex, at: int) -> bool:
+    own, clause = index.clauses[at]
+    return any(contradict(clause, other) for document_id, other in index.clauses if document_id != own)
 
 
-def _matches(policy: Policy, question: str) -> bool:
-    words, asked = indexed([policy]).words, asked_wording(question)
-    return any(touches(asked, words.wordings[at]) for at, _ in words.search(question, HITS))
+def _matches(index: WordIndex, question: str) -> bool:
+    return any(touches(question, index.wordings[at]) for at in index.search(question, HITS))
 
 
-@cache
-def _calibrations() -> dict[str, Calibration]:
-    stored = json.loads(files("seed").joinpath("policies/calibration.json").read_text("utf-8"))
-    return {mode: Calibration.model_validate(fields) for mode, fields in stored.items()}
+def _best_first(scores: Mapping[int, float]) -> dict[int, float]:
+    return dict(sorted(scores.items(), key=lambda pair: -pair[1]))
 
 
-def _since(started: float) -> float:
-    return round((perf_counter() - started) * 1000, 1)
+def _search(method: Mode, index: WordIndex, query: str, ranked: Mapping[int, float], started: float) -> Search:
+    hits = []
+    for at, score in list(ranked.items())[:HITS]:
+        document_id, clause = index.clauses[at]
+        hits.append(Hit(document_id=document_id, clause_id=clause.id, title=clause.title, score=round(score, 3)))
+    return Search(method=method, query=query, hits=tuple(hits), milliseconds=round((perf_counter() - started) * 1e3, 1))

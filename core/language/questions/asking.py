@@ -1,15 +1,15 @@
 """Finding the questions in a whole message."""
 
 import re
-from functools import partial
+from functools import cache
 
-from core.policies.topics import pattern
-from core.policies.words import asked_wording
+from core.policies.topics import asked_wording
+from core.shared.language_data import Words
 
 MOST_QUESTIONS = 3
 _LONGEST_QUESTION = 400
 _PLACEHOLDER = re.compile(r"[\[<{][A-Z][A-Z_ ]*\d*[\]>}]|\[(?:name|e-?mail|phone|address|card|iban)\w*\]")
-_english = partial(pattern, "message")
+english = cache(Words("questions").pattern)
 
 
 def questions_in(message: str) -> list[str]:
@@ -17,7 +17,7 @@ def questions_in(message: str) -> list[str]:
     questions: list[str] = []
     context: list[str] = []
     for sentence, in_passing in _sentences(message):
-        if not (in_passing or sentence.endswith("?") or _english("asks").match(sentence)):
+        if not (in_passing or sentence.endswith("?") or english("asks").match(sentence)):
             context.append(sentence)
         elif questions and _leans_back(sentence):
             questions[-1] = " ".join([questions[-1], *context, sentence])
@@ -36,11 +36,11 @@ def _sentences(message: str) -> list[tuple[str, bool]]:
     text = re.sub(r"(?<=[^\s,])[ \t]*\n(?=[a-z])", " ", _PLACEHOLDER.sub("", message[:20_000]))
     sentences = []
     for part in re.split(r"(?<=[.!?])\s+|\n", text):
-        part = _english("greeting").sub("", " ".join(part.split()))
-        if not _english("courtesy").match(part) or (part.endswith("?") and part.lower().startswith("thank")):
-            sentence = _english("preamble").sub("", _english("trailing_thanks").sub("", part)).strip(" ,;:-")
+        part = english("greeting").sub("", " ".join(part.split()))
+        if not english("courtesy").match(part) or english("thanks_and_asks").match(part):
+            sentence = english("preamble").sub("", english("trailing_thanks").sub("", part)).strip(" ,;:-")
             if re.search(r"[^\W\d_]{2}", sentence):
-                sentences.append((sentence, bool(_english("asks_in_passing").search(part))))
+                sentences.append((sentence, bool(english("asks_in_passing").search(part))))
     return sentences
 
 
@@ -48,4 +48,4 @@ def _leans_back(sentence: str) -> bool:
     """As "Is that possible?" does."""
     wording = asked_wording(sentence)
     said = len(wording.topics) + len(wording.stems)
-    return said == 0 or (said == 1 and bool(_english("points_back").search(sentence)))
+    return said == 0 or (said == 1 and bool(english("points_back").search(sentence)))

@@ -1,14 +1,20 @@
 """Whether a clause answers a question: signs for and against, weighed by a calibrated model."""
 
+import json
 import math
 import re
 from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Literal
 
+from core.language.questions.asking import english
 from core.policies.policy import Clause
-from core.policies.topics import BROAD, ENGLISH, INCIDENTAL, NARROW, pattern
-from core.policies.words import Wording, asked_wording, plain, stem
+from core.policies.topics import BROAD, INCIDENTAL, KINDS_OF_ANSWER, NARROW, Wording, asked_wording, plain, stem
 from core.shared.value import Value
+from seed import SEED
 
+CALIBRATIONS = SEED / "policies" / "calibration.json"
+Mode = Literal["judge", "meaning", "words"]  # the best way of searching that is at hand
 Signs = Mapping[str, float]
 # A trigger is the shop's own word on what a clause is for. It tips a close call, and cannot carry a stranger.
 _TRIGGER_WEIGHT = 1.0
@@ -29,13 +35,18 @@ class Calibration(Value):
         return [one / (1 + sum(odds)) for one in odds]
 
 
+@cache
+def calibration(mode: Mode) -> Calibration:
+    return Calibration.model_validate(json.loads(CALIBRATIONS.read_text("utf-8"))[mode])
+
+
 def rules_out(question: str, said: Wording) -> bool:
     """Sharing the subject is not enough: a price needs a price, and terms of return do not say what is sold."""
     asked, text = asked_wording(question).topics, plain(question)
     return bool(
         asked & _EXCEPTIONAL - said.topics
-        or (pattern("question", "asks_price").search(text) and "cost" not in said.topics)
-        or (pattern("question", "asks_range").search(text) and "return" in said.topics - asked)
+        or (english("asks_price").search(text) and "cost" not in said.topics)
+        or (english("asks_range").search(text) and "return" in said.topics - asked)
     )
 
 
@@ -43,7 +54,7 @@ def word_signs(question: str, clause: Clause, said: Wording) -> dict[str, float]
     asked = asked_wording(question)
     lacking, shares_topic = asked.topics - said.topics, bool(asked.topics & said.topics & NARROW)
     # In "Can I return my kettle?", a clause need not name the kettle. In "a nurses' discount", it must name nurses.
-    goods = {stem(word) for found in pattern("question", "goods").findall(plain(question)) for word in found}
+    goods = {stem(word) for found in english("goods").findall(plain(question)) for word in found}
     last_sentence = re.split(r"(?<=[.!?])\s+(?=\S)", question)[-1]
     essential = asked_wording(last_sentence).stems & asked.stems - goods
     return {
@@ -56,9 +67,10 @@ def word_signs(question: str, clause: Clause, said: Wording) -> dict[str, float]
     }
 
 
-def touches(asked: Wording, said: Wording) -> bool:
+def touches(question: str, said: Wording) -> bool:
     """Whether a clause that cannot be evidence is close enough to be recorded as rejected."""
-    specific = asked.stems & said.stems or (asked.topics & said.topics).difference(BROAD, ENGLISH["asked"])
+    asked = asked_wording(question)
+    specific = asked.stems & said.stems or (asked.topics & said.topics).difference(BROAD, KINDS_OF_ANSWER)
     return bool(specific) and _coverage(asked, said) >= _TOUCHING_COVERAGE
 
 

@@ -1,6 +1,5 @@
 """What looks wrong in a policy before it goes live. Only a window that its text contradicts stops a draft."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date
@@ -8,7 +7,7 @@ from difflib import get_close_matches
 from itertools import combinations, groupby, islice, product
 from typing import Literal, NamedTuple
 
-from core.policies.drafts.statements import items_of, seems_to_refuse, unenforced, wrong_window
+from core.policies.drafts.statements import items_of, says, seems_to_refuse, unenforced, wrong_window
 from core.policies.judging.in_force import LONGEST_READ, contradict, sift
 from core.policies.judging.weighing import Age, Facts, Rule, Situation, folded, ranked, rule_on, situations, stance_of
 from core.policies.policy import NAME_CONDITIONS, Catalogue, Clause, Conditions, Policy
@@ -184,11 +183,11 @@ def _wording(policy: Policy) -> Iterator[Finding]:
             yield Finding("wording", clause.id, f"{clause.id} reads like a refusal, but no rule enforces it.")
         elif wrong := wrong_window(clause):
             yield Finding("wording", clause.id, wrong)
-        elif clause.when.opened and items and not all(re.search("(?i)open|seal", item) for item in items):
+        elif clause.when.opened and items and not all(says("mentions_opening", item) for item in items):
             yield Finding("wording", clause.id, f"{clause.id} needs every item of its list to be opened.")
         elif clause.effect in ("approve", "deny") and (words := unenforced(clause)):
-            says = f"{clause.id} says “{words[0]}”, which its rule does not enforce"
-            yield Finding("wording", clause.id, f"{says}. Should it be left to a person?")
+            passed_over = f"{clause.id} says “{words[0]}”, which its rule does not enforce"
+            yield Finding("wording", clause.id, f"{passed_over}. Should it be left to a person?")
 
 
 def _too_long(policy: Policy) -> Iterator[Finding]:

@@ -6,22 +6,14 @@ from difflib import SequenceMatcher
 from itertools import count
 
 from core.policies.checking import LONGEST_TEXT, LONGEST_TITLE
+from core.policies.drafts.statements import english
 from core.policies.drafts.suggesting import itemised, reworded
 from core.policies.policy import Block, Catalogue, Clause
 
 _EASY_LENGTH = 420
 _SAME_CLAUSE = 0.7
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0b-\x1f\x7f\u00ad\u200b\ufeff\ud800-\udfff]")
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bU\.S\.)(?<!\bNo\.)\s+(?=[A-Z“\"])")
-# Quoted without what came before, such a sentence would mislead, and so would what came before without it.
-_CARRIES_ON = re.compile(
-    r"(?:however|but|otherwise|this|these|that|they|it\b(?!['’]s)|if (?:so|not|approved|it)|in (?:that|this|such)"
-    r"|after (?:that|this)|except|unless|to be eligible)\b",
-    re.IGNORECASE,
-)
 _LABEL = re.compile(r"([A-Z][\w&/' -]{2,40}?)(?::| [–—-]) (?=[A-Z0-9])")
-_LAST_ENTRY = re.compile(r"(?!.*\b(?:is|are|can|we|you)\b)\S+(?: \S+){0,3}\.", re.IGNORECASE)
-_BOILERPLATE = re.compile(r"(?:last (?:updated|modified|revised)|©|copyright\b|skip to |back to top)", re.IGNORECASE)
 
 
 def title_of(blocks: Sequence[Block]) -> str:
@@ -74,11 +66,11 @@ def _sections(blocks: Sequence[Block]) -> Iterator[tuple[str, list[Block]]]:
     body: list[Block] = []
     for kind, raw in blocks:
         text = _INVISIBLE.sub("", raw).strip()
-        if not re.search(r"\w", text) or _BOILERPLATE.match(text):
+        if not re.search(r"\w", text) or english("boilerplate").match(text):
             continue
         # A list that was copied from a page loses its bullets, and its entries then look like headings.
         listed = body and (body[-1].text.endswith((":", ";", ",")) or body[-1].kind == "entry")
-        if listed and (kind == "heading" or (body[-1].kind == "entry" and _LAST_ENTRY.fullmatch(text))):
+        if listed and (kind == "heading" or (body[-1].kind == "entry" and english("last_entry").fullmatch(text))):
             body.append(Block("entry", text))
         elif kind == "heading":
             if body:
@@ -104,7 +96,7 @@ def _passages(body: Sequence[Block]) -> list[str]:
             passages[-1] += f"\n- {text}"
         elif is_item and not text.endswith((".", "!")):
             passages.append(f"- {text}")
-        elif passages and (introduced or _CARRIES_ON.match(text)):
+        elif passages and (introduced or english("carries_on").match(text)):
             passages[-1] += f"\n{text}"
         else:
             passages.append(text)
@@ -116,9 +108,11 @@ def _parts(passage: str) -> list[str]:
     if len(passage) <= (LONGEST_TEXT if "\n- " in passage else _EASY_LENGTH):
         return [passage]
     parts = [""]
-    for sentence in _SENTENCE_END.split(passage):
+    for sentence in english("sentence_end").split(passage):
         length = len(parts[-1]) + len(sentence)
-        if parts[-1] and (length >= LONGEST_TEXT or (length > _EASY_LENGTH and not _CARRIES_ON.match(sentence))):
+        if parts[-1] and (
+            length >= LONGEST_TEXT or (length > _EASY_LENGTH and not english("carries_on").match(sentence))
+        ):
             parts.append("")
         parts[-1] = f"{parts[-1]} {sentence}".strip()
     pieces = rf"(?s)\S.{{0,{LONGEST_TEXT - 1}}}(?=\s|$)|\S{{{LONGEST_TEXT}}}"

@@ -7,7 +7,7 @@ from datetime import date
 from core.policies.drafts.splitting import split, title_of
 from core.policies.policy import Block, Policy
 from core.policies.regions import region_code
-from core.policies.words import plain
+from core.policies.topics import plain
 from core.shared.errors import BadInput
 
 # A shop's first policy was in force before the desk came, so it must cover the orders that exist already.

@@ -1,26 +1,23 @@
 """The rule that a clause's words seem to state. It is only ever a suggestion: a person applies it, and publishes."""
 
-import re
 from collections.abc import Sequence
 
 from core.policies.checking import LONGEST_TEXT
-from core.policies.drafts.statements import before_list, items_of, seems_to_refuse, unenforced, windows_in, wrong_window
+from core.policies.drafts.statements import (
+    before_list,
+    english,
+    items_of,
+    says,
+    seems_to_refuse,
+    unenforced,
+    windows_in,
+    wrong_window,
+)
 from core.policies.policy import Catalogue, Clause, Conditions, Effect, Layer, Remedy
-from core.policies.topics import topics_in
-from core.policies.words import phrase_of, plain
+from core.policies.topics import asked_wording, given_wording, phrase_of, plain
 from core.shared.requests import Issue
 
-_NO_MONEY = re.compile(
-    r"(?:n't|\bcannot|\bnot|\bnever|\bno|unable to|instead of|rather than|in place of)"
-    r"(?: (?:be|offer|give|issue|provide|eligible|for|a|any|cash|full))* refund\w*|non-?refundable"
-)
-_EXCLUDES = re.compile(r"(?:not|n't|never) (?:be )?(?:cover|eligible|qualify|responsible|liable)|\bexclu(?:de|sion)")
-_REVIEWS = re.compile(r"case.by.case|our discretion|\breview|\bevaluate|\bassess|\binvestigate")
-_ANY_GOODS = re.compile(
-    r"\b(?:items?|products?|orders?|purchases?|goods|merchandise|anything|returns|return policy|it back)\b"
-)
-_UNLESS = re.compile(r"\b(?:unless|except|excluding|other than)\b[^.]*")
-_TERM = re.compile(r"\b(?:must|ha(?:ve|s) to|needs? to|should|only|cannot|not accept|restocking|deduct\w*)\b")
+_REMEDIES: tuple[Remedy, ...] = ("store_credit", "refund", "replace", "repair")  # the first that is named counts
 _ISSUES = {
     "damage": Issue.DAMAGED_ITEM,
     "defect": Issue.DEFECTIVE_ITEM,
@@ -49,8 +46,7 @@ def itemised(clause: Clause, catalogue: Catalogue) -> list[Clause]:
     for number, (item, text) in enumerate(items_of(clause), 1):
         one = Clause(id=f"{clause.id[:70]}-{number}", title=item[:1].upper() + item[1:80], text=text[:LONGEST_TEXT])
         # Where no tag names the goods, their own name does: the checks then say that no product has it.
-        name = re.split(r"[,(:]| (?:that|which|once|if|when|unless|such|with|for) ", plain(item))[0]
-        name = re.sub(r"^(?:any|all|opened) |\s(?:items|products|goods)$", "", name.strip())
+        name = english("around_name").sub("", english("end_of_name").split(plain(item))[0].strip())
         tags = _named(plain(item), catalogue, "tags") or (name or item,)
         clauses.append(_cautious(_stated(one, catalogue, tags)) or one)
     return clauses
@@ -109,32 +105,32 @@ def _named(text: str, catalogue: Catalogue, key: str) -> tuple[str, ...]:
 def _term_of_every_return(clause: Clause, catalogue: Catalogue) -> Clause | None:
     """Such as "Items must be unworn" or a restocking fee, in a paragraph apart from the window."""
     text = plain(f"{clause.title}. {clause.text}")
-    if not (_TERM.search(text) and re.search("return|refund|restock", text) and unenforced(clause)):
+    if not (says("demands", text) and says("about_returns", text) and unenforced(clause)):
         return None
     return _rule(clause, "review", Conditions(tags=_named(text, catalogue, "tags"), issues=(Issue.CHANGED_MIND,)))
 
 
 def _stated(clause: Clause, catalogue: Catalogue, tags: tuple[str, ...] = ()) -> Clause | None:
     text = plain(f"{clause.title}. {clause.text}")
-    said = _UNLESS.sub("", text)
-    stated = {topic for part in (text, *text.split(". ")) for topic in topics_in(part, asking=False)[0]}
-    topics = topics_in(said, asking=True)[0]
+    said = english("exception").sub("", text)
+    stated = {topic for part in (text, *text.split(". ")) for topic in given_wording(part).topics}
+    topics = asked_wording(said).topics
     issues = tuple(issue for topic, issue in _ISSUES.items() if topic in topics)
-    if not issues and re.search(r"warrant", said):
+    if not issues and says("warranty", said):
         issues = (Issue.DEFECTIVE_ITEM,)
     tags = tags or _named(said, catalogue, "tags")
     when = Conditions(tags=tags, customer_tags=_named(said, catalogue, "customer_tags"), issues=issues)
     window = next(iter(windows_in(clause.text)), None)
-    if seems_to_refuse(clause) and not (window and re.search(r"\b(?:after|beyond|more than|within) ", said)):
+    if seems_to_refuse(clause) and not (window and says("time_limit", said)):
         return _refusal(clause, when, text)
     remedy = _remedy(said)
-    if issues and _EXCLUDES.search(said):
+    if issues and says("excludes", said):
         return None  # which damage is meant, no condition can tell
-    if issues and (remedy or _REVIEWS.search(said)):
+    if issues and (remedy or says("reviews", said)):
         only_lost = issues == (Issue.NOT_RECEIVED,)  # its days are a wait, and no window
-        effect: Effect = "approve" if remedy and not _REVIEWS.search(said) else "review"
+        effect: Effect = "approve" if remedy and not says("reviews", said) else "review"
         return _rule(clause, effect, when, remedy=remedy or "refund", window=None if only_lost else window)
-    about_everything = topics.isdisjoint(_SPECIAL) and _ANY_GOODS.search(plain(clause.text))
+    about_everything = topics.isdisjoint(_SPECIAL) and says("any_goods", plain(clause.text))
     if "return_window" in stated and window and (when.count or about_everything):
         return _return_window(clause, when, said, window)
     return None
@@ -142,36 +138,30 @@ def _stated(clause: Clause, catalogue: Catalogue, tags: tuple[str, ...] = ()) ->
 
 def _return_window(clause: Clause, when: Conditions, said: str, window: int) -> Clause | None:
     remedy = _remedy(said)
-    if remedy is None and _NO_MONEY.search(said) and not re.search(r"\b(?:after|beyond|more than) ", said):
+    if remedy is None and says("no_money", said) and not says("too_late", said):
         return None
     rule = _rule(clause, "approve", when, remedy=remedy or "refund", window=window).replace(after_window="deny")
-    if re.search(r"\b(?:unopened|sealed)\b", said) and not re.search(
-        r"\b(?:opened|unsealed|or not|or un\w+|or sealed)\b", said
-    ):
+    if says("unopened", said) and not says("opened_too", said):
         return rule.replace(when=when.replace(opened=False))
     return rule
 
 
 def _refusal(clause: Clause, when: Conditions, text: str) -> Clause | None:
-    if not when.tags and not re.search(r"(?:^|\. )opened (?:items|products|goods) (?:are|can)", text):
+    if not when.tags and not says("any_opened_goods", text):
         return None  # it would deny everything
     # "Cannot be returned" is about a change of mind: faulty goods are another clause's business.
     when = when.replace(issues=(Issue.CHANGED_MIND,))
-    if not re.search(r"\b(?:opened|unsealed|(?:is|once) open|seal (?:is|has been) broken)\b", text):
+    if not says("opened", text):
         return _rule(clause, "deny", when)
     # In "sale goods and opened food", only some of the goods must be open.
-    if len(when.tags) > 1 or re.search(r"\b(?:and|or) (?:opened|unsealed)|(?:opened|unsealed) or\b", text):
+    if len(when.tags) > 1 or says("opened_among_others", text):
         return _rule(clause, "review", when)
     return _rule(clause, "deny", when.replace(opened=True))
 
 
 def _remedy(text: str) -> Remedy | None:
-    text = _NO_MONEY.sub("", text)
-    if re.search(r"(?:store|shop) credit|credit note|(?:for|as) an? (?:gift card|voucher)", text):
-        return "store_credit"
-    if re.search(r"refund|money back|reimburs", text):
-        return "refund"
-    return "replace" if re.search("replac|exchang", text) else "repair" if "repair" in text else None
+    text = english("no_money").sub("", text)
+    return next((remedy for remedy in _REMEDIES if says(remedy, text)), None)
 
 
 def _rule(

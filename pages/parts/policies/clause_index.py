@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 from markupsafe import Markup
 
-from core.language.questions.answering import indexed
+from core.language.questions.word_index import find_clauses
 from core.policies.judging.in_force import status_of
 from core.policies.policy import Clause, Policy
 from core.policies.terms import terms_of
@@ -33,7 +33,9 @@ def draw(desk: Desk, actor: Actor, policies: Sequence[Policy]) -> None:
     only = kind.segmented_control("Kind", ["All", "Rules", "Answers"], default="All", required=True, width="stretch")
     shown = [one for one in policies if one.id == chosen or (chosen == _IN_FORCE and statuses[one.id] == "In force")]
     found = [
-        pair for pair in _search(shown, query.strip()) if only == "All" or (only == "Rules") == bool(pair[1].effect)
+        pair
+        for pair in find_clauses(shown, query.strip())
+        if only == "All" or (only == "Rules") == bool(pair[1].effect)
     ]
     if not found:
         kit.empty("No clause matches", "Try another word, or another document.")
@@ -45,23 +47,6 @@ def draw(desk: Desk, actor: Actor, policies: Sequence[Policy]) -> None:
     synonyms = [", ".join((head, *words)) for policy in shown for head, words in policy.synonyms.items()]
     if synonyms:
         kit.row(kit.muted("Synonyms"), *map(kit.badge, synonyms[:PAGE]))
-
-
-def _search(policies: Sequence[Policy], query: str) -> list[tuple[str, Clause]]:
-    """What holds the very letters comes first, and then what the word search finds."""
-    clauses = [(policy.id, clause) for policy in policies for clause in policy.clauses]
-    if not query:
-        return clauses
-    exact = [pair for pair in clauses if query.casefold() in _searchable(pair[1])]
-    words = indexed(policies).words
-    near = [(words.passages[at].document_id, words.passages[at].clause) for at, _ in words.search(query, 8)]
-    return list({(document_id, clause.id): (document_id, clause) for document_id, clause in exact + near}.values())
-
-
-def _searchable(clause: Clause) -> str:
-    when = clause.when
-    parts = (clause.id, clause.title, clause.text, *when.skus, *when.tags, *when.order_tags, *when.customer_tags)
-    return " ".join(parts).casefold()
 
 
 def _row(document_id: str, clause: Clause) -> tuple[object, ...]:

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from core.adapters.embedded.model_files import ModelUnavailable
+from core.adapters.search import chroma
 from core.adapters.search.chroma import ChromaFiles, ChromaServer
 from core.adapters.search.vectors import OPEN_INDEXES, VectorSearch
 from core.language.questions.search import Corpus
@@ -99,6 +100,13 @@ def test_a_chroma_server_is_shared_and_its_loss_is_survived(tmp_path):
         finally:
             server.kill()
     assert "searched in memory" in search_once(ChromaServer(url))[0]
+
+
+def test_a_silent_server_holds_up_no_question(monkeypatch):
+    monkeypatch.setattr(chroma, "SERVER_SECONDS", 0.05)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        note, _ = search_once(ChromaServer(f"http://127.0.0.1:{silent.getsockname()[1]}"))
+    assert note == "Vectors are searched in memory, because Chroma failed (ReadTimeout)."
 
 
 def answers(url):
