@@ -50,6 +50,8 @@ class CaseRow(SQLModel, table=True):
     packet_version: int = 0
     claimed_by: str | None = Field(default=None, index=True)
     claimed_until: datetime | None = moment(default=None)
+    expected_by: str | None = None  # whose page holds it ready as their next case. It reserves nothing
+    expected_until: datetime | None = moment(default=None)
     rating: int | None = None  # 1 to 5
     opened_at: datetime = moment(index=True)
     updated_at: datetime = moment()

@@ -11,6 +11,8 @@ def upgrade() -> None:
     op.add_column("refunds", sa.Column("taken_by", sa.String()))
     op.add_column("refunds", sa.Column("taken_at", sa.DateTime()))
     op.add_column("channels", sa.Column("caught_up_at", sa.DateTime()))
+    op.add_column("cases", sa.Column("expected_by", sa.String()))
+    op.add_column("cases", sa.Column("expected_until", sa.DateTime()))
     _refunds_become_actions()
 
 
