@@ -1,20 +1,27 @@
 """A real conversation becomes a fixture, and any fixture loses what could name a person."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from core.cases.case import Trusted
+from sqlmodel import col, select
+
 from core.cases.decision import Decision
-from core.evaluation.fixture import Expected, Fixture, FixtureOrder, FixtureTurn, Maker
+from core.conversations.deciding import decide
+from core.conversations.snapshots import stored_snapshot
+from core.evaluation.fixture import Expected, Fixture, FixtureOrder, FixtureTurn
 from core.evaluation.replay import first_snapshot, message_of, next_snapshot, products_in
-from core.gate.decide import decide
+from core.gate.inputs import OrderFacts
+from core.intake.text_tools import TEXT_TOOLS
 from core.language.order_ids import TRACKING_NUMBER
 from core.language.request import is_duplicate
-from core.language.snapshot import Memory, OrderFacts, Perception, Snapshot
+from core.language.snapshot import Memory, Perception, Snapshot
 from core.policies.judging.in_force import published
+from core.storage.desk import Desk, Tx
+from db.tables.cases import DecisionRow
+from db.tables.labels import ItemRow
 
-Redact = Callable[[str, Sequence[str]], str]  # a text, and what must stay in it
+EARLIER_TURNS = 5
 _READ_FROM_TEXT = ("order_ids", "amounts", "unreadable_amount", "risk_flags")
 
 
@@ -24,20 +31,21 @@ class Past(NamedTuple):
     decision: Decision
 
 
-def captured(name: str, made_by: Maker, turns: Sequence[Past], expected: Expected) -> Fixture:
-    """The whole of `turns` if they replay to the last one's decision, or else that one with its memory."""
-    fixture = _of(name, made_by, turns, expected)
-    return fixture if len(turns) == 1 or _replays(fixture, turns) else _of(name, made_by, turns[-1:], expected)
+def captured(tx: Tx, item: ItemRow) -> Fixture:
+    """With the turns that led to it if they replay to its decision, or else the one message with its memory."""
+    turns = [*_turns_back(tx, item)][::-1]
+    fixture = _of(tx, item, turns)
+    return fixture if len(turns) == 1 or _replays(fixture, turns) else _of(tx, item, turns[-1:])
 
 
-def anonymous(fixture: Fixture, redact: Redact) -> Fixture:
+def anonymous(desk: Desk, fixture: Fixture) -> Fixture:
     named = (name for turn in fixture.turns for name in message_of(turn, fixture.orders).order_ids)
     keep = (*(one.order.id for one in fixture.orders), *named, *products_in(fixture.orders))
 
     def clean(text: str) -> str:
         # A tracking number leads to a doorstep.
         untracked = TRACKING_NUMBER.sub(lambda found: found[0] if found[0] in keep else "[TRACKING]", text)
-        return untracked and redact(untracked, keep)
+        return untracked and desk.use(TEXT_TOOLS).redact(untracked, keep=keep)
 
     turns = tuple(turn.replace(text=clean(turn.text), subject=clean(turn.subject)) for turn in fixture.turns)
     orders = tuple(
@@ -54,7 +62,7 @@ def anonymous(fixture: Fixture, redact: Redact) -> Fixture:
 
 
 def _cleaned(memory: Memory, clean: Callable[[str], str]) -> Memory:
-    trusted: Trusted = memory.trusted
+    trusted = memory.trusted
     pending = trusted.pending and trusted.pending.replace(request_text=clean(trusted.pending.request_text))
     return memory.replace(
         trusted=trusted.replace(pending=pending),
@@ -63,7 +71,24 @@ def _cleaned(memory: Memory, clean: Callable[[str], str]) -> Memory:
     )
 
 
-def _of(name: str, made_by: Maker, past: Sequence[Past], expected: Expected) -> Fixture:
+def _turns_back(tx: Tx, item: ItemRow) -> Iterator[Past]:
+    """The labelled message, and back from it for as long as each one answers a question of the desk's."""
+    query = select(DecisionRow).where(
+        DecisionRow.ticket_id == item.ticket_id,
+        DecisionRow.customer_ref == item.customer_ref,
+        DecisionRow.message_number <= item.message_number,
+        col(DecisionRow.snapshot).is_not(None),
+    )
+    for row in tx.session.exec(query.order_by(col(DecisionRow.message_number).desc()).limit(EARLIER_TURNS + 1)).all():
+        snapshot = stored_snapshot(tx, row)
+        yield Past(snapshot, Perception.model_validate(row.perception), Decision.model_validate(row.decision))
+        if snapshot.memory.trusted.pending is None:
+            return
+
+
+def _of(tx: Tx, item: ItemRow, past: Sequence[Past]) -> Fixture:
+    # "No clause" is not checked: the mend for such a case is often a new clause.
+    expected = Expected(outcome=item.outcome, intent=item.intent, clause=item.clause or None)
     snapshots = [one.snapshot for one in past]
     first, last = snapshots[0], snapshots[-1]
     # Each order as it stood when the conversation first named it.
@@ -72,8 +97,8 @@ def _of(name: str, made_by: Maker, past: Sequence[Past], expected: Expected) -> 
     hours = [0, *(max((b.now - a.now).total_seconds(), 0) / 3600 for a, b in pairwise(snapshots))]
     turns = [_turn(snapshot, orders, later) for snapshot, later in zip(snapshots, hours, strict=True)]
     return Fixture(
-        id=name,
-        made_by=made_by,
+        id=f"case-{tx.desk.keyed_hash('fixture', str(item.message_number))[:10]}",
+        made_by="model" if item.made_by == "model" else "person",
         now=first.now,
         turns=(*turns[:-1], turns[-1].replace(expect=expected)),
         memory=first.memory.replace(last_digest=message_of(turns[0], orders).digest if is_duplicate(first) else None),

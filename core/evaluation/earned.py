@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from scipy.special import betaincinv
 from sqlalchemy import Subquery, case
 from sqlmodel import col, func, select
 
 from core.access.permissions import use_case
-from core.labeling.statistics import lower_bound
 from core.shared.money import Money
 from core.shared.period import Period
 from core.shared.roles import PIPELINE, Actor, Permission
@@ -27,7 +27,8 @@ class Record:
 
     @property
     def lower_bound(self) -> float:
-        return lower_bound(self.unchanged, self.decided)
+        """The true rate is at least this, with 95% confidence: the exact one-sided bound of Clopper and Pearson."""
+        return float(betaincinv(self.unchanged, self.decided - self.unchanged + 1, 0.05)) if self.unchanged else 0.0
 
 
 @dataclass(frozen=True)

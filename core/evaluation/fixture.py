@@ -2,13 +2,13 @@
 
 import hashlib
 import json
-from datetime import datetime
+from datetime import date, datetime, timedelta
 from typing import Annotated, Any, Literal
 
 from pydantic import AwareDatetime, Field
 
 from core.language.snapshot import Memory
-from core.orders.order import Ledger, Order
+from core.orders.order import Ledger, Line, Order
 from core.orders.refunds import Refund
 from core.policies.policy import Policy
 from core.policies.verdict import Result
@@ -22,6 +22,7 @@ from core.shop.gateway import GatewayPolicy
 MOST_TURNS = 20
 MOST_FIXTURES = 5_000
 RELEASE = "release"
+_DAYS_TO_DELIVER = 4
 Maker = Literal["person", "model"]
 
 
@@ -63,6 +64,43 @@ class FixtureOrder(Value):
     senders_own: bool = True
     refunds: tuple[Refund, ...] = ()
     customer_refunds: Money | None = None
+
+
+class OrderSketch(Value):
+    """The few facts that a person gives to make up an order."""
+
+    id: str
+    item: str
+    unit_price: str
+    currency: str = "USD"
+    sku: str = ""
+    tags: tuple[str, ...] = ()
+    country: str | None = "US"
+    delivered_days_ago: int | None = None
+    refunded: str = "0"
+    disputed: bool = False
+    senders_own: bool = True
+
+    def on(self, today: date) -> FixtureOrder:
+        price, refunded, zero = (Money.of(amount, self.currency) for amount in (self.unit_price, self.refunded, 0))
+        delivered = None if self.delivered_days_ago is None else today - timedelta(self.delivered_days_ago)
+        line = Line(number=1, item=self.item, sku=self.sku, tags=self.tags, unit_price=price, tax=zero, paid=price)
+        order = Order(
+            id=self.id,
+            customer_email="",
+            currency=self.currency,
+            country=self.country,
+            status="delivered" if delivered else None,
+            ordered_at=delivered and delivered - timedelta(_DAYS_TO_DELIVER),
+            delivered_at=delivered,
+            lines=(line,),
+            discount=zero,
+            shipping=zero,
+            refunded_outside=refunded,
+            disputed=self.disputed,
+        )
+        ledger = Ledger(paid=price, refunded=refunded, reserved=zero)
+        return FixtureOrder(order=order, ledger=ledger, senders_own=self.senders_own)
 
 
 class Fixture(Value):

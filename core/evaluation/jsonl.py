@@ -1,6 +1,5 @@
 """JSON Lines from outside. Every fault names its line."""
 
-import codecs
 import json
 import re
 from collections.abc import Callable, Iterator
@@ -9,6 +8,7 @@ from typing import IO, Any, TypeVar
 
 from pydantic import ValidationError
 
+from core.shared.decoding import decoded
 from core.shared.errors import BadInput
 from core.shared.messages import storable
 
@@ -16,12 +16,6 @@ LARGEST_FILE = 100 << 20
 FAULTS_SHOWN = 10
 T = TypeVar("T")
 _START = re.compile(r"[^\s,\ufeff\x1a]")
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 class BadFile(BadInput):
@@ -32,12 +26,7 @@ def text_of(stream: IO[bytes], name: str) -> str:
     content = stream.read(LARGEST_FILE + 1)
     if len(content) > LARGEST_FILE:
         raise BadFile(f"{name} is over the limit of {LARGEST_FILE >> 20} MB.")
-    encoding = next((encoding for mark, encoding in _MARKS if content.startswith(mark)), "utf-8-sig")
-    try:
-        return content.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise BadFile(f"{name}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+    return decoded(content)
 
 
 def read_lines(text: str, name: str, read: Callable[[dict[str, Any]], T]) -> list[T]:

@@ -6,8 +6,7 @@ from datetime import datetime
 from functools import cache
 from typing import Any
 
-from core.evaluation.fixture import RELEASE, Fixture, FixtureSet, SetInfo, Terms, digest_of
-from core.evaluation.sketch import OrderSketch
+from core.evaluation.fixture import RELEASE, Fixture, FixtureSet, OrderSketch, SetInfo, Terms, digest_of
 from core.policies.parsing import parse_policy
 from core.policies.policy import Policy
 from seed import SEED

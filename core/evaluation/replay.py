@@ -6,12 +6,13 @@ from collections.abc import Mapping, Sequence
 from datetime import timedelta
 
 from core.cases.decision import Decision
+from core.conversations.deciding import following
 from core.evaluation.fixture import Fixture, FixtureOrder, FixtureTurn, digest_of
-from core.gate.following import following
+from core.gate.inputs import OrderFacts
 from core.language.amounts import asked_in
 from core.language.order_ids import TRACKING_NUMBER, order_ids_in, without_ids
 from core.language.risk import risk_flags_in
-from core.language.snapshot import OrderFacts, Snapshot
+from core.language.snapshot import Snapshot
 from core.orders.order import order_key
 from core.policies.policy import Policy
 from core.shared.messages import Message, Signals

@@ -1,45 +1,56 @@
 """Labels retrain the classifier. A new version goes live only if it does no worse on what it has never seen."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from datetime import datetime
 
 from sqlmodel import col, func, select
 
 from core.access.permissions import use_case
-from core.evaluation.examples_file import Example
+from core.evaluation.examples import Example, labelled_texts
 from core.evaluation.fixture import RELEASE, Fixture, FixtureSet
 from core.evaluation.replay import text_key
-from core.evaluation.report import report_on
-from core.evaluation.run import Report, Trial
+from core.evaluation.run import Report, Trial, report_on
 from core.evaluation.runner import Runner, trained_keys
 from core.evaluation.store import all_sets, load_set
 from core.intake.text_tools import TEXT_TOOLS
-from core.labeling.items import model_name
-from core.labeling.label import ItemState
-from core.language.lanes.versions import (
-    MOST_LABELS,
-    ClassifierVersion,
-    activate,
-    live_number,
-    load_classifier,
-    train_candidate,
-)
+from core.language.lanes.ports import LANES
+from core.language.lanes.versions import SHIPPED, live_number, load_classifier, releases
 from core.settings.lanes import EMBEDDED
 from core.shared.errors import DeskError
-from core.shared.requests import Intent
 from core.shared.roles import Actor, Permission
-from core.storage.audit_log import record, stream
+from core.shared.value import Value
+from core.storage.audit_log import record
 from core.storage.desk import Desk, Tx
-from db.tables.cases import DecisionRow
-from db.tables.labels import ExampleRow, ItemRow, TrainingRow
+from core.storage.versions import add_version
+from db.tables.classifiers import ClassifierRow
+from db.tables.evaluations import TrainingRow
 
 HELD_OUT_ONE_IN = 3
+FEWEST_LABELS, MOST_LABELS = 10, 20_000
+
+
+class TooFewLabels(DeskError):
+    def __init__(self, count: int) -> None:
+        super().__init__(f"Retraining needs at least {FEWEST_LABELS} labelled messages, and there are {count}.")
+
+
+class NothingToRollBack(DeskError):
+    def __init__(self) -> None:
+        super().__init__("The shipped classifier is live, and there is none before it.")
 
 
 class LiveVersionChanged(DeskError):
     def __init__(self) -> None:
         super().__init__("Another classifier went live during the comparison. Try again.")
+
+
+class ClassifierVersion(Value):
+    number: int
+    live: bool
+    label_count: int = 0
+    author: str = ""
+    at: datetime | None = None
 
 
 @dataclass(frozen=True)
@@ -61,7 +72,7 @@ class Contest:
 
 
 @dataclass(frozen=True)
-class Gate:
+class Judgement:
     live: int
     candidate: int
     contests: list[Contest]
@@ -80,28 +91,6 @@ class Accuracy:
 
 
 @use_case(Permission.EVALUATE)
-def import_examples(desk: Desk, actor: Actor, examples: Sequence[Example], *, model: str | None = None) -> int:
-    """Redacts and keeps them, each in place of an earlier label for the same text. `model` names what made them."""
-    redacted = [(desk.use(TEXT_TOOLS).redact(example.text), example.accepted[0]) for example in examples]
-    distinct = {text_key(text): (text, intent) for text, intent in redacted}
-    with desk.write() as tx:
-        known = {row.key: row for row in tx.session.exec(select(ExampleRow).where(col(ExampleRow.key).in_(distinct)))}
-        for key, (text, intent) in distinct.items():
-            row = ExampleRow(key=key, text=text, intent=intent, author=actor.email, model=model_name(model), at=tx.now)
-            tx.session.add(known[key].sqlmodel_update(row.model_dump(exclude={"number"})) if key in known else row)
-        record(tx, actor, "labels.imported", count=len(distinct), by_model=model_name(model) is not None)
-    return len(distinct)
-
-
-@use_case(Permission.EVALUATE)
-def count_examples(desk: Desk, actor: Actor) -> tuple[int, int]:
-    """How many settled labels give an intent, and how many texts are imported."""
-    with desk.read() as tx:
-        settled = tx.session.exec(select(func.count(col(ItemRow.intent)))).one()
-        return settled, tx.session.exec(select(func.count()).select_from(ExampleRow)).one()
-
-
-@use_case(Permission.EVALUATE)
 def retrain(desk: Desk, actor: Actor) -> ClassifierVersion:
     """A candidate, which is not live. It never sees the release set, nor a third of each frozen set."""
     with desk.read() as tx:
@@ -112,15 +101,34 @@ def retrain(desk: Desk, actor: Actor) -> ClassifierVersion:
             for key in _keys(fixture)
             if one.info.name == RELEASE or int(key, 16) % HELD_OUT_ONE_IN == 0
         }
-        labels = [(text, intent) for text, intent in _labels(tx) if text_key(text) not in held_out][-MOST_LABELS:]
-    version = train_candidate(desk, actor, labels)
+        labels = [(text, intent) for text, intent in labelled_texts(tx) if text.strip()]
+    labels = [(text, intent) for text, intent in labels if text_key(text) not in held_out][-MOST_LABELS:]
+    if len(labels) < FEWEST_LABELS:
+        raise TooFewLabels(len(labels))
+    weights, count = desk.use(LANES).embedded.learn(labels), len(labels)
     with desk.write() as tx:
-        tx.session.add(TrainingRow(classifier=version.number, keys=sorted({text_key(text) for text, _ in labels})))
-    return version
+        number = (tx.session.exec(select(func.max(ClassifierRow.number))).one() or SHIPPED) + 1
+        tx.session.add(ClassifierRow(number=number, label_count=count, weights=weights, author=actor.email, at=tx.now))
+        tx.session.flush()
+        tx.session.add(TrainingRow(classifier=number, keys=sorted({text_key(text) for text, _ in labels})))
+        record(tx, actor, "classifier.trained", number=number, labels=count)
+        return ClassifierVersion(number=number, live=False, label_count=count, author=actor.email, at=tx.now)
 
 
 @use_case(Permission.EVALUATE)
-def judge_candidate(desk: Desk, actor: Actor, number: int) -> Gate:
+def list_classifiers(desk: Desk, actor: Actor) -> list[ClassifierVersion]:
+    """Newest first, and the shipped one last."""
+    query = select(ClassifierRow.number, ClassifierRow.label_count, ClassifierRow.author, ClassifierRow.at)
+    with desk.read() as tx:
+        live, rows = live_number(tx), tx.session.exec(query.order_by(col(ClassifierRow.number).desc())).all()
+    trained = [
+        ClassifierVersion(number=n, live=n == live, label_count=count, author=by, at=at) for n, count, by, at in rows
+    ]
+    return [*trained, ClassifierVersion(number=SHIPPED, live=live == SHIPPED)]
+
+
+@use_case(Permission.EVALUATE)
+def judge_candidate(desk: Desk, actor: Actor, number: int) -> Judgement:
     """Against the live version, on the newest version of every set. It changes nothing."""
     load_classifier(desk, number)
     with desk.read() as tx:
@@ -132,21 +140,32 @@ def judge_candidate(desk: Desk, actor: Actor, number: int) -> Gate:
         runners = (Runner.under(desk, one.terms, Trial(lane=EMBEDDED, classifier=n)) for n in (live, number))
         reports = (report_on([runner.play(fixture) for fixture in unseen]) for runner in runners)
         contests.append(Contest(one.info.label, len(one.fixtures) - len(unseen), *reports))
-    return Gate(live, number, contests)
+    return Judgement(live, number, contests)
 
 
 @use_case(Permission.SETTLE)
-def release_candidate(desk: Desk, actor: Actor, number: int) -> Gate:
-    """It is live afterwards only if the gate has `passed`."""
-    gate = judge_candidate(desk, actor, number)
+def release_candidate(desk: Desk, actor: Actor, number: int) -> Judgement:
+    """It is live afterwards only if it has `passed`."""
+    found = judge_candidate(desk, actor, number)
     with desk.write() as tx:
-        if live_number(tx) != gate.live:
+        if live_number(tx) != found.live:
             raise LiveVersionChanged
-        judged = sum(contest.candidate.fixture_count for contest in gate.contests)
-        record(tx, actor, "classifier.judged", number=number, against=gate.live, fixtures=judged, passed=gate.passed)
-        if gate.passed:
-            activate(tx, actor, number)
-    return gate
+        judged = sum(contest.candidate.fixture_count for contest in found.contests)
+        record(tx, actor, "classifier.judged", number=number, against=found.live, fixtures=judged, passed=found.passed)
+        if found.passed and number != found.live:
+            add_version(tx, actor, "classifier", {"releases": [*releases(tx)[1:], number]}, number=number)
+    return found
+
+
+@use_case(Permission.SETTLE)
+def roll_back(desk: Desk, actor: Actor) -> int:
+    """Returns to the version that was live before this one, and gives its number."""
+    with desk.write() as tx:
+        *earlier, live = releases(tx)
+        if not earlier:
+            raise NothingToRollBack
+        add_version(tx, actor, "classifier", {"releases": earlier[1:]}, number=earlier[-1], rolled_back=live)
+        return earlier[-1]
 
 
 @use_case(Permission.EVALUATE)
@@ -154,7 +173,8 @@ def measure(desk: Desk, actor: Actor, examples: Sequence[Example], number: int |
     """How many of these texts a version reads as labelled. It stores nothing."""
     with desk.read() as tx:
         number = live_number(tx) if number is None else number
-        classifier, seen = load_classifier(desk, number), trained_keys(tx, number)
+        seen = trained_keys(tx, number)
+    classifier = load_classifier(desk, number)
     redacted = [(desk.use(TEXT_TOOLS).redact(example.text), example.accepted) for example in examples]
     unseen = [(text, accepted) for text, accepted in redacted if text_key(text) not in seen]
     right = sum(classifier.read(text).intent in accepted for text, accepted in unseen)
@@ -167,18 +187,3 @@ def _newest_sets(tx: Tx) -> list[FixtureSet]:
 
 def _keys(fixture: Fixture) -> set[str]:
     return {text_key(turn.text) for turn in fixture.turns}
-
-
-def _labels(tx: Tx) -> Iterator[tuple[str, Intent]]:
-    """Imported texts first, so that the desk's own count where there are too many."""
-    for text, intent in tx.session.exec(select(ExampleRow.text, ExampleRow.intent).order_by(col(ExampleRow.number))):
-        yield text, Intent(intent)
-    settled: Any = (
-        select(DecisionRow.snapshot, ItemRow.intent)
-        .join(ItemRow, col(ItemRow.message_number) == DecisionRow.message_number)
-        .where(ItemRow.state == ItemState.SETTLED, col(ItemRow.intent).is_not(None), DecisionRow.lane != "")
-    )
-    for row in stream(tx, settled.order_by(col(ItemRow.number))):
-        # An answer to the desk's question takes its intent from that question, and teaches nothing by itself.
-        if row.snapshot and not row.snapshot["memory"]["trusted"]["pending"]:
-            yield row.snapshot["message"]["text"], Intent(row.intent)

@@ -1,17 +1,18 @@
 """Plays fixtures through the live pipeline's own `perceive` and `decide`. Nothing here writes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import date
 
 from core.cases.decision import Decision
+from core.conversations.deciding import decide
 from core.conversations.perceiving import perceive
 from core.evaluation.fixture import Fixture, FixtureTurn, Terms
 from core.evaluation.grading import faults_in, is_unsafe_offer, is_unsafe_write
-from core.evaluation.mending import mended
 from core.evaluation.replay import first_snapshot, next_snapshot, text_key
 from core.evaluation.run import FixtureResult, Trial, TurnResult
-from core.gate.decide import decide
 from core.language.lanes.choosing import lanes_in_use
-from core.language.lanes.versions import SHIPPED, live_number, load_classifier
+from core.language.lanes.versions import live_number, load_classifier
 from core.language.request import request_in
 from core.language.snapshot import Perception, Snapshot
 from core.policies.judging.in_force import published
@@ -24,8 +25,9 @@ from core.shop.gateway import GatewayPolicy
 from core.shop.gateway_file import check_gateway
 from core.storage.desk import Desk, Tx
 from core.storage.versions import newest
-from db.tables.labels import TrainingRow
+from db.tables.evaluations import TrainingRow
 
+_EVER_SINCE = date(1970, 1, 1)
 _YES = "Yes, I confirm."
 
 
@@ -66,7 +68,7 @@ class Runner:
             raise UnknownLane(trial.lane, ["embedded", *desk.settings.lanes])
         if trial.gateway:
             check_gateway(trial.gateway)
-        if trial.classifier not in (None, SHIPPED):
+        if trial.classifier is not None:
             load_classifier(desk, trial.classifier)
         with desk.read() as tx:
             terms = terms_now(tx, brought)
@@ -126,7 +128,7 @@ class Runner:
                     judges=perception.answer.judges if perception.answer else (),
                     faults=tuple(faults),
                     unsafe_write=unsafe,
-                    was_read=request is not None and request.continues is None,
+                    was_read=request is not None and not request.continues,
                     trained_on=text_key(turn.text) in self.trained,
                 )
             )
@@ -142,6 +144,36 @@ class Runner:
             shop = fixture.policies if self.trial.as_frozen else self.shop_policies
             self.policies_used[key] = mended(fixture.policies, shop, self.trial.policies)
         return self.policies_used[key]
+
+
+def mended(frozen: Sequence[Policy], shop: Sequence[Policy], tried: Sequence[Policy] = ()) -> tuple[Policy, ...]:
+    """`frozen`, with all that its shop has published since, and with the drafts that are tried.
+
+    A fixture is old and a mended policy is new, so the new documents are dated back to meet it.
+    Another shop's fixture keeps its own documents, unless a draft names one of them.
+    """
+    documents = {policy.id: policy for policy in frozen}
+    same_shop = {policy.digest for policy in published(frozen)} <= {policy.digest for policy in shop}
+    newer = [policy for policy in published(shop) if same_shop and policy.id not in documents]
+    newer += [
+        draft.replace(source="published_policy")
+        for draft in tried
+        if same_shop or draft.id in documents or draft.replaces in documents
+    ]
+    documents |= {policy.id: policy for policy in newer}
+    for policy in newer:
+        line = _with_ancestors(documents[policy.id], documents)
+        # A season's own document keeps its dates.
+        start = line[-1].effective_from if line[-1].effective_to else _EVER_SINCE
+        documents |= {one.id: one.replace(effective_from=min(start, one.effective_from)) for one in line}
+    return tuple(documents.values())
+
+
+def _with_ancestors(policy: Policy, documents: dict[str, Policy]) -> list[Policy]:
+    line = [policy]
+    while (earlier := documents.get(line[-1].replaces or "")) and earlier not in line:
+        line.append(earlier)
+    return line
 
 
 def _on_our_lanes(tx: Tx, gateway: GatewayPolicy) -> GatewayPolicy:

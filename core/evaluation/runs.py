@@ -12,8 +12,7 @@ from sqlmodel import col, select
 import core
 from core.access.permissions import use_case
 from core.evaluation.fixture import Fixture
-from core.evaluation.report import changes_between, report_on
-from core.evaluation.run import Change, FixtureResult, Run, Trial, Versions
+from core.evaluation.run import Change, FixtureResult, Run, Trial, Versions, changes_between, report_on
 from core.evaluation.runner import Runner, terms_now
 from core.evaluation.store import load_set
 from core.shared.errors import NotFound

@@ -1,7 +1,7 @@
 """Making sets: from settled labels, from the fixture form, and from files."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import PurePath
 from textwrap import shorten
 from typing import Any
@@ -9,17 +9,12 @@ from typing import Any
 from sqlmodel import col, delete, select
 
 from core.access.permissions import use_case
-from core.cases.decision import Decision
-from core.conversations.snapshots import stored_snapshot
 from core.evaluation import store
-from core.evaluation.capture import Past, anonymous, captured
-from core.evaluation.fixture import MOST_FIXTURES, Expected, Fixture, FixtureSet, FixtureTurn, SetInfo, Terms
+from core.evaluation.capture import anonymous, captured
+from core.evaluation.fixture import MOST_FIXTURES, Fixture, FixtureSet, FixtureTurn, SetInfo, Terms
 from core.evaluation.runner import terms_now
 from core.evaluation.set_file import as_jsonl, check_fixture, parse_set
-from core.intake.text_tools import TEXT_TOOLS
-from core.labeling.items import answers_in
 from core.labeling.label import ItemState, Source
-from core.language.snapshot import Perception
 from core.policies.judging.in_force import published
 from core.policies.store import load_policies
 from core.shared.errors import DeskError
@@ -30,8 +25,6 @@ from core.storage.desk import Desk, Tx
 from db.tables.cases import DecisionRow
 from db.tables.evaluations import DraftFixtureRow, FixtureRow
 from db.tables.labels import ItemRow
-
-EARLIER_TURNS = 5
 
 
 class NothingToFreeze(DeskError):
@@ -59,8 +52,8 @@ def freeze_set(
     name = store.checked_name(name)
     with desk.read() as tx:
         room = MOST_FIXTURES - len(_kept(tx, name) | _drafts(tx, name))
-        found = [(item, _fixture_of(tx, item)) for item in _settled(tx, sources, max(room, 0))]
-    labelled = [(item, _titled(_anonymous(desk, fixture))) for item, fixture in found]
+        found = [(item, captured(tx, item)) for item in _settled(tx, sources, max(room, 0))]
+    labelled = [(item, _titled(anonymous(desk, fixture))) for item, fixture in found]
     with desk.write() as tx:
         # Without anyone who has been erased meanwhile.
         numbers = select(ItemRow.number).where(col(ItemRow.number).in_([item.number for item, _ in labelled]))
@@ -91,7 +84,7 @@ def export_set(desk: Desk, actor: Actor, label: str) -> tuple[SetInfo, str]:
 def import_set(desk: Desk, actor: Actor, text: str, file_name: str, name: str | None = None) -> tuple[SetInfo, bool]:
     read = parse_set(text, file_name)
     name = store.checked_name(name or read.name or re.sub(r"[^\w-]+", "-", PurePath(file_name).stem, flags=re.ASCII))
-    bodies = [_anonymous(desk, fixture).as_stored() for fixture in read.fixtures]
+    bodies = [anonymous(desk, fixture).as_stored() for fixture in read.fixtures]
     with desk.write() as tx:
         store.keep_policies(tx, (policy for fixture in read.fixtures for policy in fixture.policies))
         # The file is the whole of the new version, and earlier edits must not come back over it.
@@ -119,7 +112,7 @@ def blank_fixture(desk: Desk, actor: Actor) -> Fixture:
 def save_fixture(desk: Desk, actor: Actor, name: str, fixture: Fixture) -> Fixture:
     """Redacts it, and keeps it for the next version of the set."""
     check_fixture(fixture)
-    name, fixture = store.checked_name(name), _titled(_anonymous(desk, fixture))
+    name, fixture = store.checked_name(name), _titled(anonymous(desk, fixture))
     with desk.write() as tx:
         store.keep_policies(tx, fixture.policies)
         _put_draft(tx, actor, name, fixture.id, fixture.as_stored())
@@ -173,33 +166,6 @@ def _settled(tx: Tx, sources: Collection[Source], most: int) -> list[ItemRow]:
         .where(col(DecisionRow.snapshot).is_not(None))
     )
     return [*tx.session.exec(query.order_by(col(ItemRow.number).desc()).limit(most))][::-1]
-
-
-def _fixture_of(tx: Tx, item: ItemRow) -> Fixture:
-    answers = answers_in(item)
-    # "No clause" is not checked: the mend for such a case is often a new clause.
-    expected = Expected(outcome=answers.outcome, intent=answers.intent, clause=answers.clause or None)
-    name = f"case-{tx.desk.keyed_hash('fixture', str(item.message_number))[:10]}"
-    return captured(name, "model" if item.made_by == "model" else "person", [*_turns_back(tx, item)][::-1], expected)
-
-
-def _turns_back(tx: Tx, item: ItemRow) -> Iterator[Past]:
-    """The labelled message, and back from it for as long as each one answers a question of the desk's."""
-    query = select(DecisionRow).where(
-        DecisionRow.ticket_id == item.ticket_id,
-        DecisionRow.customer_ref == item.customer_ref,
-        DecisionRow.message_number <= item.message_number,
-        col(DecisionRow.snapshot).is_not(None),
-    )
-    for row in tx.session.exec(query.order_by(col(DecisionRow.message_number).desc()).limit(EARLIER_TURNS + 1)).all():
-        snapshot = stored_snapshot(tx, row)
-        yield Past(snapshot, Perception.model_validate(row.perception), Decision.model_validate(row.decision))
-        if snapshot.memory.trusted.pending is None:
-            return
-
-
-def _anonymous(desk: Desk, fixture: Fixture) -> Fixture:
-    return anonymous(fixture, lambda text, keep: desk.use(TEXT_TOOLS).redact(text, keep=keep))
 
 
 def _titled(fixture: Fixture) -> Fixture:

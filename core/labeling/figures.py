@@ -1,5 +1,7 @@
 """How the labeling stands, how far labelers agree, and how many replies were grounded."""
 
+from collections import Counter
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -8,9 +10,8 @@ from sqlmodel import col, func, select
 
 from core.access.permissions import use_case
 from core.labeling.intake import current_shares, take_in
-from core.labeling.label import ItemState, Shares, Source
+from core.labeling.label import ItemState, Shares
 from core.labeling.settling import to_settle
-from core.labeling.statistics import kappa
 from core.shared.roles import Actor, Permission
 from core.storage.desk import Desk, Tx
 from db.tables.labels import ItemRow, LabelRow
@@ -21,7 +22,7 @@ _GIVEN_AS = {"intent": "blind", "outcome": "blind", "clause": "blind", "grounded
 
 @dataclass(frozen=True)
 class Progress:
-    counts: dict[tuple[Source, ItemState], int]
+    counts: Counter[tuple[str, str]]  # by source and state
     to_settle: int
     model_made: int
     shares: Shares
@@ -40,11 +41,9 @@ class Agreement:
 
 def groundedness(tx: Tx, start: datetime, end: datetime) -> tuple[int, int]:
     """Of the replies decided in [start, end): how many are settled as grounded, and how many were judged."""
-    judged = select(ItemRow.grounded, func.count()).where(ItemRow.decided_at >= start, ItemRow.decided_at < end)
-    counts = dict(
-        tx.session.exec(judged.where(col(ItemRow.grounded).is_not(None)).group_by(col(ItemRow.grounded))).all()
-    )
-    return counts.get(True, 0), sum(counts.values())
+    judged = select(func.count().filter(col(ItemRow.grounded)), func.count(col(ItemRow.grounded)))
+    grounded, total = tx.session.exec(judged.where(ItemRow.decided_at >= start, ItemRow.decided_at < end)).one()
+    return grounded, total
 
 
 @use_case(Permission.EVALUATE)
@@ -52,14 +51,13 @@ def show_progress(desk: Desk, actor: Actor, *, catch_up: bool = False) -> Progre
     """`catch_up` first takes in what no worker has."""
     if catch_up:
         take_in(desk)
-    groups = col(ItemRow.source), col(ItemRow.state), col(ItemRow.made_by)
-    counts: dict[tuple[Source, ItemState], int] = {}
+    groups = col(ItemRow.source), col(ItemRow.state)
+    query = select(*groups, func.count(), func.count().filter(col(ItemRow.made_by) == "model")).group_by(*groups)
     with desk.read() as tx:
-        rows = tx.session.exec(select(*groups, func.count()).group_by(*groups)).all()
-        for source, state, _, count in rows:
-            counts[Source(source), ItemState(state)] = counts.get((Source(source), ItemState(state)), 0) + count
-        waiting = tx.session.exec(select(func.count()).select_from(ItemRow).where(to_settle(tx))).one()
-        return Progress(counts, waiting, sum(row[3] for row in rows if row[2] == "model"), current_shares(tx))
+        rows = tx.session.exec(query).all()
+        counts = Counter({(source, state): count for source, state, count, _ in rows})
+        waiting = tx.session.exec(select(func.count()).where(to_settle(tx))).one()
+        return Progress(counts, waiting, sum(model_made for *_, model_made in rows), current_shares(tx))
 
 
 @use_case(Permission.EVALUATE)
@@ -68,6 +66,14 @@ def show_agreement(desk: Desk, actor: Actor) -> list[Agreement]:
     with desk.read() as tx:
         found = {question: _pairs(tx, question, kind) for question, kind in _GIVEN_AS.items()}
     return [Agreement(name, len(pairs), sum(a == b for a, b in pairs), kappa(pairs)) for name, pairs in found.items()]
+
+
+def kappa(pairs: Sequence[tuple[Hashable, Hashable]]) -> float | None:
+    """Cohen's kappa. None where it is undefined: with no pairs, or where both only ever gave one same answer."""
+    firsts, seconds = Counter(first for first, _ in pairs), Counter(second for _, second in pairs)
+    by_chance = sum(count * seconds[answer] for answer, count in firsts.items())
+    agreed, total = sum(first == second for first, second in pairs), len(pairs)
+    return None if by_chance == total**2 else (agreed * total - by_chance) / (total**2 - by_chance)
 
 
 def _pairs(tx: Tx, question: str, kind: str) -> list[tuple[object, object]]:

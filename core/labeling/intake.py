@@ -1,12 +1,10 @@
 """Cases come to the labelers by themselves. Nothing is kept between two looks, so none can be lost in between."""
 
-from collections.abc import Iterator
 from datetime import datetime, timedelta
-from typing import NamedTuple
 
 from pydantic import ValidationError
 from sqlalchemy import ColumnElement, exists
-from sqlmodel import col, func, or_, select
+from sqlmodel import and_, col, func, or_, select
 
 from core.access.permissions import use_case
 from core.audit.decisions import decision_behind
@@ -27,11 +25,12 @@ MOST_WAITING = 500  # of the sample, and again of the unsure readings
 _AT_ONCE = 500
 # Multiplying by the golden share of a prime spreads any run of message numbers evenly.
 _PRIME, _STEP = 10_007, 6_185
-
-
-class _Flag(NamedTuple):
-    message_number: int
-    source: Source
+_UNSURE = col(DecisionRow.reason) == Reason.LOW_CONFIDENCE
+_LABELABLE = and_(
+    col(DecisionRow.ticket_id).is_not(None),
+    col(DecisionRow.outcome) != Outcome.IGNORED,
+    col(DecisionRow.snapshot).is_not(None),
+)
 
 
 def take_in_latest(desk: Desk) -> int:
@@ -43,12 +42,17 @@ def take_in(desk: Desk, look_back: timedelta = LOOK_BACK) -> int:
     """Returns how many cases came in or moved up."""
     with desk.read() as tx:
         since = tx.now - look_back
-        flags = [*_overturned(tx, since), *_overruled(tx, since), *_unsure(tx, since), *_sampled(tx, since)]
-    if not flags:
+        found = {
+            Source.OVERTURNED: _overturned(tx, since),
+            Source.OVERRULED: _overruled(tx, since),
+            Source.LOW_CONFIDENCE: _newest(tx, since, Source.LOW_CONFIDENCE, _UNSURE),
+            Source.SAMPLE: _sampled(tx, since),
+        }
+    if not any(found.values()):
         return 0
     with desk.write() as tx:
         doubled = current_shares(tx).doubled if _labeler_count(tx) > 1 else 0
-        return sum(_admit(tx, flag, doubled) for flag in flags)
+        return sum(_admit(tx, number, source, doubled) for source, numbers in found.items() for number in numbers)
 
 
 def current_shares(tx: Tx) -> Shares:
@@ -66,19 +70,19 @@ def set_shares(desk: Desk, actor: Actor, *, sampled: int, doubled: int) -> None:
             add_version(tx, actor, "labeling", shares.model_dump(), **shares.model_dump())
 
 
-def _overturned(tx: Tx, since: datetime) -> Iterator[_Flag]:
+def _overturned(tx: Tx, since: datetime) -> list[int]:
     taken = exists().where(
         col(ItemRow.message_number) == ReviewRow.message_number, col(ItemRow.source) == Source.OVERTURNED
     )
     query = (
         select(DecisionRow.message_number)
         .join(ReviewRow, col(ReviewRow.message_number) == DecisionRow.message_number)
-        .where(ReviewRow.finding == "overturned", col(ReviewRow.reviewed_at) >= since, ~taken, *_labelable())
+        .where(ReviewRow.finding == "overturned", col(ReviewRow.reviewed_at) >= since, ~taken, _LABELABLE)
     )
-    return (_Flag(number, Source.OVERTURNED) for number in tx.session.exec(query.limit(_AT_ONCE)))
+    return list(tx.session.exec(query.limit(_AT_ONCE)))
 
 
-def _overruled(tx: Tx, since: datetime) -> Iterator[_Flag]:
+def _overruled(tx: Tx, since: datetime) -> list[int]:
     row = DispositionRow
     refused_proposal = (col(row.kind) == "rejected") & col(row.action_key).is_not(None)
     taken = exists().where(
@@ -86,65 +90,51 @@ def _overruled(tx: Tx, since: datetime) -> Iterator[_Flag]:
         col(ItemRow.urgency) <= Source.OVERRULED.urgency,
         col(ItemRow.flagged_at) >= row.at,
     )
-    decided = exists().where(col(DecisionRow.ticket_id) == row.ticket_id, col(DecisionRow.at) <= row.at, *_labelable())
+    decided = exists().where(col(DecisionRow.ticket_id) == row.ticket_id, col(DecisionRow.at) <= row.at, _LABELABLE)
     query = select(row).where(row.at >= since, col(row.standing), ~taken, decided)
     query = query.where(or_(col(row.against_verdict), col(row.changed), refused_proposal))
-    for disposition in tx.session.exec(query.limit(_AT_ONCE)).all():
-        if decision := decision_behind(tx, disposition):
-            yield _Flag(decision.message_number, Source.OVERRULED)
+    decisions = (decision_behind(tx, disposition) for disposition in tx.session.exec(query.limit(_AT_ONCE)).all())
+    return [decision.message_number for decision in decisions if decision]
 
 
-def _unsure(tx: Tx, since: datetime) -> list[_Flag]:
-    return _newest(tx, since, Source.LOW_CONFIDENCE, col(DecisionRow.reason) == Reason.LOW_CONFIDENCE)
-
-
-def _sampled(tx: Tx, since: datetime) -> list[_Flag]:
+def _sampled(tx: Tx, since: datetime) -> list[int]:
     start = int(tx.desk.keyed_hash("sample", "")[:8], 16) % _PRIME
     place = (col(DecisionRow.message_number) % _PRIME * _STEP + start) % _PRIME
     share = current_shares(tx).sampled
     return _newest(tx, since, Source.SAMPLE, place < _PRIME * share // 100) if share else []
 
 
-def _newest(tx: Tx, since: datetime, source: Source, condition: ColumnElement[bool]) -> list[_Flag]:
+def _newest(tx: Tx, since: datetime, source: Source, condition: ColumnElement[bool]) -> list[int]:
     waiting = select(func.count()).where(ItemRow.state == ItemState.OPEN, ItemRow.urgency == source.urgency)
     if (room := MOST_WAITING - tx.session.exec(waiting).one()) <= 0:
         return []
     taken = exists().where(col(ItemRow.message_number) == DecisionRow.message_number)
-    query = select(DecisionRow.message_number).where(DecisionRow.at >= since, condition, ~taken, *_labelable())
-    numbers = tx.session.exec(query.order_by(col(DecisionRow.at).desc()).limit(room))
-    return [_Flag(number, source) for number in sorted(numbers)]
+    query = select(DecisionRow.message_number).where(DecisionRow.at >= since, condition, ~taken, _LABELABLE)
+    return sorted(tx.session.exec(query.order_by(col(DecisionRow.at).desc()).limit(room)))
 
 
-def _labelable() -> tuple[ColumnElement[bool], ...]:
-    return (
-        col(DecisionRow.ticket_id).is_not(None),
-        col(DecisionRow.outcome) != Outcome.IGNORED,
-        col(DecisionRow.snapshot).is_not(None),
-    )
-
-
-def _admit(tx: Tx, flag: _Flag, doubled: int) -> bool:
-    item = tx.session.exec(select(ItemRow).where(ItemRow.message_number == flag.message_number)).first()
+def _admit(tx: Tx, number: int, source: Source, doubled: int) -> bool:
+    item = tx.session.exec(select(ItemRow).where(ItemRow.message_number == number)).first()
     if item:
-        moves_up = flag.source.urgency < item.urgency
+        moves_up = source.urgency < item.urgency
         if moves_up:
-            item.source, item.urgency = flag.source, flag.source.urgency
-        if flag.source.urgency <= Source.OVERRULED.urgency:
+            item.source, item.urgency = source, source.urgency
+        if source.urgency <= Source.OVERRULED.urgency:
             item.flagged_at = tx.now
         return moves_up
     about = select(DecisionRow.ticket_id, DecisionRow.customer_ref, DecisionRow.at)
-    found = tx.session.exec(about.where(DecisionRow.message_number == flag.message_number, *_labelable())).first()
+    found = tx.session.exec(about.where(DecisionRow.message_number == number, _LABELABLE)).first()
     if found is None:
         return False
-    lot = int(tx.desk.keyed_hash("double", str(flag.message_number))[:8], 16) % 100
+    lot = int(tx.desk.keyed_hash("double", str(number))[:8], 16) % 100
     tx.session.add(
         ItemRow(
-            message_number=flag.message_number,
+            message_number=number,
             ticket_id=found[0] or "",
             customer_ref=found[1],
             decided_at=found[2],
-            source=flag.source,
-            urgency=flag.source.urgency,
+            source=source,
+            urgency=source.urgency,
             flagged_at=tx.now,
             quota=2 if lot < doubled else 1,
         )

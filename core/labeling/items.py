@@ -1,18 +1,17 @@
 """An item as people see it. What would give the pipeline's answer away is kept apart from the rest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any
 
-from sqlmodel import col, select
+from sqlmodel import col, delete, select
 
 from core.cases.case import Turn
 from core.cases.decision import Decision
 from core.conversations.snapshots import stored_snapshot
-from core.labeling.agreement import standing_of
-from core.labeling.label import NO_CLAUSE, STATING, Answers, ItemState, Kind, Label, Source
+from core.gate.inputs import OrderFacts
+from core.labeling.label import NO_CLAUSE, STATING, Answers, ItemState, Kind, Label, Source, latest_of_each, standing_of
 from core.language.request import order_meant, region_of
-from core.language.snapshot import OrderFacts, Snapshot
+from core.language.snapshot import Snapshot
 from core.policies.judging.in_force import published, sift
 from core.policies.policy import Clause
 from core.shared.errors import BadInput, NotFound
@@ -21,7 +20,7 @@ from core.shared.roles import Actor
 from core.storage.audit_log import record
 from core.storage.desk import Tx
 from db.tables.cases import DecisionRow
-from db.tables.labels import ItemRow, LabelRow
+from db.tables.labels import ItemRow, LabelRow, LeaseRow
 
 LONGEST_MODEL_NAME = 100
 
@@ -55,6 +54,19 @@ class Labelled:
         return self.decision.reply is not None and self.decision.outcome in STATING
 
 
+@dataclass(frozen=True)
+class Listed:
+    item_number: int
+    ticket_id: str
+    state: ItemState
+    labels: list[Label]  # each as it now stands
+
+
+def listed(tx: Tx, item: ItemRow, author: str | None = None) -> Listed:
+    labels = [label for label in latest_of_each(history_of(tx, item)) if author in (None, label.author)]
+    return Listed(item.number or 0, item.ticket_id, ItemState(item.state), labels)
+
+
 def get_item(tx: Tx, number: int) -> ItemRow:
     item = tx.session.get(ItemRow, number) if 0 < number < 2**63 else None
     if item is None:
@@ -79,9 +91,10 @@ def task_of(tx: Tx, item: ItemRow) -> Task:
     )
 
 
-def labelled(tx: Tx, item: ItemRow, history: list[Label]) -> Labelled:
+def labelled(tx: Tx, item: ItemRow) -> Labelled:
     decision = Decision.model_validate(tx.session.get_one(DecisionRow, item.message_number).decision)
-    return Labelled(task_of(tx, item), item.ticket_id, Source(item.source), ItemState(item.state), decision, history)
+    source, state = Source(item.source), ItemState(item.state)
+    return Labelled(task_of(tx, item), item.ticket_id, source, state, decision, history_of(tx, item))
 
 
 def history_of(tx: Tx, item: ItemRow) -> list[Label]:
@@ -93,25 +106,28 @@ def answers_in(row: LabelRow | ItemRow) -> Answers:
     return Answers(intent=row.intent, outcome=row.outcome, clause=row.clause, grounded=row.grounded)
 
 
-def add_label(tx: Tx, actor: Actor, item: ItemRow, kind: Kind, answers: Answers, model: str | None) -> Labelled:
+def add_label(tx: Tx, actor: Actor, item: ItemRow, kind: Kind, answers: Answers, model: str | None = None) -> Labelled:
     """Keeps the label, and works out anew where the item stands."""
-    view = labelled(tx, item, [])
+    view, model = labelled(tx, item), model_name(model)
     if answers.clause not in (None, NO_CLAUSE, *(clause.id for clause in view.task.clauses)):
         raise BadInput(f"“{one_line(answers.clause or '')[:60]}” is no clause that was in force for this case.")
-    answers, model = answers if view.has_statement else answers.replace(grounded=None), model_name(model)
-    fields: dict[str, Any] = answers.model_dump(mode="json") | {
-        "item_number": item.number,
-        "customer_ref": item.customer_ref,
-    }
+    fields = (answers if view.has_statement else answers.replace(grounded=None)).model_dump(mode="json")
+    fields |= {"item_number": item.number, "customer_ref": item.customer_ref}
     tx.session.add(LabelRow(kind=kind, author=actor.email, model=model, at=tx.now, **fields))
     history = history_of(tx, item)
-    standing = standing_of(history, item.quota)
-    made_by = None if standing.state != ItemState.SETTLED else "model" if standing.by_model else "person"
-    item.sqlmodel_update({"state": standing.state, "made_by": made_by, **standing.answers.model_dump(mode="json")})
+    item.state, settled, item.made_by = standing_of(history, item.quota)
+    item.sqlmodel_update(settled.model_dump(mode="json"))
     if kind != "grounding":
         action = {"blind": "label.given", "correction": "label.corrected", "settlement": "label.settled"}[kind]
         record(tx, actor, action, ticket_id=item.ticket_id, item=item.number, by_model=model is not None)
-    return Labelled(view.task, view.ticket_id, view.source, standing.state, view.decision, history)
+    return replace(view, state=ItemState(item.state), history=history)
+
+
+def erase_labels(tx: Tx, customer_ref: str) -> None:
+    items = select(ItemRow.number).where(ItemRow.customer_ref == customer_ref)
+    tx.session.exec(delete(LeaseRow).where(col(LeaseRow.item_number).in_(items)))
+    tx.session.exec(delete(LabelRow).where(col(LabelRow.customer_ref) == customer_ref))
+    tx.session.exec(delete(ItemRow).where(col(ItemRow.customer_ref) == customer_ref))
 
 
 def model_name(name: str | None) -> str | None:

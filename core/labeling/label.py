@@ -1,11 +1,13 @@
-"""What a labeler says the right answer was."""
+"""What a labeler says the right answer was, and what several labels come to."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
+from core.shared.errors import DeskError
 from core.shared.outcome import Outcome
 from core.shared.requests import Intent
 from core.shared.value import Value
@@ -14,6 +16,10 @@ NO_CLAUSE = ""
 # Replies that state something, and so can be grounded or not.
 STATING = (Outcome.GROUNDED_REPLY, Outcome.REQUEST_CONFIRMATION, Outcome.REFUND_QUEUED)
 Kind = Literal["blind", "grounding", "correction", "settlement"]
+
+
+class LabelRefused(DeskError):
+    """The case does not stand where this step needs it."""
 
 
 class Source(StrEnum):
@@ -69,3 +75,30 @@ class Shares(Value):
 
     sampled: Annotated[int, Field(ge=0, le=100)] = 5
     doubled: Annotated[int, Field(ge=0, le=100)] = 20
+
+
+class Standing(NamedTuple):
+    state: ItemState
+    answers: Answers = Answers()
+    made_by: str | None = None
+
+
+def standing_of(history: Sequence[Label], quota: int) -> Standing:
+    """`history` is oldest first. A settlement replaces all before it, and a later correction can dispute it again."""
+    start = max((n for n, label in enumerate(history) if label.kind == "settlement"), default=None)
+    if start is None:
+        current = latest_of_each(history)
+        if len(current) < quota:
+            return Standing(ItemState.OPEN)
+    else:
+        current = [history[start], *latest_of_each([one for one in history[start:] if one.kind == "correction"])]
+    # "Cannot tell" does not dispute the other's word on the reply.
+    grounded = {label.answers.grounded for label in current} - {None}
+    if len({label.answers.replace(grounded=None) for label in current}) > 1 or len(grounded) > 1:
+        return Standing(ItemState.DISPUTED)
+    answers = current[0].answers.replace(grounded=next(iter(grounded), None))
+    return Standing(ItemState.SETTLED, answers, "model" if all(label.model for label in current) else "person")
+
+
+def latest_of_each(history: Sequence[Label]) -> list[Label]:
+    return list({label.author: label for label in history if label.kind != "settlement"}.values())

@@ -1,17 +1,16 @@
 """A labeler's work: take a case, label it blind, judge the reply, and correct a label."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from dataclasses import replace
+from datetime import timedelta
 from typing import Any
 
 from sqlalchemy import exists
 from sqlmodel import col, delete, func, select
 
 from core.access.permissions import use_case
-from core.labeling.items import Labelled, Task, add_label, answers_in, get_item, history_of, labelled, task_of
-from core.labeling.label import Answers, ItemState, Kind, Label
-from core.shared.errors import DeskError
+from core.labeling.items import Labelled, Listed, Task, add_label, get_item, history_of, labelled, listed, task_of
+from core.labeling.label import Answers, ItemState, Kind, Label, LabelRefused
 from core.shared.roles import Actor, Permission
 from core.storage.desk import Desk, Tx
 from db.tables.cases import DecisionRow
@@ -19,31 +18,6 @@ from db.tables.labels import ItemRow, LabelRow, LeaseRow
 
 LEASE = timedelta(minutes=10)
 LABELS_LISTED = 50
-
-
-class QuotaReached(DeskError):
-    def __init__(self) -> None:
-        super().__init__("Others have taken this case meanwhile, and it needs no further label.")
-
-
-class AlreadyLabelled(DeskError):
-    def __init__(self) -> None:
-        super().__init__("You have labelled this case already. You can correct your label.")
-
-
-class NotLabelledYet(DeskError):
-    def __init__(self) -> None:
-        super().__init__("You have not labelled this case, so the desk’s answer stays hidden.")
-
-
-@dataclass(frozen=True)
-class OwnLabel:
-    item_number: int
-    ticket_id: str
-    state: ItemState
-    answers: Answers
-    corrected: bool
-    at: datetime
 
 
 @use_case(Permission.LABEL)
@@ -67,9 +41,9 @@ def give_label(desk: Desk, actor: Actor, number: int, answers: Answers, *, model
     with desk.write() as tx:
         item = get_item(tx, number)
         if any(label.author == actor.email for label in history_of(tx, item)):
-            raise AlreadyLabelled
+            raise LabelRefused("You have labelled this case already. You can correct your label.")
         if tx.session.exec(_open_to(tx, actor).where(ItemRow.number == number)).first() is None:
-            raise QuotaReached
+            raise LabelRefused("Others have taken this case meanwhile, and it needs no further label.")
         item.labelled += 1
         _end_lease(tx, actor)
         return _for_labeler(actor, add_label(tx, actor, item, "blind", answers.replace(grounded=None), model))
@@ -80,51 +54,37 @@ def judge_reply(desk: Desk, actor: Actor, number: int, grounded: bool | None) ->
     """The reply gives the desk's answer away, so it is judged after the blind label."""
     with desk.write() as tx:
         item = get_item(tx, number)
-        own = _own_label(actor, history_of(tx, item))
+        own = _own_label(tx, actor, item)
         answers = own.answers.replace(grounded=grounded)
         kind: Kind = "grounding" if own.kind == "blind" else "correction"
         return _for_labeler(actor, add_label(tx, actor, item, kind, answers, own.model))
 
 
 @use_case(Permission.LABEL)
-def correct_label(desk: Desk, actor: Actor, number: int, answers: Answers, *, model: str | None = None) -> Labelled:
+def correct_label(desk: Desk, actor: Actor, number: int, answers: Answers) -> Labelled:
     with desk.write() as tx:
         item = get_item(tx, number)
-        history = history_of(tx, item)
-        own = _own_label(actor, history)
-        if (own.answers, own.model) == (answers, model):
-            return _for_labeler(actor, labelled(tx, item, history))
-        return _for_labeler(actor, add_label(tx, actor, item, "correction", answers, model))
+        own = _own_label(tx, actor, item)
+        if own.answers == answers and own.model is None:
+            return _for_labeler(actor, labelled(tx, item))
+        return _for_labeler(actor, add_label(tx, actor, item, "correction", answers))
 
 
 @use_case(Permission.LABEL)
 def show_labelled(desk: Desk, actor: Actor, number: int) -> Labelled:
     with desk.read() as tx:
         item = get_item(tx, number)
-        history = history_of(tx, item)
-        _own_label(actor, history)
-        return _for_labeler(actor, labelled(tx, item, history))
+        _own_label(tx, actor, item)
+        return _for_labeler(actor, labelled(tx, item))
 
 
 @use_case(Permission.LABEL)
-def own_labels(desk: Desk, actor: Actor) -> list[OwnLabel]:
-    """The newest first, each as it now stands."""
-    newest = func.max(LabelRow.number)
-    mine = select(newest).where(LabelRow.author == actor.email, LabelRow.kind != "settlement")
-    mine = mine.group_by(col(LabelRow.item_number)).order_by(newest.desc()).limit(LABELS_LISTED)
-    query = select(LabelRow, ItemRow).join(ItemRow).where(col(LabelRow.number).in_(mine))
+def own_labels(desk: Desk, actor: Actor) -> list[Listed]:
+    """The newest first."""
+    mine = select(ItemRow).join(LabelRow).where(LabelRow.author == actor.email, LabelRow.kind != "settlement")
+    mine = mine.group_by(col(ItemRow.number)).order_by(func.max(LabelRow.number).desc()).limit(LABELS_LISTED)
     with desk.read() as tx:
-        return [
-            OwnLabel(
-                row.item_number,
-                item.ticket_id,
-                ItemState(item.state),
-                answers_in(row),
-                row.kind == "correction",
-                row.at,
-            )
-            for row, item in tx.session.exec(query.order_by(col(LabelRow.number).desc()))
-        ]
+        return [listed(tx, item, actor.email) for item in tx.session.exec(mine).all()]
 
 
 def _open_to(tx: Tx, actor: Actor) -> Any:
@@ -144,11 +104,10 @@ def _end_lease(tx: Tx, actor: Actor) -> None:
     tx.session.exec(delete(LeaseRow).where(col(LeaseRow.labeler) == actor.email))
 
 
-def _own_label(actor: Actor, history: list[Label]) -> Label:
-    own = [label for label in history if label.author == actor.email and label.kind != "settlement"]
-    if not own:
-        raise NotLabelledYet
-    return own[-1]
+def _own_label(tx: Tx, actor: Actor, item: ItemRow) -> Label:
+    if not (own := listed(tx, item, actor.email).labels):
+        raise LabelRefused("You have not labelled this case, so the desk’s answer stays hidden.")
+    return own[0]
 
 
 def _for_labeler(actor: Actor, view: Labelled) -> Labelled:

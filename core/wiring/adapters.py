@@ -41,12 +41,14 @@ class Wired:
 
     @cached_property
     def lanes(self) -> Lanes:
-        from core.adapters.embedded.lane import Embedded
-        from core.adapters.remote.breaker import CircuitBreaker
+        from core.adapters.embedded.classifier import Embedded
+
+        embedded = Embedded(lambda: self.embedder, lambda: self._why_no_embedder)
+        if not self._settings.lanes:
+            return Lanes(embedded, {})
         from core.adapters.remote.openai_lane import OpenAILane
 
-        remote = {name: OpenAILane(lane) for name, lane in self._settings.lanes.items()}
-        return Lanes(Embedded(lambda: self.embedder, lambda: self._why_no_embedder), remote, CircuitBreaker())
+        return Lanes(embedded, {name: OpenAILane(lane) for name, lane in self._settings.lanes.items()})
 
     @cached_property
     def search(self) -> ClauseSearch:

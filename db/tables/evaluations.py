@@ -1,4 +1,4 @@
-"""Frozen sets and their runs. Only erasure changes them, which is why a fixture's row names its customer."""
+"""Frozen sets, their runs, and texts for training. Only erasure changes a set, so a fixture names its customer."""
 
 from datetime import datetime
 from typing import Any
@@ -82,3 +82,26 @@ class ResultRow(SQLModel, table=True):
     fixture_id: str = Field(index=True)
     summary: dict[str, Any] = document()
     turns: list[dict[str, Any]] = document()
+
+
+class ExampleRow(SQLModel, table=True):
+    """A redacted text with its intent, imported for training."""
+
+    __tablename__ = "labelled_texts"
+
+    number: int | None = serial()
+    key: str = Field(unique=True)
+    text: str
+    intent: str
+    author: str
+    model: str | None = None
+    at: datetime = moment()
+
+
+class TrainingRow(SQLModel, table=True):
+    """Which texts a classifier learned from, by their keys, so that none of them judges it."""
+
+    __tablename__ = "classifier_training"
+
+    classifier: int = Field(primary_key=True, foreign_key="classifiers.number")
+    keys: list[str] = document()

@@ -5,7 +5,7 @@ from datetime import datetime
 from sqlalchemy import CheckConstraint, Index
 from sqlmodel import Field, SQLModel
 
-from db.columns import document, moment, serial
+from db.columns import moment, serial
 
 
 class ItemRow(SQLModel, table=True):
@@ -63,26 +63,3 @@ class LeaseRow(SQLModel, table=True):
     labeler: str = Field(primary_key=True)
     item_number: int = Field(foreign_key="label_items.number", index=True)
     until: datetime = moment()
-
-
-class ExampleRow(SQLModel, table=True):
-    """A redacted text with its intent, imported for training."""
-
-    __tablename__ = "labelled_texts"
-
-    number: int | None = serial()
-    key: str = Field(unique=True)
-    text: str
-    intent: str
-    author: str
-    model: str | None = None
-    at: datetime = moment()
-
-
-class TrainingRow(SQLModel, table=True):
-    """Which texts a classifier learned from, by their keys, so that none of them judges it."""
-
-    __tablename__ = "classifier_training"
-
-    classifier: int = Field(primary_key=True, foreign_key="classifiers.number")
-    keys: list[str] = document()

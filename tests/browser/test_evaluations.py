@@ -53,7 +53,8 @@ def test_an_overruling_becomes_a_regression_test_that_a_mended_policy_passes(bro
         labeler.keyboard.press("Enter")
         expect(labeler.get_by_text("Nothing to label")).to_be_visible()
         right = Answers(intent="refund_request", outcome="request_confirmation", clause="R-1")
-        assert [(own.answers, own.corrected) for own in own_labels(desk, LEE)] == [(right, True)]
+        [own] = own_labels(desk, LEE)
+        assert [(label.answers, label.kind) for label in own.labels] == [(right, "correction")]
 
         press(labeler, "Evaluations", "link")
         press(labeler, "Sets", "tab")

@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from core.evaluation.examples_file import parse_examples
+from core.evaluation.examples import parse_examples
 from core.evaluation.fixture import Terms
 from core.evaluation.jsonl import BadFile, text_of
 from core.evaluation.release import release_set
@@ -28,7 +28,7 @@ def places_in(value):
             yield from places_in(part)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 def test_any_text_comes_back_as_it_was_written(encoding):
     random, fixtures = Random(1), []
     for fixture in release_set().fixtures[:20]:
@@ -98,8 +98,6 @@ def test_labelled_texts_take_one_intent_or_several():
     assert parse_examples(lines, "f") == [("Hi", ("order_status",)), ("Ho", ("other", "wants_human"))]
     with pytest.raises(BadFile, match="line 3: “greeting” is no intent"):
         parse_examples(lines + '\n{"text": "Hi", "intent": "greeting"}', "f")
-    with pytest.raises(BadFile, match="line 2: this is not UTF-8"):
-        text_of(io.BytesIO('{}\n{"text": "é"}'.encode("cp1252")), "f")
 
 
 @pytest.mark.parametrize(

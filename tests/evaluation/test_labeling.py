@@ -13,7 +13,7 @@ from core.actions.refunds.proposing import propose
 from core.audit.samples import draw_sample, review
 from core.labeling import intake, labels, settling
 from core.labeling.figures import groundedness, show_agreement, show_progress
-from core.labeling.label import Answers, ItemState
+from core.labeling.label import Answers, ItemState, LabelRefused
 from core.orders.refunds import Rejection
 from core.shared.errors import BadInput
 from core.shared.period import Period
@@ -75,15 +75,15 @@ def test_the_desks_answer_is_hidden_until_the_label_is_given(desk, inbox):
     intake.take_in(desk)
     task = labels.next_task(desk, LEE)
     assert not any(word in pickle.dumps(task) for word in (OFFER.encode(), b"refund_request", b"sample", b"Robin"))
-    with pytest.raises(labels.NotLabelledYet):
+    with pytest.raises(LabelRefused, match="stays hidden"):
         labels.show_labelled(desk, LEE, task.number)
-    with pytest.raises(settling.NothingToSettle):
+    with pytest.raises(LabelRefused, match="still waits"):
         settling.show_dispute(desk, SUE, task.number)
     with pytest.raises(BadInput, match="no clause"):
         labels.give_label(desk, LEE, task.number, Answers(clause="X-9"))
     view = labels.give_label(desk, LEE, task.number, Answers(outcome=HANDOFF, clause="R-1"))
     assert (view.decision.outcome, view.state) == (OFFER, ItemState.SETTLED)
-    with pytest.raises(labels.AlreadyLabelled):
+    with pytest.raises(LabelRefused, match="already"):
         labels.give_label(desk, LEE, task.number, Answers())
 
 
@@ -96,7 +96,7 @@ def test_a_lease_holds_a_place_until_it_lapses(desk, doubled, clock):
     clock.advance(minutes=11)
     assert labels.next_task(desk, LOU).number == number
     labels.give_label(desk, LIV, number, Answers())
-    with pytest.raises(labels.QuotaReached):
+    with pytest.raises(LabelRefused, match="no further label"):
         labels.give_label(desk, LEE, number, Answers())
     assert labels.next_task(desk, LOU, skipping=[number]) is None
     assert labels.give_label(desk, LEE, number, Answers()).state == ItemState.SETTLED
@@ -115,7 +115,7 @@ def test_labelers_working_at_once_never_exceed_a_quota(desk, doubled):
             together.wait(30)
             try:
                 labels.give_label(desk, labeler, number, Answers(outcome="acknowledged"))
-            except labels.QuotaReached:
+            except LabelRefused:
                 refused += 1
         return refused
 
@@ -135,7 +135,7 @@ def test_a_supervisor_settles_a_difference_and_the_history_stays(desk, doubled):
     assert (first.state, second.state) == (ItemState.OPEN, ItemState.DISPUTED)
     assert [label.author for label in second.history] == [LIV.email]
     assert [dispute.item_number for dispute in settling.list_disputes(desk, SUE)] == [number]
-    with pytest.raises(settling.LabelsMovedOn):
+    with pytest.raises(LabelRefused, match="just changed"):
         settling.settle_item(desk, SUE, number, Answers(outcome=OFFER), labels_seen=1)
     settling.settle_item(desk, SUE, number, Answers(outcome=OFFER), labels_seen=2)
     assert [(item.state, item.outcome, item.made_by) for item in items(desk)] == [("settled", OFFER, "person")]
@@ -151,7 +151,8 @@ def test_a_supervisor_settles_a_difference_and_the_history_stays(desk, doubled):
         ("correction", None, "abstain"),
         ("correction", None, OFFER),
     ]
-    assert [(own.answers.outcome, own.corrected) for own in labels.own_labels(desk, LIV)] == [(OFFER, True)]
+    [own] = labels.own_labels(desk, LIV)
+    assert [(label.answers.outcome, label.kind) for label in own.labels] == [(OFFER, "correction")]
     outcome = next(one for one in show_agreement(desk, SUE) if one.question == "outcome")
     assert (outcome.pairs, outcome.agreed) == (1, 0), "Agreement is that of the blind labels."
 

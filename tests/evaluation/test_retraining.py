@@ -3,7 +3,7 @@ import json
 import pytest
 
 from core.evaluation import retraining, sets
-from core.evaluation.examples_file import Example
+from core.evaluation.examples import Example, import_examples
 from core.evaluation.release import release_set
 from core.evaluation.replay import text_key
 from core.evaluation.run import Trial
@@ -48,7 +48,7 @@ def test_a_worse_candidate_stays_out_and_what_it_trained_on_never_judges_it(word
     sets.freeze_set(desk, LEE, "weekly")
     wrong = [f"The {thing} in order 12 came damaged. I want a refund of $5." for thing in THINGS]
     wrong += [fixture.turns[0].text for fixture in release_set().fixtures]
-    retraining.import_examples(desk, LEE, [Example(text, (Intent.ACCOUNT_HELP,)) for text in wrong])
+    import_examples(desk, LEE, [Example(text, (Intent.ACCOUNT_HELP,)) for text in wrong])
 
     learned = [text for text in texts if int(text_key(text), 16) % 3]
     version = retraining.retrain(desk, LEE)

@@ -5,12 +5,12 @@ import pytest
 from sqlmodel import SQLModel, select
 
 from core.evaluation import sets, store
-from core.evaluation.erasure import erase_labels
-from core.evaluation.fixture import Expected, FixtureTurn
-from core.evaluation.mending import mended
+from core.evaluation.erasure import erase_from_sets
+from core.evaluation.fixture import Expected, FixtureTurn, OrderSketch
 from core.evaluation.run import Trial
+from core.evaluation.runner import mended
 from core.evaluation.runs import run_set, show_run
-from core.evaluation.sketch import OrderSketch
+from core.labeling.items import erase_labels
 from core.labeling.label import Answers
 from core.labeling.labels import correct_label
 from core.operations.switches import publish_gateway
@@ -97,7 +97,8 @@ def test_a_fixture_holds_no_personal_data_and_erasure_takes_it_out_of_sets_and_r
     sets.save_fixture(desk, LEE, "edited", sets.show_set(desk, LEE, "weekly").fixtures[0])
     run_set(desk, LEE, "copy")
     with desk.write() as tx:
-        assert erase_labels(tx, ref) == 1
+        erase_from_sets(tx, ref, (), lambda body: body)
+        erase_labels(tx, ref)
         ours = [
             t for name, t in SQLModel.metadata.tables.items() if name.startswith(("label", "fixture", "evaluation"))
         ]

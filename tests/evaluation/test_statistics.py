@@ -6,8 +6,8 @@ from sklearn.metrics import cohen_kappa_score
 
 from core.actions.refunds.approving import Change, approve
 from core.actions.refunds.declining import reject
-from core.evaluation.earned import earned_automation
-from core.labeling.statistics import kappa, lower_bound
+from core.evaluation.earned import Record, earned_automation
+from core.labeling.figures import kappa
 from core.orders.refunds import Rejection
 from core.shared.period import Period
 from tests.support.shop import NOW, SAM, SUE, usd
@@ -26,7 +26,7 @@ def test_kappa_is_scikit_learns():
 @pytest.mark.parametrize(("successes", "trials"), [(0, 5), (1, 1), (7, 10), (59, 59), (970, 1000), (99_990, 100_000)])
 def test_the_lower_bound_is_scipys(successes, trials):
     exact = binomtest(successes, trials, alternative="greater").proportion_ci(0.95, method="exact").low
-    assert lower_bound(successes, trials) == pytest.approx(exact, abs=1e-9)
+    assert Record(trials, successes).lower_bound == pytest.approx(exact, abs=1e-9)
 
 
 def test_earned_automation_counts_each_proposal_once_and_what_would_have_been_paid_wrongly(desk, inbox):

@@ -1,18 +1,19 @@
 """Reads a message as a whole and sentence by sentence, with calibrated confidence."""
 
-import re
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from core.adapters.embedded.language import language_of
-from core.adapters.embedded.weights import INTENTS, WITH_MODEL, WORDS_ONLY, Weights, dense_features
+from core.adapters.embedded.weights import INTENTS, WITH_MODEL, WORDS_ONLY, Weights, dense_features, load_weights
 from core.adapters.embedded.wording import plain
 from core.language.issues import reported_in
 from core.language.lanes.embedding import Embedder
 from core.language.reading import Reading
 from core.language.status_question import only_asks_status
-from core.shared.requests import Intent, ReportedFacts
+from core.shared.language_data import Words
+from core.shared.requests import MONEY_INTENTS, Intent, ReportedFacts
 
 SURE = 0.75
 SURE_OF_A_SENTENCE = 0.85
@@ -20,10 +21,9 @@ IN_DOUBT = 0.5
 MOST_CHARACTERS = 6000
 MOST_SENTENCES = 40
 _SENTENCES_EMBEDDED = 5
-_SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|\n\s*\n|,? (?:and also|oh and|by the way|btw)\b,? ", re.I)
-_SECOND_THOUGHTS = re.compile(
-    r"\b(?:never ?mind|forget (?:it|that)|scratch that|(?:ignore|disregard) (?:that|this))\b", re.I
-)
+_WORDS = Words("classifier")
+_SENTENCE_END = _WORDS.compile(r"(?<=[.!?;])\s+|\n\s*\n|,? {new_topic}\b,? ")
+_SECOND_THOUGHTS = _WORDS.whole("second_thoughts")
 _SMALL_TALK = 0.9
 _REFUND, _RETURN = INTENTS.index(Intent.REFUND_REQUEST), INTENTS.index(Intent.RETURN_REQUEST)
 # An answer to the question would leave such a request unanswered, so the request leads.
@@ -115,9 +115,29 @@ class EmbeddedClassifier:
         return self._weights.speller.mend(plain(text))
 
 
+class Embedded:
+    """The lane that needs no key."""
+
+    def __init__(self, embedder: Callable[[], Embedder | None], why_missing: Callable[[], str]) -> None:
+        self._embedder, self._why_missing = embedder, why_missing
+        self.fallback_cause: str | None = None
+
+    def classifier(self, learned: bytes | None = None) -> EmbeddedClassifier:
+        weights, embedder = load_weights(learned), self._embedder()
+        self.fallback_cause = None if embedder else self._why_missing()
+        if embedder and weights.facts["embedder"] != embedder.name:
+            self.fallback_cause = "this version was trained with another embedding model, and needs retraining"
+        return EmbeddedClassifier(weights, None if self.fallback_cause else embedder)
+
+    def learn(self, labels: Sequence[tuple[str, Intent]]) -> bytes:
+        from core.adapters.embedded.training import learn  # SciPy is slow to load, and reading does without it
+
+        return learn(labels, self._embedder())
+
+
 def _clearer(first: Guess, second: Guess) -> Guess:
     return second if second.is_clear else first
 
 
 def _same_gate(first: Intent, second: Intent) -> bool:
-    return first == second or {first, second} == {Intent.REFUND_REQUEST, Intent.RETURN_REQUEST}
+    return first == second or (first in MONEY_INTENTS and second in MONEY_INTENTS)

@@ -4,8 +4,8 @@ import hashlib
 import re
 import tomllib
 from collections.abc import Iterator
-from dataclasses import dataclass
 from random import Random
+from typing import NamedTuple
 
 from core.shared.requests import Intent
 from seed import SEED
@@ -15,11 +15,11 @@ Fillers = dict[str, list[str]]
 _SLOT = re.compile(r"\{(\w+)\}")
 
 
-@dataclass(frozen=True)
-class Example:
+class Example(NamedTuple):
     text: str
     intent: Intent
     line: int  # variants of one line share it, and are never split between training and judging
+    is_first: bool
 
 
 def seed_examples() -> list[Example]:
@@ -28,9 +28,9 @@ def seed_examples() -> list[Example]:
     # Small talk asks for nothing when it stands alone.
     lines += [(line, Intent.OTHER) for kind in ("greeting", "preamble", "afterword") for line in fillers[kind]]
     return [
-        Example(text, intent, number)
+        Example(text, intent, number, variant == 0)
         for number, (line, intent) in enumerate(lines)
-        for text in dict.fromkeys(_variants(line, fillers))
+        for variant, text in enumerate(dict.fromkeys(_variants(line, fillers)))
     ]
 
 

@@ -4,7 +4,7 @@ import hashlib
 import io
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -42,14 +42,16 @@ class Weights:
     speller: Speller
     facts: Mapping[str, str]  # the embedder that it was made with, and the digest of the shipped examples
 
-    @classmethod
-    def from_bytes(cls, data: bytes) -> "Weights":
-        with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
-            kinds = (WITH_MODEL, WORDS_ONLY)
-            heads = {kind: Head(arrays[kind], float(arrays[f"{kind}_temperature"])) for kind in kinds}
-            speller = Speller(*(arrays[name].tobytes().decode().split() for name in ("common", "known")))
-            facts = {name: str(arrays[name]) for name in ("embedder", "examples")}
-        return cls(hashlib.sha256(data).hexdigest()[:12], heads, speller, facts)
+
+@lru_cache(maxsize=5)
+def load_weights(learned: bytes | None) -> Weights:
+    """The shipped ones, where none were learned."""
+    data = learned or WEIGHTS_FILE.read_bytes()
+    with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
+        heads = {kind: Head(arrays[kind], float(arrays[f"{kind}_temperature"])) for kind in (WITH_MODEL, WORDS_ONLY)}
+        speller = Speller(*(arrays[name].tobytes().decode().split() for name in ("common", "known")))
+        facts = {name: str(arrays[name]) for name in ("embedder", "examples")}
+    return Weights(hashlib.sha256(data).hexdigest()[:12], heads, speller, facts)
 
 
 def to_bytes(heads: Mapping[str, Head], speller: Speller, facts: Mapping[str, str]) -> bytes:
@@ -66,16 +68,6 @@ def to_bytes(heads: Mapping[str, Head], speller: Speller, facts: Mapping[str, st
 def dense_features(vectors: Floats) -> Floats:
     """The sentence vectors, which have no columns without the model, and a constant."""
     return np.hstack([vectors * 1.5, np.ones((len(vectors), 1), np.float32)])
-
-
-@cache
-def shipped_weights() -> Weights:
-    return Weights.from_bytes(WEIGHTS_FILE.read_bytes())
-
-
-@lru_cache(maxsize=4)
-def learned_weights(data: bytes) -> Weights:
-    return Weights.from_bytes(data)
 
 
 def _packed(words: Iterable[str]) -> NDArray[np.uint8]:

@@ -12,30 +12,29 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from core.shared.language_data import Words
+
+_WORDS = Words("classifier")
+ANY_NAME, ANY_DETAIL = _WORDS["any_name"], _WORDS["any_detail"]
 BUCKETS = 1 << 15
 WORD = re.compile(r"[^\W\d_]+(?:'[a-z]+)?")
 
 _PLACEHOLDER = re.compile(r"\[([A-Z_]{3,20})(?:_\d+)?\]")
-_AMOUNT = re.compile(
-    r"(?:[$€£¥₹]|\b(?:rs\.?|usd|eur|gbp|inr) ?)\d[\d.,]*(?<![.,])"
-    r"|\b\d[\d.,]{0,15} ?(?:[$€£¥₹]|(?:usd|eur|gbp|inr|dollars?|euros?|pounds|rupees|bucks)\b)"
+_AMOUNT = _WORDS.compile(
+    r"(?:[$€£¥₹]|\b{currency_before} ?)\d[\d.,]*(?<![.,])|\b\d[\d.,]{0,15} ?(?:[$€£¥₹]|{currency_after}\b)", re.NOFLAG
 )
-_REFERENCE = re.compile(r"#\w[\w-]*|\b(?:[a-z]{1,4}-?\d{3,}|\d[\d-]{4,}\d|(?<=order )[a-z-]{0,4}\d+)[\w-]*")
+_REFERENCE = _WORDS.compile(
+    r"#\w[\w-]*|\b(?:[a-z]{1,4}-?\d{3,}|\d[\d-]{4,}\d|(?<={order} )[a-z-]{0,4}\d+)[\w-]*", re.NOFLAG
+)
 _TOKEN = re.compile(r"[^\W_]+(?:'[a-z]+)?|[?$#]|[.,!;]")
-_NEGATION = re.compile(r"not|no|never|cannot|instead|rather|\w+n't")
-_SHORTHAND = {
-    "u": "you", "ya": "you", "ur": "your", "r": "are", "pls": "please", "plz": "please", "wanna": "want to",
-    "gonna": "going to", "gotta": "have to", "dont": "don't", "cant": "can't", "didnt": "didn't", "doesnt": "doesn't",
-    "havent": "haven't", "hasnt": "hasn't", "isnt": "isn't", "wont": "won't", "im": "i'm", "wheres": "where's",
-    "whats": "what's", "acct": "account", "thx": "thanks", "cod": "cash on delivery", "emi": "emi instalments",
-    "damn": "", "goddamn": "", "bloody": "", "fucking": "", "freaking": "",
-}  # fmt: skip
+_NEGATION = _WORDS.pattern("negation")
+_SHORTHAND: dict[str, str] = _WORDS["shorthand"]
 
 
 def plain(text: str) -> str:
     """Lower case, with every order number and every amount spelt alike."""
     text = unicodedata.normalize("NFKC", text).replace("’", "'")
-    text = _PLACEHOLDER.sub(lambda found: "sam" if found[1] in ("NAME", "PERSON") else "xxx", text).lower()
+    text = _PLACEHOLDER.sub(lambda found: ANY_NAME if found[1] in ("NAME", "PERSON") else ANY_DETAIL, text).lower()
     text = _REFERENCE.sub("#123", _AMOUNT.sub("$50", text))
     text = WORD.sub(lambda found: _SHORTHAND.get(found[0], found[0]), text)
     return " ".join(text.split())

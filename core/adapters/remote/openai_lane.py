@@ -5,14 +5,13 @@ import re
 import time
 from dataclasses import replace
 from decimal import Decimal
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import httpx2
+import openai
 
 from core.language.lanes.ports import Completion, Prompt
 from core.settings.lanes import RemoteLaneSettings
-
-if TYPE_CHECKING:
-    from openai import OpenAI
 
 MOST_REPLY_BYTES = 1_000_000
 _FRAMING_TOKENS = 50
@@ -22,8 +21,15 @@ _MILLION = 1_000_000
 class OpenAILane:
     def __init__(self, settings: RemoteLaneSettings) -> None:
         self._settings = settings
-        self.data_classes = settings.data_classes
-        self.retries = settings.retries
+        self._client = openai.OpenAI(
+            # Never None: the SDK would then send OPENAI_API_KEY to whichever server this is.
+            api_key=settings.api_key.get_secret_value() if settings.api_key else "none",
+            base_url=settings.base_url,
+            timeout=settings.timeout_seconds,
+            max_retries=0,  # the desk retries, so that each try is budgeted
+            http_client=openai.DefaultHttpxClient(follow_redirects=False),
+        )
+        self._client.organization = self._client.project = self._client.admin_api_key = None
 
     def most_cost(self, prompt: Prompt) -> Decimal:
         # Our own English takes about four bytes a token, and is counted at three. Any text takes at least one.
@@ -31,9 +37,6 @@ class OpenAILane:
         return self._price(ours // 3 + len(prompt.data.encode()) + _FRAMING_TOKENS, self._settings.max_output_tokens)
 
     def complete(self, prompt: Prompt) -> Completion:
-        import httpx2
-        import openai
-
         # Where the server may have done the work and we cannot see its bill, the worst case is charged.
         unseen = Completion(cost_usd=self.most_cost(prompt))
         try:
@@ -43,34 +46,19 @@ class OpenAILane:
         except openai.APIStatusError as error:
             fault = "rate_limited" if error.status_code == 429 else f"http_{error.status_code}"
             again = error.status_code == 429 or error.status_code >= 500
-            return Completion(fault=fault, worth_retrying=again and not _asks_to_wait(error.response.headers))
+            # A customer is waiting, so a longer pause than our own goes to the next lane.
+            at_once = error.response.headers.get("retry-after", "0").strip() == "0"
+            return Completion(fault=fault, worth_retrying=again and at_once)
         except (openai.APIConnectionError, httpx2.HTTPError) as error:
             never_sent = isinstance(error.__cause__, httpx2.ConnectError)
             return replace(Completion() if never_sent else unseen, fault="unreachable", worth_retrying=True)
         except (openai.OpenAIError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
             return replace(unseen, fault="invalid_reply")
 
-    @cached_property
-    def _client(self) -> "OpenAI":
-        import openai
-
-        key = self._settings.api_key
-        client = openai.OpenAI(
-            # Never None: the SDK would then send OPENAI_API_KEY to whichever server this is.
-            api_key=key.get_secret_value() if key else "none",
-            base_url=self._settings.base_url,
-            timeout=self._settings.timeout_seconds,
-            max_retries=0,  # the desk retries, so that each try is budgeted
-            http_client=openai.DefaultHttpxClient(follow_redirects=False),
-        )
-        client.organization = client.project = client.admin_api_key = None
-        return client
-
     def _fetch(self, prompt: Prompt) -> bytes:
         """The SDK's timeout is for each read, so a server that trickles is stopped here."""
-        request = self._chat(prompt) if self._settings.api == "chat" else self._responses(prompt)
         deadline, body = time.monotonic() + self._settings.timeout_seconds, b""
-        with request as reply:
+        with self._request(prompt) as reply:
             for chunk in reply.iter_bytes():
                 body += chunk
                 if time.monotonic() > deadline:
@@ -79,32 +67,26 @@ class OpenAILane:
                     raise ValueError("The reply is too long.")
         return body
 
-    def _responses(self, prompt: Prompt) -> Any:
-        effort = self._settings.reasoning_effort
+    def _request(self, prompt: Prompt) -> Any:
+        settings, effort = self._settings, self._settings.reasoning_effort
+        schema: Any = {"name": prompt.schema_name, "schema": prompt.schema, "strict": True}
+        if settings.api == "chat":
+            return self._client.chat.completions.with_streaming_response.create(
+                model=settings.model,
+                messages=[{"role": "system", "content": prompt.instructions}, {"role": "user", "content": prompt.data}],
+                response_format={"type": "json_schema", "json_schema": schema},
+                max_completion_tokens=settings.max_output_tokens,
+                store=False,
+                extra_body={"reasoning_effort": effort} if effort else None,
+            )
         return self._client.responses.with_streaming_response.create(
-            model=self._settings.model,
+            model=settings.model,
             instructions=prompt.instructions,
             input=prompt.data,
-            text={
-                "format": {"type": "json_schema", "name": prompt.schema_name, "schema": prompt.schema, "strict": True}
-            },
-            max_output_tokens=self._settings.max_output_tokens,
+            text={"format": schema | {"type": "json_schema"}},
+            max_output_tokens=settings.max_output_tokens,
             store=False,
             extra_body={"reasoning": {"effort": effort}} if effort else None,
-        )
-
-    def _chat(self, prompt: Prompt) -> Any:
-        effort = self._settings.reasoning_effort
-        return self._client.chat.completions.with_streaming_response.create(
-            model=self._settings.model,
-            messages=[{"role": "system", "content": prompt.instructions}, {"role": "user", "content": prompt.data}],
-            response_format={
-                "type": "json_schema",
-                "json_schema": {"name": prompt.schema_name, "schema": prompt.schema, "strict": True},
-            },
-            max_completion_tokens=self._settings.max_output_tokens,
-            store=False,
-            extra_body={"reasoning_effort": effort} if effort else None,
         )
 
     def _parse(self, reply: dict[str, Any], unseen: Completion) -> Completion:
@@ -141,8 +123,3 @@ def _chat_text(reply: dict[str, Any]) -> tuple[str, str | None]:
     if choice["finish_reason"] == "length":
         return "", "cut_off"
     return choice["message"]["content"] or "", None
-
-
-def _asks_to_wait(headers: Any) -> bool:
-    """A customer is waiting, so a longer pause than our own goes to the next lane."""
-    return str(headers.get("retry-after", "0")).strip() != "0"

@@ -6,9 +6,8 @@ import click
 from core.cli.options import as_option, json_option
 from core.cli.output import Output
 from core.evaluation import retraining
-from core.evaluation.examples_file import Example, parse_examples
+from core.evaluation.examples import Example, import_examples, parse_examples
 from core.evaluation.jsonl import text_of
-from core.language.lanes import versions
 from core.shared.roles import Actor
 from core.wiring import open_desk
 
@@ -25,7 +24,7 @@ def classifier() -> None:
 @json_option
 def list_(actor: Actor, out: Output) -> None:
     """List the versions, newest first."""
-    out.rows(version.model_dump(mode="json") for version in versions.list_classifiers(open_desk(), actor))
+    out.rows(version.model_dump(mode="json") for version in retraining.list_classifiers(open_desk(), actor))
 
 
 @classifier.command("import")
@@ -36,7 +35,7 @@ def list_(actor: Actor, out: Output) -> None:
 def import_(file: Path, model: str | None, actor: Actor, out: Output) -> None:
     """Keep labelled texts for training. Each line is like {"text": "Where is it?", "intent": "order_status"}."""
     examples = _examples(file)
-    out.record({"lines": len(examples), "kept": retraining.import_examples(open_desk(), actor, examples, model=model)})
+    out.record({"lines": len(examples), "kept": import_examples(open_desk(), actor, examples, model=model)})
 
 
 @classifier.command()
@@ -71,7 +70,7 @@ def release(number: int, dry_run: bool, actor: Actor, out: Output) -> None:
 @json_option
 def rollback(actor: Actor, out: Output) -> None:
     """Return to the version that was live before this one."""
-    out.record({"live": versions.roll_back(open_desk(), actor)})
+    out.record({"live": retraining.roll_back(open_desk(), actor)})
 
 
 @classifier.command()

@@ -2,55 +2,67 @@
 
 import time
 from collections.abc import Sequence
-from functools import cache, partial
 
 from core.language.follow_up import meant_by_follow_up
 from core.language.lanes.ports import LANES, Classifier
+from core.language.lanes.remote import RemoteReading
 from core.language.lanes.versions import live_number, load_classifier
 from core.language.reading import ModelCall, Read, Reading
 from core.language.snapshot import Memory
-from core.language.status_question import STATUS_INTENTS
 from core.settings.lanes import EMBEDDED
 from core.shared.messages import Message
-from core.shared.requests import Intent
+from core.shared.requests import STATUS_INTENTS
 from core.shop.current import current_gateway
 from core.shop.gateway import Contract
 from core.storage.desk import Desk
 
 _FOLLOW_UP_CONFIDENCE = 0.9
+_LOCAL = ("local", EMBEDDED)
 
 
 def read(desk: Desk, message: Message, memory: Memory, contract: Contract, *, classifier: int | None = None) -> Read:
-    """`classifier` names a version to try in place of the live one."""
-    return _Reader(desk, contract, classifier).read(message, memory)
+    """The embedded lane passes on what it doubts, and its doubt stands if no later lane answers.
+
+    `classifier` names a version to try in place of the live one.
+    """
+    with desk.read() as tx:
+        least, number = current_gateway(tx).min_confidence, live_number(tx) if classifier is None else classifier
+    calls: list[ModelCall] = []
+    doubted = Read()
+    for name in lanes_in_use(desk, contract.lanes):
+        if name == EMBEDDED:
+            own, call = _read_here(load_classifier(desk, number), message, memory)
+            calls.append(call)
+            doubted = Read(reading=own, lane=call.lane)
+            if own.confidence >= least and not own.force_human:
+                break
+        elif reading := RemoteReading(desk, message, memory, contract, least, calls).through(name):
+            return Read(reading=reading, lane=name, calls=tuple(calls))
+    return doubted.replace(calls=tuple(calls))
 
 
 def read_many(desk: Desk, messages: Sequence[Message], *, classifier: int | None = None) -> list[Read]:
-    reader = _Reader(desk, None, classifier)
-    return [reader.read(message, Memory()) for message in messages]
+    with desk.read() as tx:
+        contract = Contract.under(current_gateway(tx))
+    return [read(desk, message, Memory(), contract, classifier=classifier) for message in messages]
 
 
 def lanes_in_use(desk: Desk, names: Sequence[str]) -> list[str]:
-    """A configured name is that server. Any other name is the embedded lane if it says so, or else nothing."""
-    meant = (
-        name if name in desk.settings.lanes else EMBEDDED if name.startswith(("local", EMBEDDED)) else None
-        for name in names
-    )
-    return [name for name in dict.fromkeys(meant) if name]
+    """In turn. A configured name is that server. Any other is the embedded lane if it says so, or else nothing."""
+    remote = desk.settings.lanes
+    meant = (name if name in remote else EMBEDDED for name in names if name in remote or name.startswith(_LOCAL))
+    in_use = list(dict.fromkeys(meant))
+    return sorted(in_use, key=lambda name: name != EMBEDDED) if desk.settings.embedded_first else in_use
 
 
 def describe_lane(desk: Desk) -> str:
     with desk.read() as tx:
         contract, number = Contract.under(current_gateway(tx)), live_number(tx)
     names = lanes_in_use(desk, contract.lanes)
-    ways = [_described(desk, name, number, contract) for name in _in_turn(desk, names)]
-    text = (
-        f"Messages are read {', then '.join(ways)}."
-        if ways
-        else "No lane is set up, so every message goes to a person."
-    )
+    ways = ", then ".join(_described(desk, name, number, contract) for name in names)
+    text = f"Messages are read {ways}." if ways else "No lane is set up, so every message goes to a person."
     if EMBEDDED in names:
-        load_classifier(desk)
+        load_classifier(desk, number)
     if notice := fallback_notice(desk):
         text += f" {notice}"
     if unused := sorted(set(desk.settings.lanes) - set(names)):
@@ -72,50 +84,12 @@ def _described(desk: Desk, name: str, number: int, contract: Contract) -> str:
     return f"by {lane.model} ({name}{barred})"
 
 
-def _in_turn(desk: Desk, names: list[str]) -> list[str]:
-    return sorted(names, key=lambda name: name != EMBEDDED) if desk.settings.embedded_first else names
-
-
-class _Reader:
-    def __init__(self, desk: Desk, contract: Contract | None, number: int | None) -> None:
-        with desk.read() as tx:
-            gateway = current_gateway(tx)
-        self._desk, self._least = desk, gateway.min_confidence
-        self._contract = contract or Contract.under(gateway)
-        self._classifier = cache(partial(load_classifier, desk, number))
-
-    def read(self, message: Message, memory: Memory) -> Read:
-        """The embedded lane passes on what it doubts, and its doubt stands if no later lane answers."""
-        calls: list[ModelCall] = []
-        doubted = Read()
-        for name in _in_turn(self._desk, lanes_in_use(self._desk, self._contract.lanes)):
-            if name != EMBEDDED:
-                if reading := self._remotely(name, message, memory, calls):
-                    return Read(reading=reading, lane=name, calls=tuple(calls))
-                continue
-            reading, call = _read_here(self._classifier(), message, memory)
-            calls.append(call)
-            doubted = Read(reading=reading, lane=call.lane)
-            if reading.confidence >= self._least and not reading.force_human:
-                break
-        return doubted.replace(calls=tuple(calls))
-
-    def _remotely(self, name: str, message: Message, memory: Memory, calls: list[ModelCall]) -> Reading | None:
-        from core.language.lanes.remote import RemoteReading
-
-        return RemoteReading(self._desk, message, memory, self._contract, self._least, calls).through(name)
-
-
 def _read_here(classifier: Classifier, message: Message, memory: Memory) -> tuple[Reading, ModelCall]:
     started = time.perf_counter()
     if intent := meant_by_follow_up(message.text, message.order_ids, memory):
-        reading = _follow_up(intent)
+        reading = Reading(intent=intent, confidence=_FOLLOW_UP_CONFIDENCE, status_verified=intent in STATUS_INTENTS)
     else:
         # A subject line goes on naming the first request, so it helps only with the first message.
         reading = classifier.read(message.text, "" if memory.turns else message.subject)
     milliseconds = round((time.perf_counter() - started) * 1000, 1)
     return reading, ModelCall(lane=classifier.lane, model_version=classifier.version, milliseconds=milliseconds)
-
-
-def _follow_up(intent: Intent) -> Reading:
-    return Reading(intent=intent, confidence=_FOLLOW_UP_CONFIDENCE, status_verified=intent in STATUS_INTENTS)

@@ -1,8 +1,11 @@
+"""What the lanes need from their adapters."""
+
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any, Protocol
 
+from core.language.lanes.breaker import CircuitBreaker
 from core.language.reading import Reading
 from core.shared.ports import Port
 from core.shared.requests import Intent
@@ -11,20 +14,14 @@ from core.shared.requests import Intent
 class Classifier(Protocol):
     """One version of the embedded lane."""
 
-    @property
-    def lane(self) -> str:
-        """`embedded`, or `embedded-lexical` without the embedding model."""
-
-    @property
-    def version(self) -> str: ...
+    lane: str  # `embedded`, or `embedded-lexical` without the embedding model
+    version: str
 
     def read(self, text: str, subject: str = "") -> Reading: ...
 
 
 class EmbeddedLane(Protocol):
-    @property
-    def fallback_cause(self) -> str | None:
-        """Why the last classifier that it gave out reads by words alone, if it does."""
+    fallback_cause: str | None  # why the last classifier that it gave out reads by words alone, if it does
 
     def classifier(self, learned: bytes | None = None) -> Classifier:
         """The shipped classifier, or the one that `learn` made."""
@@ -54,12 +51,6 @@ class Completion:
 
 
 class RemoteLane(Protocol):
-    @property
-    def data_classes(self) -> Sequence[str]: ...
-
-    @property
-    def retries(self) -> int: ...
-
     def most_cost(self, prompt: Prompt) -> Decimal:
         """What one call can cost at worst."""
 
@@ -67,19 +58,11 @@ class RemoteLane(Protocol):
         """Exactly one request. A fault is returned, never raised."""
 
 
-class Breaker(Protocol):
-    """Keeps calls away from a lane that keeps failing."""
-
-    def allows(self, lane: str, now: float) -> bool: ...
-
-    def record(self, lane: str, now: float, *, answered: bool) -> None: ...
-
-
 @dataclass(frozen=True)
 class Lanes:
     embedded: EmbeddedLane
     remote: Mapping[str, RemoteLane]  # by the names that the gateway policy uses
-    breaker: Breaker
+    breaker: CircuitBreaker = field(default_factory=CircuitBreaker)
 
 
 LANES = Port[Lanes]("lanes")

@@ -3,9 +3,8 @@
 import json
 import logging
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from decimal import Decimal
-from functools import cache
 from string import Template
 from typing import TypeVar
 
@@ -37,7 +36,7 @@ class RemoteReading:
     memory: Memory
     contract: Contract
     min_confidence: float
-    calls: list[ModelCall] = field(default_factory=list)
+    calls: list[ModelCall]  # of this message so far, to which these are added
 
     def through(self, lane: str) -> Reading | None:
         """None where the lane may not be asked, or gave no valid answer. `calls` says which."""
@@ -58,7 +57,7 @@ class RemoteReading:
     def _ask(self, name: str, purpose: str, prompt: Prompt, kind: type[Answer]) -> Answer | None:
         lanes = self.desk.use(LANES)
         call = ModelCall(lane=name, purpose=purpose, prompt_version=prompt.version, schema_version=prompt.schema_name)
-        for attempt in range(lanes.remote[name].retries + 1):
+        for attempt in range(self.desk.settings.lanes[name].retries + 1):
             if obstacle := self._obstacle(name, prompt):
                 self._note(call.replace(result=obstacle))
                 return None
@@ -76,7 +75,7 @@ class RemoteReading:
     def _obstacle(self, name: str, prompt: Prompt) -> str | None:
         lanes = self.desk.use(LANES)
         spent = sum((call.cost_usd for call in self.calls), Decimal(0))
-        if self.contract.data_class not in lanes.remote[name].data_classes:
+        if self.contract.data_class not in self.desk.settings.lanes[name].data_classes:
             return "data_class_not_allowed"
         if (worst := lanes.remote[name].most_cost(prompt)) and spent + worst > self.contract.max_cost_usd:
             return "over_budget"
@@ -91,10 +90,9 @@ class RemoteReading:
         """As JSON, so that no text can pose as another field. Staff's notes never leave."""
         memory, pending = self.memory, self.memory.trusted.pending
         turns = [turn for turn in memory.turns if turn.speaker != "note"]
+        topics = [[one.category, one.action, one.subject[:MOST_SUBJECT_CHARACTERS]] for one in memory.log[-TOPICS:]]
         data = {
-            "earlier_topics": [
-                [e.category, e.action, e.subject[:MOST_SUBJECT_CHARACTERS]] for e in memory.log[-TOPICS:]
-            ],
+            "earlier_topics": topics,
             "earlier_turns": [[turn.speaker, turn.text[:MOST_TURN_CHARACTERS]] for turn in turns],
             "open_question": pending.question if pending else None,
             "subject": self.message.subject[:MOST_SUBJECT_CHARACTERS],
@@ -109,10 +107,8 @@ def _checked(completion: Completion, kind: type[Answer]) -> tuple[Answer | None,
     try:
         answer = kind.model_validate_json(completion.text, strict=True)
     except ValidationError as error:
-        return None, "invalid_json" if error.errors()[0]["type"] in (
-            "json_invalid",
-            "string_unicode",
-        ) else "invalid_schema"
+        unparsed = error.errors()[0]["type"] in ("json_invalid", "string_unicode")
+        return None, "invalid_json" if unparsed else "invalid_schema"
     if isinstance(answer, DecisionObject) and answer.automation.template_id not in (None, *shipped_templates()):
         return None, "unknown_template"
     return answer, "ok"
@@ -131,14 +127,9 @@ def _measured(call: ModelCall, completion: Completion, result: str, seconds: flo
 
 def _prompt(version: str, schema_name: str, data: str) -> Prompt:
     lists = {"teams": ", ".join(Team), "templates": ", ".join(shipped_templates())}
-    instructions = Template(_seed_text(f"prompts/{version}.txt")).substitute(lists)
-    schema = json.loads(_seed_text(f"schemas/{schema_name}.json"))
+    instructions = Template((SEED / f"prompts/{version}.txt").read_text("utf-8")).substitute(lists)
+    schema = json.loads((SEED / f"schemas/{schema_name}.json").read_bytes())
     if schema_name == DECISION_SCHEMA:
         # A server that enforces the schema then cannot let its model invent a template.
         schema["$defs"]["Automation"]["properties"]["template_id"]["anyOf"][0]["enum"] = list(shipped_templates())
     return Prompt(version, instructions, data, schema_name, schema)
-
-
-@cache
-def _seed_text(name: str) -> str:
-    return (SEED / name).read_text("utf-8")

@@ -3,9 +3,10 @@
 import streamlit as st
 
 from core.evaluation import retraining
-from core.evaluation.examples_file import parse_examples
+from core.evaluation.examples import count_examples, import_examples, parse_examples
 from core.evaluation.jsonl import text_of
-from core.language.lanes.versions import SHIPPED, ClassifierVersion, list_classifiers, roll_back
+from core.evaluation.retraining import ClassifierVersion, list_classifiers, roll_back
+from core.language.lanes.versions import SHIPPED
 from core.shared.roles import Actor, Permission
 from core.storage.desk import Desk
 from pages.parts import kit
@@ -16,7 +17,7 @@ state = st.session_state
 
 
 def draw(desk: Desk, actor: Actor) -> None:
-    versions, (settled, imported) = list_classifiers(desk, actor), retraining.count_examples(desk, actor)
+    versions, (settled, imported) = list_classifiers(desk, actor), count_examples(desk, actor)
     live = next(version.number for version in versions if version.live)
     listing, training = st.columns([3.1, 1], gap="medium")
     with training:
@@ -72,7 +73,7 @@ def _actions(desk: Desk, actor: Actor, candidates: list[int], live: int) -> None
         st.rerun()
 
 
-def _gate(gate: retraining.Gate, live: int) -> None:
+def _gate(gate: retraining.Judgement, live: int) -> None:
     candidate, rival = _name(gate.candidate), _name(gate.live).lower()
     if not gate.passed:
         kit.callout(f"{candidate} does worse than {rival}, so it cannot go live.", "bad", "✕ Worse.")
@@ -108,5 +109,5 @@ def _import(desk: Desk, actor: Actor) -> None:
                 return
             with kit.refusals(), st.spinner("Importing…"):
                 examples = parse_examples(text_of(file, file.name), file.name)
-                kit.flash(f"Kept {counted(retraining.import_examples(desk, actor, examples, model=model), 'text')}.")
+                kit.flash(f"Kept {counted(import_examples(desk, actor, examples, model=model), 'text')}.")
                 st.rerun()

@@ -6,10 +6,9 @@ from uuid import uuid4
 import streamlit as st
 from pydantic import ValidationError
 
-from core.evaluation.fixture import MOST_TURNS, Fixture, FixtureOrder, FixtureTurn
+from core.evaluation.fixture import MOST_TURNS, Fixture, FixtureOrder, FixtureTurn, OrderSketch
 from core.evaluation.jsonl import in_words
 from core.evaluation.sets import leave_out_fixture, save_fixture
-from core.evaluation.sketch import OrderSketch
 from core.shared.errors import BadInput
 from core.shared.outcome import Outcome, Reason
 from core.shared.requests import Intent

@@ -7,10 +7,10 @@ from markupsafe import Markup
 
 from core.evaluation.fixture import Fixture
 from core.evaluation.jsonl import text_of
+from core.evaluation.retraining import list_classifiers
 from core.evaluation.run import FixtureResult, Run, Trial
 from core.evaluation.runs import compare_runs, list_runs, run_set, show_run, usual_gateway
 from core.evaluation.sets import list_sets
-from core.language.lanes.versions import list_classifiers
 from core.policies.drafts.editing import list_drafts
 from core.policies.parsing import parse_policy
 from core.policies.policy import Policy

@@ -9,9 +9,8 @@ from jinja2 import Environment, StrictUndefined, Template
 from markupsafe import Markup
 from pydantic import ValidationError
 
-from core.labeling.agreement import latest_of_each
 from core.labeling.items import Labelled, Task
-from core.labeling.label import NO_CLAUSE, Answers
+from core.labeling.label import NO_CLAUSE, Answers, latest_of_each
 from core.shared.errors import BadInput
 from core.shared.outcome import Outcome
 from core.shared.requests import Intent

@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from core.labeling import labels, settling
 from core.labeling.intake import take_in
-from core.labeling.items import Labelled
+from core.labeling.items import Labelled, Listed
 from core.labeling.label import Answers
 from core.shared.roles import Actor
 from core.storage.desk import Desk
@@ -73,9 +73,11 @@ def own(desk: Desk, actor: Actor) -> None:
                     one.item_number,
                     (
                         one.ticket_id,
-                        *answer_words(one.answers).values(),
+                        *answer_words(one.labels[0].answers).values(),
                         kit.badge(*STATES[one.state]),
-                        kit.muted(kit.when(one.at) + (", corrected" if one.corrected else "")),
+                        kit.muted(
+                            kit.when(one.labels[0].at) + (", corrected" if one.labels[0].kind == "correction" else "")
+                        ),
                     ),
                 )
                 for one in mine
@@ -120,7 +122,7 @@ def _correct(desk: Desk, actor: Actor, view: Labelled) -> None:
     _sheet("correcting", sheet.correcting(view, given[-1] if given else Answers()), handle)
 
 
-def _sides(dispute: settling.Dispute) -> list[Markup]:
+def _sides(dispute: Listed) -> list[Markup]:
     words = [answer_words(one.answers) for one in dispute.labels]
     differing = [name for name in words[0] if len({one[name] for one in words}) > 1] or list(words[0])
     sides = [

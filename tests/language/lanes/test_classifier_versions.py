@@ -1,14 +1,15 @@
 import pytest
 
-from core.language.lanes.choosing import describe_lane, read_many
-from core.language.lanes.versions import (
+from core.evaluation.examples import Example, import_examples
+from core.evaluation.retraining import (
     NothingToRollBack,
     TooFewLabels,
-    activate,
     list_classifiers,
+    release_candidate,
+    retrain,
     roll_back,
-    train_candidate,
 )
+from core.language.lanes.choosing import describe_lane, read_many
 from core.shared.errors import NotAllowed, NotFound
 from core.shared.messages import Message
 from core.shared.requests import Intent
@@ -16,7 +17,7 @@ from tests.support.shop import LEE, SAM, SUE
 
 # This shop's customers call a delivery a "drop".
 LABELS = [
-    (f"{opening} {month} drop", Intent.ORDER_STATUS)
+    Example(f"{opening} {month} drop", (Intent.ORDER_STATUS,))
     for opening in ("no word on the", "chasing the", "about that", "hey, the")
     for month in ("march", "april", "june")
 ]
@@ -30,11 +31,11 @@ def intents(desk, **options):
 def test_a_candidate_learns_the_labels_keeps_the_rest_and_is_live_only_between_release_and_rollback(desk):
     shipped, learned = intents(desk), ["order_status", "account_help", "refund_request"]
     assert shipped != learned
-    candidate = train_candidate(desk, LEE, LABELS)
+    import_examples(desk, LEE, LABELS)
+    candidate = retrain(desk, LEE)
     assert (intents(desk), intents(desk, classifier=candidate.number)) == (shipped, learned)
 
-    with desk.write() as tx:
-        activate(tx, SUE, candidate.number)
+    assert release_candidate(desk, SUE, candidate.number).passed
     assert intents(desk) == learned
     assert "classifier version 1" in describe_lane(desk)
     assert [(v.number, v.live, v.label_count) for v in list_classifiers(desk, LEE)] == [(1, True, 12), (0, False, 0)]
@@ -46,11 +47,12 @@ def test_a_candidate_learns_the_labels_keeps_the_rest_and_is_live_only_between_r
 
 
 def test_training_and_release_refuse_what_they_cannot_do(desk):
-    with pytest.raises(TooFewLabels):
-        train_candidate(desk, LEE, LABELS[:3] + [(" ", Intent.OTHER)] * 20)
+    import_examples(desk, LEE, [*LABELS[:3], Example(" ", (Intent.OTHER,))])
+    with pytest.raises(TooFewLabels, match="there are 3"):
+        retrain(desk, LEE)
     with pytest.raises(NotAllowed):
-        train_candidate(desk, SAM, LABELS)
+        retrain(desk, SAM)
     with pytest.raises(NotAllowed):
         roll_back(desk, LEE)
-    with pytest.raises(NotFound), desk.write() as tx:
-        activate(tx, SUE, 7)
+    with pytest.raises(NotFound):
+        release_candidate(desk, SUE, 7)

@@ -10,7 +10,7 @@ import pytest
 from core.adapters.embedded import model_files
 from core.adapters.embedded.embedder import NAME
 from core.adapters.embedded.examples import examples_digest, seed_examples
-from core.adapters.embedded.weights import REPLAY_FILE, shipped_weights
+from core.adapters.embedded.weights import REPLAY_FILE, load_weights
 from core.cases.case import LogEntry, Turn
 from core.language.lanes.choosing import describe_lane, fallback_notice, read
 from core.language.snapshot import Memory
@@ -65,7 +65,7 @@ def reader(desk):
 
 def test_the_shipped_weights_are_made_from_todays_examples():
     examples, rebuild = seed_examples(), "Run: python -m core.adapters.embedded.training"
-    assert shipped_weights().facts == {"embedder": NAME, "examples": examples_digest(examples)}, rebuild
+    assert load_weights(None).facts == {"embedder": NAME, "examples": examples_digest(examples)}, rebuild
     with np.load(REPLAY_FILE, allow_pickle=False) as replay:
         assert len(replay["vectors"]) == examples[-1].line + 1, rebuild
 

@@ -7,9 +7,10 @@ from itertools import count
 
 import pytest
 
-from core.conversations.perceiving import try_message
-from core.language.lanes.choosing import describe_lane
+from core.intake.prepare import prepare
+from core.language.lanes.choosing import describe_lane, read
 from core.language.lanes.decision_object import DecisionObject, Verification
+from core.language.snapshot import Memory
 from core.operations.worker import work_once
 from core.orders.ledger import refunds_of
 from core.pipeline import ingest
@@ -17,7 +18,8 @@ from core.policies.publishing import publish
 from core.settings import BadSetting, load_settings
 from core.shared.messages import Incoming
 from core.shared.roles import OPERATOR
-from core.shop.gateway import GatewayPolicy
+from core.shop.current import current_gateway
+from core.shop.gateway import Contract, GatewayPolicy
 from core.storage.versions import add_version
 from core.wiring import Wired
 from seed import SEED
@@ -53,7 +55,10 @@ class Shop:
         return ingest(self.desk, Incoming(text=text, **usual | fields)).as_json()
 
     def read(self, text=ASKS_REFUND):
-        return try_message(self.desk, Incoming(text=text, sender=CUSTOMER, authenticated=True))[1].read
+        message = prepare(self.desk, Incoming(text=text, sender=CUSTOMER, authenticated=True))
+        with self.desk.read() as tx:
+            contract = Contract.under(current_gateway(tx))
+        return read(self.desk, message, Memory(), contract)
 
     def results(self, text=ASKS_REFUND):
         return [call.result for call in self.read(text).calls]

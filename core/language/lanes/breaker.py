@@ -1,4 +1,4 @@
-"""A circuit breaker for each lane, in this process."""
+"""Keeps this process's calls away from a lane that keeps failing, by the desk's clock."""
 
 import threading
 from collections import Counter
