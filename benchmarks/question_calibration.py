@@ -11,8 +11,9 @@ from core.language.questions.asking import questions_in
 from core.language.questions.signs import Calibration
 from core.language.questions.word_index import indexed
 
-# Well under the 2% that is the aim, since new questions may do worse than these.
-WRONG_ALLOWED = {"judge": 0.0075, "meaning": 0.012, "words": 0.012}
+# The aim is 2% for every shop. Wrong answers gather in the few policies that are asked in customers' own words,
+# at five times the average, so the average must stay far below that.
+WRONG_ALLOWED = {"judge": 0.004, "meaning": 0.012, "words": 0.012}
 
 
 class Example(NamedTuple):

@@ -3,6 +3,7 @@
 import math
 import secrets
 import threading
+import unicodedata
 from datetime import timedelta
 from functools import cache
 
@@ -10,19 +11,27 @@ from argon2 import PasswordHasher
 from argon2.exceptions import InvalidHashError, VerificationError
 from sqlmodel import col, delete
 
-from core.access.password_rules import normalised, require_strong, wait_after
 from core.access.permissions import use_case
-from core.access.sessions import SignInRefused, begin_handover, end_sessions
+from core.access.sessions import SignInRefused, begin_handover, shut_out
 from core.access.users import get_user
+from core.shared.errors import BadInput
 from core.shared.roles import Actor, Permission
 from core.storage.audit_log import record
 from core.storage.desk import Desk, Tx
-from db.tables.people import GuessRow, InvitationRow, UserRow
+from db.tables.people import GuessRow, UserRow
 
 ATTEMPTS_FORGOTTEN = timedelta(days=1)
+SHORTEST, LONGEST = 12, 256
+FREE_ATTEMPTS = 5
+FIRST_WAIT, LONGEST_WAIT = timedelta(seconds=30), timedelta(minutes=15)
+_RUNS = ("01234567890123456789", "abcdefghijklmnopqrstuvwxyz", "qwertyuiopasdfghjklzxcvbnm", "password1234567890")
 _hasher = PasswordHasher()
 # Each hash takes 64 MB, so a flood of attempts queues here and cannot exhaust the memory.
 _hashing = threading.BoundedSemaphore(2)
+
+
+class WeakPassword(BadInput):
+    pass
 
 
 class WrongPassword(SignInRefused):
@@ -59,17 +68,31 @@ def set_password(desk: Desk, actor: Actor, email: str, password: str) -> None:
         store_password(tx, actor, get_user(tx, email), password_hash)
 
 
+def require_strong(password: str, email: str) -> None:
+    if not SHORTEST <= len(password) <= LONGEST:
+        raise WeakPassword(f"A password needs {SHORTEST} to {LONGEST} characters. A few unrelated words work well.")
+    plain = password.lower().strip()
+    repeats = plain in (plain + plain)[1:-1]
+    if repeats or len(set(plain)) < 5 or plain in email or email in plain or any(plain in run for run in _RUNS):
+        raise WeakPassword("That password is too easy to guess. Avoid repeats, runs of keys and your own address.")
+
+
+def wait_after(failures: int) -> timedelta:
+    if failures < FREE_ATTEMPTS:
+        return timedelta(0)
+    return min(FIRST_WAIT * (1 << min(failures - FREE_ATTEMPTS, 10)), LONGEST_WAIT)
+
+
 def hash_password(password: str, email: str) -> str:
     require_strong(password, Actor.user(email).email)
     with _hashing:
-        return _hasher.hash(normalised(password))
+        return _hasher.hash(_normalised(password))
 
 
 def store_password(tx: Tx, actor: Actor, user: UserRow, password_hash: str, *, keep_session: str | None = None) -> None:
     """Whoever got in with the old password, or holds an old code, is out."""
     user.password_hash = password_hash
-    end_sessions(tx, user.email, but=keep_session)
-    tx.session.exec(delete(InvitationRow).where(col(InvitationRow.email) == user.email))
+    shut_out(tx, user.email, but=keep_session)
     _forget_attempts(tx, user.email)
     record(tx, actor, "user.password_set", user=user.email)
 
@@ -116,10 +139,15 @@ def _forget_attempts(tx: Tx, email: str) -> None:
     tx.session.exec(delete(GuessRow).where(col(GuessRow.address_hash) == tx.desk.keyed_hash("attempt", email)))
 
 
+def _normalised(password: str) -> bytes:
+    # Keyboards differ in how they spell an accented letter.
+    return unicodedata.normalize("NFKC", password).encode(errors="replace")
+
+
 def _matches(password_hash: str | None, password: str) -> bool:
     with _hashing:
         try:
-            return _hasher.verify(password_hash or _decoy(), normalised(password)) and password_hash is not None
+            return _hasher.verify(password_hash or _decoy(), _normalised(password)) and password_hash is not None
         except (VerificationError, InvalidHashError):
             return False
 

@@ -94,9 +94,11 @@ def sign_out(desk: Desk, session: str) -> None:
             record(tx, Actor(row.email), "user.signed_out")
 
 
-def end_sessions(tx: Tx, email: str, *, but: str | None = None) -> None:
+def shut_out(tx: Tx, email: str, *, but: str | None = None) -> None:
+    """End the user's sessions, and void their codes."""
     theirs = update(SessionRow).where(col(SessionRow.email) == email, col(SessionRow.token_hash) != (but or ""))
     tx.session.exec(theirs.values(ended=True))
+    tx.session.exec(delete(InvitationRow).where(col(InvitationRow.email) == email))
 
 
 def end_all_sessions(tx: Tx) -> None:

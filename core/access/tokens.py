@@ -1,6 +1,5 @@
 """API tokens: scoped, stored as a hash, and revocable."""
 
-import hashlib
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from enum import StrEnum
 from sqlmodel import col, select
 
 from core.access.permissions import use_case
+from core.access.sessions import hashed
 from core.shared.errors import BadInput, DeskError, NotAllowed, NotFound
 from core.shared.roles import Actor, Permission
 from core.storage.audit_log import record
@@ -59,7 +59,7 @@ class Caller:
 
 def caller_with(desk: Desk, token: str) -> Caller:
     with desk.read() as tx:
-        row = tx.session.exec(select(TokenRow).where(TokenRow.digest == _digest(token))).first()
+        row = tx.session.exec(select(TokenRow).where(TokenRow.digest == hashed(token))).first()
     if row is None or row.revoked_at:
         raise BadToken
     return Caller(row.id, frozenset(row.scopes))
@@ -77,7 +77,7 @@ def create_token(desk: Desk, actor: Actor, name: str, scopes: Sequence[Scope]) -
     token = f"rd_{token_id}_{secrets.token_urlsafe(32)}"
     granted = [scope.value for scope in Scope if scope in scopes]
     with desk.write() as tx:
-        row = TokenRow(id=token_id, name=name, digest=_digest(token), scopes=granted, created_at=tx.now)
+        row = TokenRow(id=token_id, name=name, digest=hashed(token), scopes=granted, created_at=tx.now)
         tx.session.add(row)
         record(tx, actor, "token.created", token=token_id, scopes=granted)
     return row, token
@@ -99,8 +99,3 @@ def revoke_token(desk: Desk, actor: Actor, token_id: str) -> TokenRow:
             row.revoked_at = tx.now
             record(tx, actor, "token.revoked", token=token_id)
         return row
-
-
-def _digest(token: str) -> str:
-    # 256 random bits need no slow hash.
-    return hashlib.sha256(token.encode(errors="replace")).hexdigest()

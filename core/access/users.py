@@ -5,17 +5,17 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 
-from sqlmodel import col, delete, select, update
+from sqlmodel import col, select, update
 
 from core.access.permissions import use_case
-from core.access.sessions import end_sessions
+from core.access.sessions import shut_out
 from core.shared.errors import BadInput, DeskError, NotFound
 from core.shared.roles import Actor, Permission, Role
 from core.shared.value import Value
 from core.storage.audit_log import record
 from core.storage.desk import Desk, Tx
 from db.tables.cases import CaseRow
-from db.tables.people import InvitationRow, UserRow
+from db.tables.people import UserRow
 
 
 class User(Value):
@@ -71,14 +71,20 @@ def change_roles(
 
 @use_case(Permission.ADMINISTER)
 def set_disabled(desk: Desk, actor: Actor, email: str, disabled: bool) -> User:
-    with desk.write() as tx, _keeping_an_admin(tx, email):
+    with desk.write() as tx:
+        user = set_disabled_in(tx, actor, email, disabled)
+        if disabled:
+            theirs = update(CaseRow).where(col(CaseRow.claimed_by) == user.email)
+            tx.session.exec(theirs.values(claimed_by=None, claimed_until=None))
+        return user
+
+
+def set_disabled_in(tx: Tx, actor: Actor, email: str, disabled: bool) -> User:
+    with _keeping_an_admin(tx, email):
         user = get_user(tx, email)
         if user.disabled != disabled:
             user.disabled = disabled
-            end_sessions(tx, user.email)
-            tx.session.exec(delete(InvitationRow).where(col(InvitationRow.email) == user.email))
-            theirs = update(CaseRow).where(col(CaseRow.claimed_by) == user.email)
-            tx.session.exec(theirs.values(claimed_by=None, claimed_until=None))
+            shut_out(tx, user.email)
             record(tx, actor, "user.disabled" if disabled else "user.enabled", user=user.email)
         return _as_user(user)
 
@@ -141,10 +147,5 @@ def _keeping_an_admin(tx: Tx, email: str) -> Iterator[None]:
 
 
 def _as_user(row: UserRow) -> User:
-    return User(
-        email=row.email,
-        roles=tuple(map(Role, row.roles)),
-        disabled=row.disabled,
-        has_password=row.password_hash is not None,
-        signed_in_at=row.signed_in_at,
-    )
+    fields = {name: getattr(row, name) for name in ("email", "roles", "disabled", "signed_in_at")}
+    return User(**fields, has_password=row.password_hash is not None)

@@ -6,8 +6,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from core.access.invitations import accept_invitation, become_first_admin, needs_first_admin
-from core.access.password_rules import SHORTEST
-from core.access.passwords import change_password, sign_in
+from core.access.passwords import SHORTEST, change_password, sign_in
 from core.access.sessions import SessionEnded, SignInRefused
 from core.api.signin import SESSION_PATH, TICKET_HEADER
 from core.shared.errors import BadInput

@@ -9,8 +9,16 @@ from starlette.testclient import TestClient
 
 from core.access import passwords
 from core.access.invitations import WrongCode, accept_invitation, become_first_admin, first_admin_code, invite
-from core.access.password_rules import WeakPassword, require_strong, wait_after
-from core.access.passwords import TooManyAttempts, WrongPassword, change_password, set_password, sign_in
+from core.access.passwords import (
+    TooManyAttempts,
+    WeakPassword,
+    WrongPassword,
+    change_password,
+    require_strong,
+    set_password,
+    sign_in,
+    wait_after,
+)
 from core.access.sessions import SessionEnded, SignInRefused, actor_of_claims, actor_of_token, finish_handover, sign_out
 from core.access.users import LastAdmin, add_users, change_roles, demo_users, list_users, set_disabled
 from core.api.signin import SESSION_PATH, TICKET_HEADER, sign_in_routes, sign_in_secrets

@@ -5,6 +5,7 @@ import click
 from core.cli.options import as_option, json_option
 from core.cli.output import Output
 from core.operations.switches import gateway_history, publish_gateway, set_stop_switch, show_gateway
+from core.shared.decoding import decoded
 from core.shared.roles import Actor
 from core.shop.gateway_file import BadGatewayPolicy, as_plain, as_toml, changes, parse_gateway
 from core.wiring import open_desk
@@ -37,9 +38,13 @@ def show(actor: Actor, out: Output) -> None:
 @json_option
 def publish(file: Path, actor: Actor, out: Output) -> None:
     """Put an edited gateway policy in force, as a new version."""
+    with file.open("rb") as stream:
+        content = stream.read(_LARGEST_FILE + 1)
+    if len(content) > _LARGEST_FILE:
+        raise BadGatewayPolicy(f"{file} is over the limit of 1 MB for a gateway policy.")
     desk = open_desk()
     before, _ = show_gateway(desk, actor)
-    after = publish_gateway(desk, actor, parse_gateway(_text_of(file), before))
+    after = publish_gateway(desk, actor, parse_gateway(decoded(content), before))
     out.record({"id": after.id, "changes": changes(before, after)})
     if after.id == before.id:
         out.note("Nothing changed, so there is no new version.")
@@ -72,15 +77,3 @@ def stop(actor: Actor, out: Output) -> None:
 def resume(actor: Actor, out: Output) -> None:
     """Let payouts and automatic replies go on."""
     out.record({"stopped": set_stop_switch(open_desk(), actor, stopped=False).stopped})
-
-
-def _text_of(file: Path) -> str:
-    with file.open("rb") as stream:
-        content = stream.read(_LARGEST_FILE + 1)
-    if len(content) > _LARGEST_FILE:
-        raise BadGatewayPolicy(f"{file} is over the limit of 1 MB for a gateway policy.")
-    try:
-        # PowerShell's ">" writes UTF-16.
-        return content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
-        raise BadGatewayPolicy(f"{file} is not UTF-8 text.") from None
