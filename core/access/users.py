@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 
-from sqlmodel import col, select, update
+from sqlmodel import col, select
 
 from core.access.permissions import use_case
 from core.access.sessions import shut_out
@@ -14,7 +14,6 @@ from core.shared.roles import Actor, Permission, Role
 from core.shared.value import Value
 from core.storage.audit_log import record
 from core.storage.desk import Desk, Tx
-from db.tables.cases import CaseRow
 from db.tables.people import UserRow
 
 
@@ -67,16 +66,6 @@ def change_roles(
                 user.roles = [held for held in user.roles if held != role]
                 record(tx, actor, "user.role_removed", user=user.email, role=role.value)
         return _as_user(user)
-
-
-@use_case(Permission.ADMINISTER)
-def set_disabled(desk: Desk, actor: Actor, email: str, disabled: bool) -> User:
-    with desk.write() as tx:
-        user = set_disabled_in(tx, actor, email, disabled)
-        if disabled:
-            theirs = update(CaseRow).where(col(CaseRow.claimed_by) == user.email)
-            tx.session.exec(theirs.values(claimed_by=None, claimed_until=None))
-        return user
 
 
 def set_disabled_in(tx: Tx, actor: Actor, email: str, disabled: bool) -> User:

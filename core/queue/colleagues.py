@@ -2,9 +2,10 @@
 
 from datetime import timedelta
 
-from sqlmodel import col, select
+from sqlmodel import col, select, update
 
 from core.access.permissions import permissions_of, use_case
+from core.access.users import User, set_disabled_in
 from core.actions.refunds.evidence import own_words
 from core.cases import turns
 from core.cases.claims import claim_for, free_claim
@@ -81,3 +82,13 @@ def _assign(tx: Tx, case: CaseRow, colleague: Actor) -> None:
     if left_to_others(tx, colleague, case):
         raise BadInput(f"{colleague.email} cannot give this refund’s second approval.")
     claim_for(case, colleague.email, tx.now + ASSIGNMENT)
+
+
+@use_case(Permission.ADMINISTER)
+def set_disabled(desk: Desk, actor: Actor, email: str, disabled: bool) -> User:
+    with desk.write() as tx:
+        user = set_disabled_in(tx, actor, email, disabled)
+        if disabled:
+            theirs = update(CaseRow).where(col(CaseRow.claimed_by) == user.email)
+            tx.session.exec(theirs.values(claimed_by=None, claimed_until=None))
+        return user

@@ -1,6 +1,7 @@
 import pytest
 
-from core.access.users import UserDisabled, add_users, list_users, set_disabled
+from core.access.users import UserDisabled, add_users, list_users
+from core.queue.colleagues import set_disabled
 from core.shared.roles import Role
 from tests.support.shop import ADA, SAM
 

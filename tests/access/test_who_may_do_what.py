@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 import core
-from core.access.users import add_users, set_disabled
+from core.access.users import add_users
+from core.queue.colleagues import set_disabled
 from core.shared.errors import NotAllowed
 from core.shared.roles import OPERATOR, PIPELINE, WORKER, Actor, Role
 from tests.support.shop import ADA, LEE, SAM, SUE

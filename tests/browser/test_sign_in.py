@@ -5,7 +5,8 @@ import pytest
 from playwright.sync_api import expect
 
 from core.access.passwords import set_password
-from core.access.users import change_roles, set_disabled
+from core.access.users import change_roles
+from core.queue.colleagues import set_disabled
 from core.settings import load_settings
 from core.shared.roles import OPERATOR, Role
 from core.wiring import open_desk

@@ -1,9 +1,8 @@
 import pytest
 
-from core.access.users import set_disabled
 from core.cases.state import CaseClaimed
 from core.queue.claims import claim, claim_next, peek_next
-from core.queue.colleagues import escalate, reassign
+from core.queue.colleagues import escalate, reassign, set_disabled
 from core.queue.deciding import approve_case
 from core.queue.listing import PAGE_SIZE, Filters, list_queue
 from core.shared.errors import BadInput, NotAllowed, NotFound

@@ -2,9 +2,10 @@ import sys
 
 import click
 
-from core.access.users import User, add_users, change_roles, list_users, set_disabled
+from core.access.users import User, add_users, change_roles, list_users
 from core.cli.options import as_option, json_option
 from core.cli.output import Output
+from core.queue.colleagues import set_disabled
 from core.shared.roles import Actor, Role
 from core.wiring import open_desk
 

@@ -7,7 +7,8 @@ import streamlit as st
 from markupsafe import Markup
 
 from core.access.invitations import VALID_FOR, invite
-from core.access.users import User, add_users, change_roles, list_users, set_disabled
+from core.access.users import User, add_users, change_roles, list_users
+from core.queue.colleagues import set_disabled
 from core.shared.errors import BadInput
 from core.shared.roles import Actor, Role
 from core.storage.desk import Desk
