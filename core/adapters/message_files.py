@@ -1,23 +1,21 @@
 """Files of messages. One bad record never stops a file."""
 
 import hashlib
+import io
 import json
 import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 from functools import partial
-from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
 
-from core.adapters.text.charsets import decoded, marked_charset
+from core.adapters.mail.parsing import MailReader
+from core.adapters.message_table import messages_in_table
+from core.shared.decoding import decoded, encoding_of
 from core.shared.errors import BadInput
-from core.shared.json_text import is_aside, is_one_document, plain_json, values_in
+from core.shared.json_records import is_one_document, values_in
 from core.shared.messages import LARGEST_MAIL, BadMessage, BadRecord, Incoming, MessageTooLarge, parse_incoming
 from core.shared.table import heading_key
-
-if TYPE_CHECKING:
-    from core.adapters.mail.parsing import MailReader
 
 LONGEST_LINE = 2 << 20  # bytes
 LARGEST_WHOLE_FILE = 50 << 20  # of the kinds that cannot be read piece by piece
@@ -31,20 +29,21 @@ class UnreadableMessages(BadInput):
         super().__init__(f"{path.name} cannot be read: {cause}")
 
 
-def read_message_file(path: Path, mail_reader: Callable[[], "MailReader"]) -> Records:
-    kind = path.suffix.lower()
+def read_message_file(path: Path, mail_reader: Callable[[], MailReader]) -> Records:
+    kind, reader = path.suffix.lower(), mail_reader()
     try:
-        with path.open("rb") as file:
+        with path.open("rb") as opened:
+            # Mails and lines are split at single bytes, which UTF-16 and UTF-32 do not allow.
+            is_wide = encoding_of(opened.peek()).lower().startswith(("utf-16", "utf-32"))
+            file = _in_memory(_whole_text(opened)) if is_wide else opened
             if kind == ".eml":
-                yield _record(1, partial(mail_reader().read, file.read(LARGEST_MAIL + 1), path.name))
+                yield _record(1, partial(reader.read, file.read(LARGEST_MAIL + 1), path.name))
             elif kind in (".mbox", ".mbx"):
-                yield from _mbox(file, mail_reader())
+                yield from _mbox(file, reader)
             elif kind in (".csv", ".tsv"):
-                from core.adapters.message_table import messages_in_table
-
                 yield from _placed(messages_in_table(_whole_text(file)))
             elif kind in (".jsonl", ".ndjson", ".json", ""):
-                yield from _placed(_json_lines(path, file))
+                yield from _placed(_json_records(file, may_be_lines=kind != ".json"))
             else:
                 raise BadMessage("messages come as .jsonl, .eml, .mbox or .csv.")
     except OSError as error:
@@ -74,69 +73,47 @@ def _record(line: int, read: Callable[[], Incoming]) -> Incoming | BadRecord:
         return BadRecord(line=line, problem=str(error))
 
 
-def _whole(file: BinaryIO, start: bytes = b"") -> bytes:
-    content = start + file.read(LARGEST_WHOLE_FILE + 1)
+def _whole_text(file: io.BufferedReader) -> str:
+    content = file.read(LARGEST_WHOLE_FILE + 1)
     if len(content) > LARGEST_WHOLE_FILE:
         raise MessageTooLarge(f"it is over the limit of {LARGEST_WHOLE_FILE >> 20} MB. Split it, or use UTF-8 .jsonl.")
-    return content
+    return decoded(content)
 
 
-def _whole_text(file: BinaryIO) -> str:
-    content = _whole(file)
-    return decoded(content, marked_charset(content))
+def _in_memory(text: str) -> io.BufferedReader:
+    return io.BufferedReader(io.BytesIO(text.encode(errors="replace")))
 
 
-def _lines(file: BinaryIO, longest: int) -> Iterator[bytes]:
+def _lines(file: io.BufferedReader, longest: int) -> Iterator[bytes]:
     """Of a line that is too long only the start is held, so that its size costs no memory."""
-    first = file.readline(longest + 1)
-    if charset := marked_charset(first):
-        yield from decoded(_whole(file, first), charset).encode(errors="replace").splitlines(keepends=True)
-        return
-    for line in chain([first.removeprefix(b"\xef\xbb\xbf")], iter(partial(file.readline, longest + 1), b"")):
-        if len(line) <= longest - 3:
-            yield from line.splitlines(keepends=True)
-            continue
-        rest = line
-        while rest and not rest.endswith(b"\n"):
-            rest = file.readline(1 << 20)
-        yield line.ljust(longest + 1) if rest is not line else line
+    while line := file.readline(longest + 1):
+        yield from line.removeprefix(b"\xef\xbb\xbf").splitlines(keepends=True) if len(line) <= longest else [line]
+        while line and not line.endswith(b"\n"):
+            line = file.readline(1 << 20)
 
 
-def _json_lines(path: Path, file: BinaryIO) -> Records:
-    if (document := _json_document(path)) is not None:
-        yield from (_record(line, partial(_json_message, text.encode(errors="replace"))) for line, text in document)
-        return
+def _json_records(file: io.BufferedReader, *, may_be_lines: bool) -> Records:
+    if is_one_document(decoded(file.peek())):
+        text = _whole_text(file)
+        try:
+            values = values_in(text)
+        except (ValueError, RecursionError) as error:
+            if not may_be_lines:
+                raise BadMessage(f"it is not JSON: {error}.") from None
+            file = _in_memory(text)  # a bad first line must not stop the others
+        else:
+            yield from (_record(line, partial(_json_message, value.encode())) for line, value in values)
+            return
     for number, line in enumerate(_lines(file, LONGEST_LINE), 1):
-        if line.strip(b" \t\r\n\x1a") and not is_aside(line[:200].decode(errors="replace")):
+        if line.strip(b" \t\r\n\x1a"):
             yield _record(number, partial(_json_message, line))
-
-
-def _json_document(path: Path) -> list[tuple[int, str]] | None:
-    """A file that is one JSON array, or one object spread over several lines."""
-    if not path.is_file() or path.stat().st_size > LARGEST_WHOLE_FILE:
-        return None
-    with path.open("rb") as file:
-        start = file.read(4096)
-        if not is_one_document(decoded(start, marked_charset(start))):
-            return None
-    try:
-        return values_in(decoded(path.read_bytes(), marked_charset(start)))
-    except (ValueError, ArithmeticError, RecursionError):
-        return None
-
-
-def _loaded(text: str) -> object:
-    try:
-        return json.loads(text, parse_float=Decimal, strict=False)
-    except json.JSONDecodeError:
-        return json.loads(plain_json(text), parse_float=Decimal, strict=False)
 
 
 def _json_message(line: bytes) -> Incoming:
     if len(line) > LONGEST_LINE:
         raise MessageTooLarge(f"The line is over the limit of {LONGEST_LINE >> 20} MB for one message.")
     try:
-        fields = _loaded(decoded(line).strip())
+        fields = json.loads(decoded(line).strip(), parse_float=Decimal, strict=False)
     except json.JSONDecodeError as error:
         raise BadMessage(
             f"The line is not JSON: {error.msg.lower().removesuffix(' at')} at column {error.colno}."
@@ -148,7 +125,7 @@ def _json_message(line: bytes) -> Incoming:
     return parse_incoming(fields).replace(place=ascii(fields))
 
 
-def _mbox(file: BinaryIO, reader: "MailReader") -> Records:
+def _mbox(file: io.BufferedReader, reader: MailReader) -> Records:
     start, mail = 0, bytearray()
     for number, line in enumerate(_lines(file, LARGEST_MAIL), 1):
         # Not every program escapes a body's "From ", so a separator must look like one.

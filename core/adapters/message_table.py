@@ -5,38 +5,24 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from core.adapters.tables.delimited import SEPARATORS
+from core.adapters.tables.header import FILLER, ROWS_SEARCHED
+from core.shared.language_data import Words
 from core.shared.messages import BadMessage, BadRecord, Incoming, parse_incoming
-from core.shared.spelling import is_code_fence
-from core.shared.table import gives_units, is_sum_label
+from core.shared.table import gives_units, heading_key, is_sum_label
 
-_HEADINGS = {
-    "text": "text message body content description comment messagebody messagetext",
-    "id": "id messageid",
-    "ticket_id": "ticketid ticket ticketnumber conversationid",
-    "sender": "sender from email senderemail customeremail requesteremail emailaddress",
-    "sender_name": "sendername name customername requester",
-    "authenticated": "authenticated",
-    "channel": "channel",
-    "subject": "subject",
-    "order_id": "orderid order ordernumber",
-    "amount": "amount",
-    "region": "region",
-}
-_KNOWN = {heading for headings in _HEADINGS.values() for heading in headings.split()}
-_LINES_SEARCHED = 50
-_FILLER = re.compile(r"[-=_*:+\s\x1a]*")
+_HEADINGS: dict[str, list[str]] = Words("headings")["messages"]
+_KNOWN = {heading for headings in _HEADINGS.values() for heading in headings}
 _SUM = re.compile(r"[-+$€£¥ ]*\d[\d.,' ]*[$€£¥]?")
-csv.field_size_limit(max(csv.field_size_limit(), 2**20))
 
 
 def messages_in_table(text: str) -> Iterator[Incoming | BadRecord]:
-    pieces = re.split(r"\r\n?|\n", text.replace("\0", "").lstrip("\ufeff"))
-    lines = [piece.rstrip(" ") + "\n" for piece in pieces]
+    lines = [line.rstrip(" ") + "\n" for line in re.split(r"\r\n?|\n", text)]
     at, separator, headings = _header(lines)
     columns = {
-        field: next(headings.index(name) for name in names.split() if name in headings)
+        field: headings.index(found[0])
         for field, names in _HEADINGS.items()
-        if not set(names.split()).isdisjoint(headings)
+        if (found := [name for name in names if name in headings])
     }
     for line, cells in _rows(lines, at + 1, separator):
         if cells is None:
@@ -49,17 +35,17 @@ def messages_in_table(text: str) -> Iterator[Incoming | BadRecord]:
 
 
 def _keys(cells: list[str]) -> list[str]:
-    return [re.sub(r"[\W_]", "", cell[:100].lower()) for cell in cells]
+    return [heading_key(cell[:100]) for cell in cells]
 
 
 def _header(lines: list[str]) -> tuple[int, str, list[str]]:
     """The line and separator that give the most known headings, one of them the text's."""
     found = []
-    for at, line in enumerate(lines[:_LINES_SEARCHED]):
-        for separator in ",;\t|":
+    for at, line in enumerate(lines[:ROWS_SEARCHED]):
+        for separator in SEPARATORS:
             with suppress(csv.Error):
                 keys = _keys(next(csv.reader([line[:20_000]], delimiter=separator, skipinitialspace=True), []))
-                if not set(_HEADINGS["text"].split()).isdisjoint(keys):
+                if not set(_HEADINGS["text"]).isdisjoint(keys):
                     found.append((at, separator, keys))
     if not found:
         raise BadMessage("no column is named “text” (or “message” or “body”).")
@@ -84,17 +70,15 @@ def _rows(lines: list[str], at: int, separator: str) -> Iterator[tuple[int, list
 
 
 def _is_filler(cells: list[str], headings: list[str]) -> bool:
-    may_be_text = headings[0] in _HEADINGS["text"].split() or headings[0] == "subject"
+    may_be_text = headings[0] in _HEADINGS["text"] or headings[0] == "subject"
     comment = not may_be_text and bool(cells) and cells[0].startswith("# ") and not any(cells[1:])
-    return comment or all(_FILLER.fullmatch(cell) for cell in cells) or _keys(cells) == headings
+    return comment or all(FILLER.fullmatch(cell) for cell in cells) or _keys(cells) == headings
 
 
 def _is_about_the_table(cells: list[str], columns: dict[str, int]) -> bool:
-    """A row of units or totals, or a code fence. A row that has a customer's words or address is never one."""
-    if len(cells) == 1 and is_code_fence(cells[0]):
-        return True
+    """A row of units or totals. A row that has a customer's words or address is never one."""
     said = (cells[at] for field, at in columns.items() if field in ("text", "subject") and at < len(cells))
-    if all(map(_FILLER.fullmatch, said)) and not any("@" in cell for cell in cells):
+    if all(map(FILLER.fullmatch, said)) and not any("@" in cell for cell in cells):
         return gives_units(cells) or any(map(is_sum_label, cells))
     # In "Total,5" one of the two falls under "text". With an id, a ticket or an order, someone may have written it.
     label, *sums = [at for at, cell in enumerate(cells) if cell.strip()]

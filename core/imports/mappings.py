@@ -27,7 +27,7 @@ def recall(tx: Tx, table: Table) -> dict[str, str]:
 
 def remember(tx: Tx, actor: Actor, table: Table, chosen: Mapping[str, str]) -> None:
     """By position: versions cannot be erased, and a file that lacks its header has a customer's data there."""
-    columns = columns_of(_headings(table), dict.fromkeys(chosen, ""), chosen)
+    columns = columns_of(_headings(table), dict.fromkeys(chosen, ()), chosen)
     body, last = {name: columns.get(name) for name in chosen}, newest(tx, _name(tx, table))
     if body != (last.body if last else {}):
         keep_version(tx, actor, _name(tx, table), body)

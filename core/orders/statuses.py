@@ -2,27 +2,20 @@
 
 import re
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, get_args
+
+from core.shared.language_data import Words
 
 Meaning = Literal["partly refunded", "refunded", "disputed", "cancelled", "unpaid"]
 
-_REFUND = r"refund|erstatt|rembours|reembols|rimbors|terugbetaal"
-_NOT_YET = re.compile(r"\b(?:not?|non|nicht|un) ?(?:yet )?(?:refund|cancel|erstatt|rembours|disput)|request|refundable")
-# "Pending" is not here: in a shop's own words it often means paid and not yet sent.
-_MEANINGS: dict[Meaning, str] = {
-    "partly refunded": rf"^(?=.*\b(?:part|teil|parcial|parzial|gedeelt))(?=.*(?:{_REFUND}))",
-    "refunded": rf"^(?!.*(?:denied|declined|rejected|failed)).*(?:{_REFUND})|^(?:payment )?reversed$|^credited$",
-    "disputed": r"charged? ?back|^(?:in )?disputed?$",
-    "cancelled": r"^(?!.*\bpart).*\b(?:cancell?(?:ed|ad[oa])?|storniert|storno|annul\w+|anulad[oa]|geannuleerd)\b",
-    "unpaid": r"^(?:order |checkout )?(?:un ?paid|not ?paid|void|voided|failed|failure|declined|denied|rejected|expired"
-    r"|abandoned|draft|trash|deleted|fehlgeschlagen|échouée?|fallido|fallito|mislukt|unbezahlt)$"
-    r"|^(?=.*payment).*(?:pending|awaiting|fail|declined|denied|rejected|expired|error|due)",
-}
+_WORDS = Words("order_statuses")
+_UNDECIDED = _WORDS.pattern("undecided")
+_MEANINGS = {meaning: _WORDS.pattern(meaning.replace(" ", "_")) for meaning in get_args(Meaning)}  # the first wins
 
 
 @lru_cache(maxsize=1_000)
 def meaning_of(status: str | None) -> Meaning | None:
     words = " ".join(re.findall(r"[^\W_]+", (status or "").casefold()))
-    if _NOT_YET.search(words):
+    if _UNDECIDED.search(words):
         return None
-    return next((meaning for meaning, pattern in _MEANINGS.items() if re.search(pattern, words)), None)
+    return next((meaning for meaning, pattern in _MEANINGS.items() if pattern.search(words)), None)

@@ -8,6 +8,7 @@ from datetime import date
 from decimal import Decimal
 
 from core.shared.errors import BadInput
+from core.shared.language_data import Words
 
 # A workbook's numbers and dates keep their type, so they are never ambiguous.
 Cell = str | Decimal | date
@@ -23,15 +24,11 @@ class Priced(Decimal):
 UNCALCULATED = "#FORMULA!"  # stands for a formula whose result the workbook does not hold
 
 LARGEST_FILE = 100 * 2**20
-MOST_ROWS = 500_000
 MOST_CELLS = 20_000_000
-SCALED = r"%|percent|cents?|pence"  # a number in these is not the amount that it looks like
-_SUM = re.compile(r"\W*(grand |sub)?(totals?|sum|summe|gesamt|totale|totaal)\W*", re.IGNORECASE)
-_UNIT = re.compile(
-    r"[a-z]{0,2}[$€£¥₹]|usd|eur|gbp|cad|aud|jpy|chf|pcs?|pieces|units?|each|days|k?g|lbs?|oz|[mc]?m"
-    rf"|{SCALED}|[dmy]{{1,4}}([-/.][dmy]{{1,4}}){{2}}",
-    re.IGNORECASE,
-)
+CELL_WORDS = Words("cells")
+SCALED = CELL_WORDS.compile(r"%|\b{scaled}\b")
+_SUM = CELL_WORDS.compile(r"\W*{sum}\W*")
+_UNIT = CELL_WORDS.pattern("unit")
 
 
 class UnreadableFile(BadInput):

@@ -79,16 +79,22 @@ def test_a_file_of_the_wrong_kind_is_refused_with_the_cause(read, name, cause):
         read(name, "a,b\n1,2\n")
 
 
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        ("m.jsonl", '```json\n// March\n{"text": "a, } // b",},\n{"text": "Total"} // last\n```\n'),
-        ("m.json", '// March\n[{"text": "a, } // b"},\n{"text": "Total"},]'),
-        ("m.csv", '```csv\nid,text,amount\n,,$\n1,"a, } // b",5\n2,Total,\nTotal,,5\n```\n'),
-    ],
-)
-def test_fences_comments_units_and_totals_are_no_messages(read, name, content):
-    assert outline(read(name, content)) == ["a, } // b", "Total"]
+def test_rows_of_units_and_totals_are_no_messages(read):
+    assert outline(read("m.csv", "id,text,amount\n,,$\n1,Hello,5\n2,Total,\nTotal,,5\n")) == ["Hello", "Total"]
+
+
+def test_broken_json_gets_the_parsers_message_with_its_line(read):
+    first, comment, comma, last = read("m.jsonl", '[1]\n// March\n{"text": "one",}\n{"text": "two"}')
+    assert outline([first, comment, comma, last]) == [1, 2, 3, "two"]
+    assert "expecting value at column 1" in comment.problem
+    with pytest.raises(BadInput, match=r"not JSON: .* line 2"):
+        read("m.json", '[{"text": "one"},\n{"text": two}]')
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(("name", "start"), [("m.eml", ""), ("m.mbox", "From - Mon Mar 16 10:00:00 2026\n")])
+def test_mail_that_an_editor_saved_is_read(read, name, start, encoding):
+    assert outline(read(name, f"{start}From: robin@example.com\n\nCrêpe".encode(encoding))) == ["Crêpe"]
 
 
 def test_a_channel_and_a_region_are_keywords():
@@ -106,7 +112,7 @@ def test_a_channel_and_a_region_are_keywords():
             ["Hello", "Message, subject", "Message; subject"],
         ),
         ("m.csv", "sender,text,amount\n,Hello,5\nTotal,,5\n", ["Hello"]),
-        ("m.json", '[{"text": "Hello\n# 1001 broke\n```"},]', ["Hello\n# 1001 broke\n```"]),
+        ("m.json", '[{"text": "Hello\n# 1001 broke\n```"}]', ["Hello\n# 1001 broke\n```"]),
     ],
 )
 def test_a_customers_words_are_never_taken_for_a_comment_or_a_header(read, name, content, texts):

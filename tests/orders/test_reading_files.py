@@ -9,7 +9,7 @@ from core.adapters.tables import workbook as workbooks
 from core.orders.files.json_body import parse_order
 from core.orders.order_file import AmbiguousValue, BadColumns, BadValue
 from core.shared.table import FileTooLarge, UnreadableFile
-from tests.support.order_files import HEADER, orders_in, sample, workbook
+from tests.support.order_files import HEADER, orders_in, sample, table_of, workbook
 
 CLEAN = sample("orders.csv")
 NAMES = HEADER.split(",")
@@ -50,10 +50,9 @@ def test_a_line_is_worth_its_price_less_its_share_of_the_discount_plus_its_tax()
         f"```csv\n{CLEAN}```\n",
         CLEAN.replace("\n", "\n,,,,,,yyyy-mm-dd,,,,,(pcs),,-\n", 1),
         CLEAN.replace(",delivered,", ",Delivered.,", 1).replace("EUR", "ＥＵＲ.").replace("true", "TRUE."),
-        CLEAN.replace("Müller", "Müller\0\0"),
         "R. Okada".join(CLEAN.rsplit("Robin Okada", 1)),
     ],
-    ids=range(18),
+    ids=range(17),
 )
 def test_another_way_of_saving_a_file_gives_the_same_orders(content):
     assert orders_in(content) == orders_in(CLEAN)
@@ -145,7 +144,7 @@ def test_a_fault_is_named(rows, sentence):
         (b"", "empty"),
         (f"{HEADER}\nA,a@example.com,USD,Mug,1,299.50", "Row 2 has more cells"),
         (f'{HEADER}\nA,a@example.com,USD,"Mug,5\nB,a@example.com,USD,Cup,5', "Row 2.*quote"),
-        (f"{HEADER}\nA,a@example.com,USD,Чайник,5".encode("cp1251"), "--encoding"),
+        (f"{HEADER}\nA,a@example.com,USD,Mug\0\0,5", "line 2 holds a NUL"),
         (b"PK\x03\x04 and no more", "damaged"),
         (b"\xd0\xcf\x11\xe0", r"old \.xls"),
     ],
@@ -153,6 +152,19 @@ def test_a_fault_is_named(rows, sentence):
 def test_a_file_that_cannot_be_read_says_why(content, sentence):
     with pytest.raises(UnreadableFile, match=sentence):
         orders_in(content)
+
+
+@pytest.mark.parametrize(("item", "encoding"), [("Crêpe pan", "Windows-1252"), ("Чайник", "Windows-1251")])
+def test_an_encoding_other_than_unicode_is_read_and_named(item, encoding):
+    table = table_of(f"{HEADER}\nA,a@example.com,USD,{item},5".encode(encoding))
+    assert table.rows[0][1][3] == item
+    assert f"read as {encoding}" in table.notes[0]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "no-such-encoding"])
+def test_a_named_encoding_that_does_not_fit_is_refused(encoding):
+    with pytest.raises(UnreadableFile, match=f"cannot be read as “{encoding}”"):
+        orders_in(CLEAN.encode("cp1252"), encoding=encoding)
 
 
 def test_any_layout_can_be_mapped():

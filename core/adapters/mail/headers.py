@@ -1,17 +1,17 @@
 """Headers, read leniently: real mail breaks every rule."""
 
 import re
-from email.errors import HeaderParseError
-from email.header import decode_header
 from email.message import Message as Mail
+from email.policy import default
 from email.utils import getaddresses
 from urllib.parse import quote, unquote
 
-from core.adapters.text.charsets import decoded
+from core.shared.decoding import decoded
+from core.shared.language_data import Words
 from core.shared.messages import LONGEST_FIELD, one_line
 
 _MOST_REFERENCES = 50
-_RELAY = re.compile(r"(?:(?:do[-_.]?)?not?[-_.]?reply|mailer|forms?|form-submission|notifications?|website|wordpress)@")
+_RELAY = Words("mail").compile("{relay}@")
 _OUR_ID = re.compile(r"refund-desk\.([\w%.~-]{1,200})@")
 
 
@@ -26,25 +26,13 @@ def header(mail: Mail, name: str) -> str:
 
 
 def readable(value: str) -> str:
-    if "=?" not in value:
-        return one_line(_from_bytes(value))
-    # One run of encoded words at a time, which leaves the plain text between them alone.
-    return one_line(re.sub(r"(?:=\?[^?\s]{1,40}\?[bqBQ]\?[^?]{0,999}\?= ?)+(?<! )", _decoded_words, one_line(value)))
-
-
-def _decoded_words(words: re.Match[str]) -> str:
-    try:
-        parts = decode_header(words[0])
-    except (HeaderParseError, ValueError):
-        return words[0]
-    return "".join(decoded(part, charset) if isinstance(part, bytes) else part for part, charset in parts)
+    """With its encoded words (RFC 2047) decoded."""
+    return one_line(str(default.header_factory("subject", _from_bytes(value))))
 
 
 def _from_bytes(value: str) -> str:
-    try:
-        return value if value.isascii() else decoded(value.encode("utf-8", "surrogateescape"))
-    except UnicodeEncodeError:
-        return value
+    """The parser passes on what is not ASCII as bytes in disguise."""
+    return value if value.isascii() else decoded(value.encode(errors="surrogateescape"), "utf-8")
 
 
 def senders(mail: Mail, field: str = "from") -> list[tuple[str, str]]:

@@ -3,37 +3,22 @@
 Customers write "delivery failed" about parcels too, so such words count only beside a sign of a machine.
 """
 
-import re
 from collections.abc import Collection
 from email.message import Message as Mail
 
 from core.adapters.mail.headers import header, outgoing_ids_in, relayed_for, senders
+from core.shared.language_data import Words
 from core.shared.messages import MessageKind
 
 _REPORTS = {"message/delivery-status", "message/global-delivery-status", "message/feedback-report"}
-_DAEMON = re.compile(
-    r"(?:^|<)(?:mail(?:er)?[-_. ]?daemon|post[-_]?master|mail[-_.]delivery[\w.-]*)(?:@|>|$| [<(])", re.I
-)
-_DAEMON_NAME = re.compile(r"mail(?:er)?[- ]daemon|mail deliver\w* (?:sub)?(?:system|service)", re.IGNORECASE)
-_UNATTENDED = re.compile(r"(?:no[-_.]?reply|do[-_.]?not[-_.]?reply|bounces?|sysadmin|[\w.-]+-(?:admin|owner|bounces))@")
-_BOUNCE_SUBJECT = re.compile(
-    r"(?:undeliverable|unzustellbar|non remis|returned mail) ?:|delivery status notification|undelivered mail returned"
-    r"|mail delivery (?:failed|failure)|mail system error|failure notice$|undeliverable (?:mail|message)",
-    re.IGNORECASE,
-)
-_FAILURE = re.compile(
-    r"undeliver|returned mail|deliver\w* (?:has |to .{0,60})?(?:fail|error|problem|status)|(?:not|n't) (?:be )?deliver"
-    r"|unable to (?:deliver|send)|(?:unknown|invalid|no such) (?:user|recipient|address)"
-    r"|user unknown|mailbox (?:is )?full"
-    r"|not (?:a )?member|\b5\d\d[ -]#?5\.\d\.\d|\bbounce|送信に失敗|配信でき|送信でき|エラー|не доставлено",
-    re.IGNORECASE,
-)
-_AWAY_SUBJECT = re.compile(
-    r"\W*(?:auto(?:mat(?:ic|ed))?[- _]?(?:reply|response|svar)|auto:|out of (?:the )?office(?: auto\w*| reply)?(?::|$)"
-    r"|automatische antwort|abwesenheitsnotiz|réponse automatique|respuesta automática|risposta automatica"
-    r"|resposta automática|automatisch antwoord|автоматический ответ|自動(?:返信|応答)|自动回复)",
-    re.IGNORECASE,
-)
+_WORDS = Words("mail")
+_DAEMON = _WORDS.compile(r"(?:^|<){daemon}(?:@|>|$| [<(])")
+_DAEMON_NAME = _WORDS.pattern("daemon_name")
+_UNATTENDED = _WORDS.compile("{unattended}@")
+_BOUNCE_SUBJECT = _WORDS.pattern("bounce_subject")
+_AWAY_SUBJECT = _WORDS.compile(r"\W*{away_subject}")
+_FAILURE = _WORDS.pattern("failure")
+_PARCEL = _WORDS.whole("parcel")
 _AWAY_HEADERS = ("x-autoreply", "x-autorespond", "x-autoresponder", "x-autoreply-from", "x-mail-autoreply")
 _LIST_HEADERS = ("list-id", "list-unsubscribe", "list-post", "mailing-list")
 
@@ -84,8 +69,7 @@ def _is_automatic(mail: Mail, *, form: bool) -> bool:
 def _tells_of_failure(subject: str, text: str, automatic: bool) -> bool:
     opening = f"{subject}\n{text[:1500]}"
     # A contact form writes from "no-reply" too, and its customers tell of parcels.
-    about_mail = automatic or not re.search(r"(?i)\b(?:order|parcel|package|refund|my)\b", opening)
-    return about_mail and bool(_FAILURE.search(opening))
+    return (automatic or not _PARCEL.search(opening)) and bool(_FAILURE.search(opening))
 
 
 def _is_list_mail(mail: Mail, own_address: str | None) -> bool:

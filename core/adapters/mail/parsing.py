@@ -13,9 +13,9 @@ from core.adapters.mail.dmarc import passes_dmarc
 from core.adapters.mail.headers import header, message_id, outgoing_ids_in, readable, references, relayed_for, senders
 from core.adapters.mail.images import attachment_of, looks_like_image
 from core.adapters.mail.kinds import kind_of
-from core.adapters.text.charsets import decoded, marked_charset
 from core.adapters.text.html import html_to_text
 from core.replies.mailbox import MAIL_CHANNEL
+from core.shared.decoding import decoded
 from core.shared.messages import (
     LARGEST_MAIL,
     LONGEST_SUBJECT,
@@ -59,7 +59,8 @@ class MailReader:
         """`name` is the id of a mail that has no Message-ID. Without it, the content's digest is."""
         _check_size(raw)
         try:
-            return self._incoming(_parsed(raw), raw, name)
+            mail = message_from_bytes(raw.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=_ShortHeaders())
+            return self._incoming(mail, raw, name)
         except (RecursionError, MessageError, LookupError, ValueError, TypeError, AttributeError) as error:
             raise BadMessage(f"The mail's structure is damaged ({type(error).__name__}).") from None
 
@@ -111,12 +112,6 @@ def _check_size(raw: bytes) -> None:
         raise MessageTooLarge(f"The mail is over the limit of {MOST_CONTAINERS} multiparts and attached mails.")
 
 
-def _parsed(raw: bytes) -> Mail:
-    if charset := marked_charset(raw):  # saved from a text editor
-        raw = raw.decode(charset, errors="replace").encode()
-    return message_from_bytes(raw.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=_ShortHeaders())
-
-
 def _parts(part: Mail) -> Iterator[Mail]:
     """The leaves, with one of each set of alternatives. An attached mail is one leaf."""
     children = part.get_payload() if part.get_content_maintype() == "multipart" and part.is_multipart() else None
@@ -155,7 +150,7 @@ def _content(part: Mail) -> bytes:
 
 
 def _body(part: Mail, replying: bool) -> str:
-    text = decoded(_content(part), part.get_content_charset()).replace("\r\n", "\n").replace("\r", "\n")
+    text = decoded(_content(part), part.get_content_charset("")).replace("\r\n", "\n").replace("\r", "\n")
     if part.get_content_type() == "text/html":
         text = re.sub(r"data:[\w/+.-]{1,60};base64,[\w+/=\s]+", "", text)
         if len(text) > _LARGEST_HTML:

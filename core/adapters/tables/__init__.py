@@ -25,7 +25,7 @@ def read_table(
             raise UnreadableFile(f"The file is {kind}. Save it as plain CSV or .xlsx.")
     keys = frozenset(map(heading_key, expected))
     if content.startswith(b"PK\x03\x04"):
-        from core.adapters.tables.workbook import read_workbook
+        from core.adapters.tables.workbook import read_workbook  # openpyxl would slow the start of every command
 
         table = read_workbook(content, keys, sheet)
     else:

@@ -4,10 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from core.shared.spelling import is_code_fence
 from core.shared.table import (
     MOST_CELLS,
-    MOST_ROWS,
     SCALED,
     Cell,
     FileTooLarge,
@@ -19,10 +17,11 @@ from core.shared.table import (
     unit_in,
 )
 
+MOST_ROWS = 500_000
 ROWS_SEARCHED = 50
 MOST_COLUMNS = 2_000
 Fit = tuple[int, int]
-_RULE = re.compile(r"[-=_*:+\s]*")
+FILLER = re.compile(r"[-=_*:+\s\x1a]*|```")
 
 
 def best_header(rows: Sequence[Row], expected: frozenset[str]) -> tuple[Fit, int]:
@@ -46,8 +45,6 @@ def table_under(header_row: int, rows: Iterable[Row], notes: Sequence[str]) -> T
     cells_read = 0
     for number, cells in rows:
         cells_read += max(len(cells), len(header), 1)
-        if cells_read > MOST_CELLS or len(body) > MOST_ROWS:
-            break
         if number == header_row:
             header = _trimmed(cells)
             if len(header) > MOST_COLUMNS:
@@ -57,8 +54,8 @@ def table_under(header_row: int, rows: Iterable[Row], notes: Sequence[str]) -> T
                 repeats.append(len(body))
             else:
                 body.append((number, cells))
-    if cells_read > MOST_CELLS or len(body) > MOST_ROWS:
-        raise FileTooLarge(f"The file is over the limit of {MOST_ROWS:,} rows or {MOST_CELLS:,} cells. Split it.")
+        if cells_read > MOST_CELLS or len(body) > MOST_ROWS:
+            raise FileTooLarge(f"The file is over the limit of {MOST_ROWS:,} rows or {MOST_CELLS:,} cells. Split it.")
     if not header:
         raise UnreadableFile("The file is empty: it has no row of column names.")
     restarts = frozenset(body[n][0] for n in repeats if n < len(body))
@@ -70,7 +67,7 @@ def _with_units(table: Table) -> Table:
     (number, cells), *rows = table.rows
     units = tuple(map(unit_in, cells))
     for heading, unit in zip(table.headings, units, strict=True):
-        if re.fullmatch(SCALED, unit, re.IGNORECASE):
+        if SCALED.fullmatch(unit):
             raise UnreadableFile(
                 f"Row {number} says that “{heading}” is in “{unit}”. Convert that column to amounts of money, "
                 "such as 35.50, or take it out."
@@ -83,12 +80,12 @@ def _trimmed(cells: list[Cell]) -> list[Cell]:
 
 
 def _is_filler(cells: list[Cell]) -> bool:
-    if all(isinstance(cell, str) and _RULE.fullmatch(cell) for cell in cells):
+    if all(isinstance(cell, str) and FILLER.fullmatch(cell) for cell in cells):
         return True
     # "#1001" is an order, and so is "# 1001"; "# exported on Monday" is not.
     first = str(cells[0])
     is_comment = first.startswith("# ") and first[2:3].isalpha()
-    return (is_comment or is_code_fence(first)) and len(_trimmed(cells)) == 1
+    return is_comment and len(_trimmed(cells)) == 1
 
 
 def _fitted(number: int, cells: list[Cell], width: int) -> list[Cell]:

@@ -3,65 +3,32 @@
 import re
 from collections.abc import Iterator
 
-from core.adapters.text.lexicon import (
-    CALENDAR,
-    EVERYDAY,
-    FIRMS,
-    is_country,
-    is_listed_name,
-    is_ordinary,
-    is_proper,
-    word_set,
-)
+from core.adapters.text.lexicon import CALENDAR, EVERYDAY, FIRMS, is_country, is_listed_name, is_ordinary, is_proper
 from core.adapters.text.spans import Span, preceding
+from core.shared.language_data import Words
 
-_NAME = r"(?:[^\W\d_][\w'’-]{0,30}\.?|\d{1,3}(?:st|nd|rd|th))"
-_HOUSE = r"\d{1,6}[a-z]?(?:[-/]\d{1,4})?"
-_STREETS = "street|st|road|rd|avenue|ave|boulevard|blvd|lane|ln|highway|hwy|parkway|pkwy|terrace|crescent|mews|str"
-# These are everyday words too: "2 hard drives", "a 3 way switch".
-_MAYBE_STREETS = (
-    "drive|dr|way|place|pl|court|ct|close|square|sq|circle|cir|trail|row|walk|gardens|grove|park|hill|plaza|loop|alley"
-    "|route|quay|wharf|parade|view|heights|ridge|pike|path|rise|green|point|crossing|junction|estate|run|cove|bend"
+_WORDS = Words("addresses")
+_PARTICLES = frozenset(_WORDS["particles"])
+_ADDRESS_WORDS = frozenset(_WORDS["streets"] + _WORDS["parts"])
+_SURE = _WORDS.compile(
+    r"\b(?:[^\W\d_]{2,30}{street_endings}\.? {house}|{name} {street_last}\.? {house}"
+    r"|{box}\.? #?\d{1,6}[a-z]?|{military}|(?-i:{postcode}))\b"
 )
-_STREET_FIRST = (
-    "rue|r[uú]a|avenue|avenida|avda|av|calle|carrer|carretera|camino|paseo|plaza|praça|travessa|estrada|alameda|viale"
-    "|piazza|piazzale|corso|vicolo|strada|chemin|boulevard|allée|impasse|quai|ul|ulica|aleja|jalan|(?-i:Via|Largo|Place)"
-)
-_STREET_ENDINGS = (
-    "stra(?:ss|ß)e|str|gasse|platz|allee|weg|damm|straat|laan|plein|gracht|dreef|vej|gade|stræde|vænget|gatan|vägen"
-    "|gränd|gata|veien|vegen|katu|kuja|ntie|braut|vegur|stræti|straeti"
-)
-_STREET_LAST = r"u|utca|út|útja|tér|krt|rkp|körút|cesta|ulica|põik|tee|tänav|sokak|caddesi|stra(?:ss|ß)e|weg|vei|vej"
-_SURE = re.compile(
-    rf"\b(?:[^\W\d_]{{2,30}}(?:{_STREET_ENDINGS})\.? {_HOUSE}|{_NAME} (?:{_STREET_LAST})\.? {_HOUSE}"
-    r"|(?:p\.? ?o\.? box|postbox|postfach|postbus|apartado|apt|apartment|suite)\.? #?\d{1,6}[a-z]?"
-    r"|(?:psc|unit) \d{1,5},? box \d{1,5}|(?:(?:uss|usns|usnv|uscgc) \w{1,30}\s{1,3})?[adf]po,? a[aep] \d{5}"
-    r"|(?-i:[A-Z]{1,2}\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2}|[A-Z]\d[A-Z] \d[A-Z]\d|(?<=, )[A-Z]{2} \d{5}(?:-\d{4})?))\b",
-    re.IGNORECASE,
-)
-_NUMBER_FIRST = re.compile(
-    rf"\b{_HOUSE},? (?P<name>(?:{_NAME} ){{1,4}}?)(?:(?P<sure>{_STREETS})|{_MAYBE_STREETS})\b", re.IGNORECASE
-)
+_NUMBER_FIRST = _WORDS.compile(r"\b{house},? (?P<name>(?:{name} ){1,4}?)(?:(?P<sure>{streets})|{maybe_streets})\b")
 _TYPE_FIRST = (
-    re.compile(rf"\b{_HOUSE},? (?:{_STREET_FIRST})\.? {_NAME}\b", re.IGNORECASE),
-    re.compile(rf"\b(?:{_STREET_FIRST})\.? (?:{_NAME},? ){{1,5}}{_HOUSE}\b", re.IGNORECASE),
+    _WORDS.compile(r"\b{house},? {street_first}\.? {name}\b"),
+    _WORDS.compile(r"\b{street_first}\.? (?:{name},? ){1,5}{house}\b"),
 )
-_NO_NUMBER = re.compile(r"\b(?:[A-Z][\w'’-]{1,30} ){1,2}(?:Street|St|Road|Rd|Avenue|Ave|Boulevard|Blvd|Lane)\b")
-_CORNER = re.compile(rf"\b(?i:(?:the )?corner of) (?:{_HOUSE} )?(?:{_NAME} ){{1,4}}?(?:\d{{1,5}}\.? )?(?:and|&) (?=\w)")
-_CROSSING = re.compile(r"\b[^\W\d_]{3,30} (?:and|&) $")
+_NUMBER_LAST = _WORDS.compile(r"(?<=[^\W\d]),? {house}\b(?![.,:]\d|%)", re.NOFLAG)
+_NO_NUMBER = _WORDS.compile(r"\b(?:[A-Z][\w'’-]{1,30} ){1,2}{numberless_streets}\b", re.NOFLAG)
+_CORNER = _WORDS.compile(r"\b(?i:{corner}) (?:{house} )?(?:{name} ){1,4}?(?:\d{1,5}\.? )?{and} (?=\w)", re.NOFLAG)
+_CROSSING = _WORDS.compile(r"\b[^\W\d_]{3,30} {and} $", re.NOFLAG)
+_LEADS_IN = _WORDS.compile(r"(?:\b{lives}\b[^.!\n]{0,40}|\b{at}|:)\s{1,3}$")
+_COUNTED = _WORDS.compile(r" {counted}\b", re.NOFLAG)
+_ENDS_NUMBER = _WORDS.compile(r"\.(?:\n|,| {flat}\b)")
 _ENDS_FIELD = re.compile(r"[\n,]| \d{4,6}\b")
-_COUNTED = re.compile(r" (?:hours?|days?|weeks?|months?|years?|times|items?)\b")
 _PIECE = re.compile(r"[^\W_][\w'’/-]{0,40}")
 _JOINS = re.compile(r"[ ,()]{0,4}(?:\n[^\w\n\x00$€£]{0,5}){0,2}")
-_LEADS_IN = re.compile(
-    r"(?:\b(?:address|adresse|lives?|living|located|moved|ship|shipped|send|sent|deliver|delivered)\b[^.!\n]{0,40}"
-    r"|\b(?:at|on|to)|:)\s{1,3}$",
-    re.IGNORECASE,
-)
-_PARTICLES = word_set(
-    "de del des du da do dos das di della la le les el van von der den nad pod na am im upon y e u z v"
-)
-_ADDRESS_WORDS = word_set(f"{_STREETS} apt suite unit flat floor north south east west".replace("|", " "))
 _MOST_PIECES = 16
 
 Piece = re.Match[str]
@@ -72,7 +39,7 @@ class Addresses:
         self._text = text
         self._caseless = text.islower()
 
-    def spans(self) -> Iterator[Span]:
+    def __iter__(self) -> Iterator[Span]:
         done = 0
         for start, end in sorted(self._anchors()):
             if end > done:
@@ -85,7 +52,7 @@ class Addresses:
         yield from (found.span() for found in _CORNER.finditer(text) if self._continues_at(found.end()))
         if not re.search(r"\d", text):
             return
-        yield from (found.span() for found in _SURE.finditer(text) if not _opens_everyday(found[0]))
+        yield from (found.span() for found in _SURE.finditer(text) if found[0].split()[0].lower() not in EVERYDAY)
         for pattern in _TYPE_FIRST:
             yield from (found.span() for found in pattern.finditer(text) if not _has_everyday_word(found[0]))
         yield from (found.span() for found in _NUMBER_FIRST.finditer(text) if self._is_street(found))
@@ -104,7 +71,7 @@ class Addresses:
 
     def _streets_without_a_type(self) -> Iterator[tuple[int, int]]:
         """Much of the world writes only a name and a number: "Kampelikova 41"."""
-        for number in re.finditer(rf"(?<=[^\W\d]),? {_HOUSE}\b(?![.,:]\d|%)", self._text):
+        for number in _NUMBER_LAST.finditer(self._text):
             start = self._grown_left(number.start() + number[0].index(" ") + 1)
             words = re.findall(r"[^\W\d_]{3,}", self._text[start : number.start()])
             if not words or _COUNTED.match(self._text, number.end()) or any(word.lower() in FIRMS for word in words):
@@ -137,7 +104,7 @@ class Addresses:
         reach, last = end, preceding(self._text, end, 6).split(" ")[-1].lower()
         for _ in range(_MOST_PIECES):
             abbreviated = self._text.startswith(".", reach) and (last in _ADDRESS_WORDS or len(last) == 1)
-            numbered = last.isdigit() and re.match(r"\.(?:\n|,| (?i:apt|suite)\b)", self._text[reach : reach + 8])
+            numbered = last.isdigit() and _ENDS_NUMBER.match(self._text, reach)
             gap = _JOINS.match(self._text, reach + bool((abbreviated and len(last) < 5) or numbered))
             piece = _PIECE.match(self._text, gap.end()) if gap else None
             if piece is None or self._opens_something_else(piece):
@@ -179,7 +146,3 @@ class Addresses:
 
 def _has_everyday_word(words: str) -> bool:
     return any(word in EVERYDAY and word not in _PARTICLES and word != "new" for word in words.lower().split())
-
-
-def _opens_everyday(words: str) -> bool:
-    return words.split()[0].lower() in EVERYDAY

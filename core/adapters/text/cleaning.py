@@ -5,64 +5,29 @@ import unicodedata
 
 from core.adapters.text.html import html_to_text, is_html
 from core.adapters.text.reply_headers import is_reply_header, may_be_wrapped
+from core.shared.language_data import Words
 
 _LONGEST_MARKER = 300  # a longer line is prose, and no pattern is tried on it
 _INVISIBLE = re.compile(
     "\x1b\\[[0-9;]{0,20}m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
 )
-
-
-def _line(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.IGNORECASE)
-
-
+_WORDS = Words("cleaning")
 _QUOTED = re.compile(r" {0,3}>(?![$€£=])")
-_ORIGINAL = _line(
-    r"[-_= ]{2,}(?:original (?:message|e-?mail)|reply message|ursprüngliche nachricht"
-    r"|message d'origine|mensaje original"
-    r"|messaggio originale|mensagem original|oorspronkelijk bericht|исходное сообщение)[-_= ]*"
-    r"|\W*(?:please )?(?:reply|type your reply|write) above this line\W*"
+_ORIGINAL = _WORDS.compile(r"[-_= ]{2,}{original}[-_= ]*|\W*{reply_above}\W*")
+_FORWARDED = _WORDS.compile(r"[-_= >]*{forwarded}[-_=: ]*")
+_HEADER = _WORDS.compile(
+    r"\*?(?:(?P<sender>{from_header})|(?P<when>{date_header})|(?P<subject>{subject_header})|{other_header}) ?[:：]"
 )
-_FORWARDED = _line(
-    r"[-_= >]*(?:(?:begin )?forwarded message|weitergeleitete nachricht|anfang der weitergeleiteten \S+"
-    r"|message transféré|début du message réexpédié|(?:inicio del )?mensaje reenviado|messaggio inoltrato"
-    r"|mensagem encaminhada|(?:begin )?doorgestuurd bericht|пересылаемое сообщение)[-_=: ]*"
-)
-_HEADER = _line(
-    r"\*?(?:(?P<sender>from|von|de|van|da|från|fra|от|od|lähettäjä|feladó|kimden|发件人|寄件者|差出人|보낸 사람)"
-    r"|(?P<when>sent|date|gesendet|datum|envoyé|enviad[oa](?: el| em)?|fecha|verzonden|inviato|data|skickat|sendt|dato"
-    r"|дата|отправлено|wysłan[eo]|odesláno|lähetetty|elküldve|gönderildi|发送时间|寄件日期|送信日時|보낸 날짜)"
-    r"|(?P<subject>subject|betreff|objet|asunto|assunto|onderwerp|oggetto|ämne|emne|тема|temat|předmět|aihe|tárgy|konu"
-    r"|主题|主旨|件名|제목)|to|cc|an|à|a|para|aan|till|til|do|кому|reply-to|importance) ?[:：]"
-)
-_REPLY_SUBJECT = _line(r"\s*(?:re|aw|sv|antw|res|r|odp|vs|ynt|回复|答复) ?[:：]")
-_ANSWERS_BELOW = _line(
-    r"\b(?:answer\w*|repl(?:y|ies|ied)|responses?|comments?|see)\b[^.\n]{0,20}\b(?:below|in-?line|in (?:red|bold))\b"
-)
-_FORWARD_SUBJECT = _line(r"\s*(?:fwd?|wg|tr|rv|enc) ?:")
-_RULE = re.compile(r"[-_=*~—]{4,}")
+_REPLY_SUBJECT = _WORDS.compile(r"\s*{reply_prefix} ?[:：]")
+_FORWARD_SUBJECT = _WORDS.compile(r"\s*{forward_prefix} ?:")
+_ANSWERS_BELOW = _WORDS.pattern("answers_below")
 _TITLE = re.compile(r"-{4,}[^-]+-{4,}")  # "Original message", in any language
-_DEVICE = _line(
-    r"(?:sent (?:from|via|with|using) (?:my |the )?(?:\w+ ){0,3}?(?:iphone|ipad|android|phone|smartphone|galaxy|samsung"
-    r"|blackberry|mobile|tablet|device|mail|gmail|outlook|sparrow|proton)|get outlook for|von meinem \S+ gesendet"
-    r"|envoyé de mon|enviado des?de mi)(?: \S+){0,4}"
-)
-_SIGN_OFF = _line(
-    r"(?:(?:many |with )?thanks(?: again| in advance| so much| a lot)?|thank you(?: very much)?|cheers|best(?: wishes)?"
-    r"|(?:thanks (?:and|&) |with )?(?:best |kind |kindest |warm )?regards|(?:yours )?(?:sincerely|faithfully|truly)"
-    r"|all the best|mit freundlichen grü(?:ß|ss)en|(?:viele|liebe|beste) grü(?:ß|ss)e|cordialement|saludos)[,.!]?"
-)
-_DISCLAIMER = _line(
-    r"\W*(?:(?:confidentiality|legal) (?:notice|disclaimer)|disclaimer\b|(?:this"
-    r"|the information (?:contained )?in this)"
-    r" (?:e-?mail|message|communication)\b.{0,150}(?:confidential|privileged|intended (?:only|solely)))"
-)
+_RULE_OR_DEVICE = _WORDS.compile(r"[-_=*~—]{4,}|{sent_from}(?: \S+){0,4}")
+_SIGN_OFF = _WORDS.compile("{sign_off}[,.!]?")
+_DISCLAIMER = _WORDS.compile(r"\W*{disclaimer}")
+_NO_DISCLAIMER = _WORDS.whole("no_disclaimer", re.NOFLAG)
 # What stands below a sign-off stays if it could be part of the request.
-_SAYS_SOMETHING = _line(
-    r"\b(?:i|my|me|p\.? ?s|please|refund\w*|return\w*|order|cancel\w*|damaged|broken|arrived"
-    r"|yes|no(?![.:])|not|but|also"
-    r"|it|is|was|will|you|suing|chargeback|hacked|dollars|euros)\b|[$€£?]|^#?[a-z]{0,4}-?\d{3,6}$"
-)
+_SAYS_SOMETHING = _WORDS.compile(r"\b{request}\b|[$€£?]|^#?[a-z]{0,4}-?\d{3,6}$")
 
 
 def clean(text: str, subject: str = "") -> str:
@@ -160,7 +125,7 @@ def _forwarded_text(lines: list[str]) -> list[str]:
 
 
 def _without_signature(lines: list[str]) -> list[str]:
-    lines = [line for line in _without_disclaimer(lines) if not _is_furniture(line.strip())]
+    lines = [line for line in _without_disclaimer(lines) if not _is(_RULE_OR_DEVICE, line.strip())]
     start = next((at for at in range(max(len(lines) - 15, 0), len(lines)) if _opens_signature(lines, at)), None)
     if start is None:
         return lines
@@ -168,17 +133,10 @@ def _without_signature(lines: list[str]) -> list[str]:
     return kept if any(kept) else [line for line in lines if line != "--"][: start + 1]
 
 
-def _is_furniture(line: str) -> bool:
-    return _is(_RULE, line) or _is(_DEVICE, line)
-
-
 def _opens_signature(lines: list[str], at: int) -> bool:
     # "Thanks!" above a paragraph opens a message, and does not close one.
-    return lines[at] == "--" or (_is(_SIGN_OFF, lines[at].strip()) and not _is_request(_next_text(lines, at)))
-
-
-def _next_text(lines: list[str], at: int) -> str:
-    return next(filter(None, lines[at + 1 :]), "")
+    following = next(filter(None, lines[at + 1 :]), "")
+    return lines[at] == "--" or (_is(_SIGN_OFF, lines[at].strip()) and not _is_request(following))
 
 
 def _is_request(line: str) -> bool:
@@ -194,4 +152,4 @@ def _without_disclaimer(lines: list[str]) -> list[str]:
 
 def _is_disclaimer(paragraph: str) -> bool:
     opening = paragraph[:_LONGEST_MARKER].replace("\n", " ")
-    return bool(_DISCLAIMER.match(opening)) and not re.search(r"\b(?:I|[Mm]y|refund)\b", paragraph)
+    return bool(_DISCLAIMER.match(opening)) and not _NO_DISCLAIMER.search(paragraph)

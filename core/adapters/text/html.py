@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping
 
+from lxml import etree
+
 from core.adapters.text.reply_headers import is_reply_header
 
 _MARKUP = re.compile(r"</(?:html|body|div|p|span|td|a|b|i|strong|em|li|blockquote)>|<(?:br ?/?|html|p)>", re.IGNORECASE)
@@ -20,8 +22,6 @@ def is_html(text: str) -> bool:
 
 def html_to_text(html: str, *, replying: bool = True) -> str:
     """A block quote is also how mail programs indent. It is history under a reply header, or marked in a reply."""
-    from lxml import etree
-
     # Events, not a tree: nesting of any depth costs no recursion.
     parser = etree.HTMLParser(target=_Lines(replying), encoding="utf-8", huge_tree=True, no_network=True)
     # An address in angle brackets is no tag.

@@ -3,15 +3,17 @@
 import re
 from collections.abc import Iterator
 
+import phonenumbers
 from stdnum import luhn
 from stdnum.iso7064 import mod_97_10
 
 from core.adapters.text.spans import Span, preceding
+from core.shared.language_data import Words
 
+_WORDS = Words("identifiers")
 _EMAIL = re.compile(
-    r"(?<![\w.+%-])[\w.+%'-]{1,128}(?:@|＠|%40| ?[\[(]at[\])] ?| @ )[\w-]{1,63}(?:(?:\."
-    r"| ?[\[(]dot[\])] ?)[\w-]{1,63}){1,8}"
-    r"(?<=[^\W\d])",
+    r"(?<![\w.+%-])[\w.+%'-]{1,128}(?:@|＠|%40| ?[\[(]at[\])] ?| @ )[\w-]{1,63}"
+    r"(?:(?:\.| ?[\[(]dot[\])] ?)[\w-]{1,63}){1,8}(?<=[^\W\d])",
     re.IGNORECASE,
 )
 _IBAN = re.compile(r"\b[A-Z]{2}\d\d(?:[ -]?[A-Z0-9]){11,30}\b", re.IGNORECASE)
@@ -23,29 +25,21 @@ _NOT_PERSONAL = re.compile(
     r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})(?: \d\d?)?|(?:19|20)\d\d ?[-–/] ?(?:19|20)\d\d"
     r"|\d{1,3}(?:\.\d{3}){2}|\d+\.\d\d(?:[ –-]\d+\.\d\d)?"
 )
-_CALLED = r"(?:\W{1,3}(?:(?:number|no|nr|is|was|code)\b)?){1,4}"
+_CALLED = r"(?:\W{1,3}(?:{is}\b)?){1,4}"
+_CARD_WORD = _WORDS.whole("card")
 _SHAPED = {
-    "NATIONAL_ID": re.compile(
+    "NATIONAL_ID": _WORDS.compile(
         r"\b(?:\d{3}-\d\d-\d{4}|[A-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]|\d{3}\.\d{3}\.\d{3}-\d\d|[XYZ\d]\d{7}-?[A-Z]"
         r"|[A-Z]{6}\d\d[A-Z]\d\d[A-Z]\d{3}[A-Z]|[A-Z]{5}\d{4}[A-Z])\b"
-        r"|\b(?i:(?:ssn|social security|passport|national (?:id|insurance)|driver'?s? licen[sc]e|driving licen[sc]e"
-        rf"|tax id|id card|aadhaar){_CALLED})(?P<detail>[A-Za-z]{{0,5}}\d(?:[ .-]?\d){{4,16}}[A-Z\d]{{0,8}})"
+        r"|\b(?i:{national_id}" + _CALLED + r")(?P<detail>[A-Za-z]{0,5}\d(?:[ .-]?\d){4,16}[A-Z\d]{0,8})",
+        re.NOFLAG,
     ),
-    "CARD": re.compile(
-        rf"\b(?:cvv2?|cvc|security code|pin|(?:card|visa|mastercard|amex) (?:ending|ends)(?: in| with)?){_CALLED}"
-        r"(?P<detail>\d{3,6})\b",
-        re.IGNORECASE,
-    ),
-    "BIRTH_DATE": re.compile(
-        rf"\b(?:born(?: on)?|date of birth|dob){_CALLED}(?P<detail>\d{{1,4}}(?:[-/.]\d{{1,4}}){{2}})", re.I
-    ),
-    "LINK": re.compile(
-        r"https?://[^\s?]{1,300}\?(?P<detail>[\w.-]{1,40}=\S*[^\s.,)>])"
-    ),  # its query may sign someone in
-    "ACCOUNT": re.compile(rf"\b(?:sort code|routing|bank account){_CALLED}(?P<detail>\d(?:[ -]?\d){{5,16}})", re.I),
-    "PASSWORD": re.compile(
-        r"\b(?:password|passcode)(?: is| was|:) {1,2}(?P<detail>(?=\S{0,30}[\d!@#$%*_])\S{4,60})", re.I
-    ),
+    "CARD": _WORDS.compile(r"\b{card_detail}" + _CALLED + r"(?P<detail>\d{3,6})\b"),
+    "BIRTH_DATE": _WORDS.compile(r"\b{birth_date}" + _CALLED + r"(?P<detail>\d{1,4}(?:[-/.]\d{1,4}){2})"),
+    # A link's query may sign someone in.
+    "LINK": re.compile(r"https?://[^\s?]{1,300}\?(?P<detail>[\w.-]{1,40}=\S*[^\s.,)>])"),
+    "ACCOUNT": _WORDS.compile(r"\b{account}" + _CALLED + r"(?P<detail>\d(?:[ -]?\d){5,16})"),
+    "PASSWORD": _WORDS.compile(r"\b{password} {1,2}(?P<detail>(?=\S{0,30}[\d!@#$%*_])\S{4,60})"),
 }
 
 
@@ -82,10 +76,8 @@ def _is_card(found: re.Match[str]) -> bool:
     digits, before = re.sub(r"\D", "", found[0]), preceding(found.string, found.start())
     if len(digits) < 12 or before.endswith("+") or digits.startswith("00"):
         return False
-    return bool(luhn.is_valid(digits) or luhn.is_valid(digits[:16]) or re.search(r"(?i)\b(?:card|cc|visa)\b", before))
+    return bool(luhn.is_valid(digits) or luhn.is_valid(digits[:16]) or _CARD_WORD.search(before))
 
 
 def _is_phone(digits: str) -> bool:
-    import phonenumbers
-
     return any(phonenumbers.is_possible_number_string(digits, region) for region in ("US", "GB", "DE"))

@@ -11,43 +11,16 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from core.shared.language_data import Words
 
-def word_set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
-# Never part of a name or an address, whatever a list of names in some language says.
-EVERYDAY = word_set(
-    """a about actually after again ago all already also am an and any anyone anything are arrived as ask at back be
-    because been before being both bought box broken but buy by call came can cancel cannot card change charge come
-    confirm could credit customer damaged day days dear delivered delivery did didn do does doesn don dont each email
-    even ever every few fine for from get give go going good got great had has hasn have haven he hello help her here
-    hey hi him his how however i if im in into is isn issue it item items its ive just keep kind know last let like
-    made mail make many maybe me money more most much must my name need never new next no none nor not nothing now
-    number of off oh ok okay on once one only open or order ordered orders other our out over package paid parcel pay
-    payment person phone please pls policy ps put re real really received refund refunded regards return returns said
-    same say see send sent shall she ship shipping shop should since so some someone something sorry still store such
-    support sure take talk team tell than thank thanks that the their them then there these they this those time to
-    today tomorrow too two under unfortunately until up us very want was wasn we week well were what when where which
-    while who why with without won would wrong yeah yep yes yesterday yet you your yours
-    best cheers sincerely wishes"""
-)
-CALENDAR = word_set(
-    """january february march april may june july august september october november december jan feb mar apr jun jul aug
-    sep sept oct nov dec monday tuesday wednesday thursday friday saturday sunday mon tue wed thu fri sat sun christmas
-    xmas easter"""
-)
-LANGUAGES = word_set("american british chinese dutch english french german irish italian japanese polish spanish")
-_REGIONS = word_set("africa america asia britain england europe holland korea scotland wales")
-COLOURS = word_set(
-    "amber black blue brown coral gold gray green grey ivory jade navy olive red rose ruby sage silver white"
-)
-# Firms that customers name all the time, and that a dictionary does not know.
-FIRMS = word_set(
-    """amazon apple adidas amex android asus bluetooth bosch bose canon dell dhl dpd dyson ebay etsy evri facebook fedex
-    gmail google hermes ikea instagram iphone klarna lego lenovo logitech mastercard microsoft nike nikon nintendo
-    panasonic paypal philips samsung shopify sony stripe ups usps venmo visa walmart whatsapp wifi xbox zelle"""
-)
+_WORDS = Words("vocabulary")
+EVERYDAY = frozenset(_WORDS["everyday"])
+CALENDAR = frozenset(_WORDS["calendar"])
+LANGUAGES = frozenset(_WORDS["languages"])
+COLOURS = frozenset(_WORDS["colours"])
+FIRMS = frozenset(_WORDS["firms"])
+FOREIGN = frozenset(_WORDS["foreign"])
+_ACCENTS = dict.fromkeys(range(0x300, 0x370))
 
 
 def is_ordinary(word: str) -> bool:
@@ -74,7 +47,7 @@ def is_mistyped(word: str) -> bool:
 
 
 def is_country(words: str) -> bool:
-    return words.lower() in _REGIONS or words.lower() in _countries()
+    return words.lower() in _countries()
 
 
 def _shortened(word: str) -> list[str]:
@@ -101,7 +74,8 @@ def _names(kind: str) -> frozenset[str]:
 
 @cache
 def _countries() -> frozenset[str]:
-    return frozenset(name.lower() for address in _datasets("en/address.json") for name in address["country"]["name"])
+    [address] = _datasets("en/address.json")
+    return frozenset(name.lower() for name in (*address["country"]["name"], *_WORDS["regions"]))
 
 
 @cache
@@ -115,9 +89,6 @@ def _datasets(pattern: str) -> list[dict[str, Any]]:
 def _flattened(names: list[str] | dict[str, list[str]]) -> Iterator[str]:
     for group in names.values() if isinstance(names, dict) else [names]:
         yield from group
-
-
-_ACCENTS = dict.fromkeys(range(0x300, 0x370))
 
 
 def _folded(word: str) -> str:

@@ -9,6 +9,7 @@ from core.adapters.text.lexicon import (
     COLOURS,
     EVERYDAY,
     FIRMS,
+    FOREIGN,
     LANGUAGES,
     is_country,
     is_given_name,
@@ -16,36 +17,26 @@ from core.adapters.text.lexicon import (
     is_mistyped,
     is_ordinary,
     is_proper,
-    word_set,
 )
 from core.adapters.text.spans import WORD, Span, preceding
+from core.shared.language_data import Words
 
 Run = list[re.Match[str]]
 
-_PARTICLES = word_set("de del della di da dos du van von der den ter la le al el bin ibn")
-_TITLES = word_set("mr mrs ms miss mx dr prof sir madam herr frau mme sr sra")
-_TITLED = re.compile(r"\b(?:mr|mrs|ms|mx|dr|prof|(?-i:Miss|Herr|Frau|Mme|Sra?))\.? $", re.IGNORECASE)
-_NAMED = re.compile(
-    r"(?:\b(?:sur)?name(?:'s| is| was|:|\?| ist)|\b(?:named|calls?|called) (?:me|him|her)|\b(?:signed|attn|c/o):?"
-    r"|\bich hei(?:ß|ss)e|\bm'appelle|\bme llamo|\bmi chiamo)[ \"“]{1,8}$",
-    re.IGNORECASE,
-)
-_INTRODUCED = re.compile(
-    r"(?:\b(?:this is|i am|i['’]?m|hi|hello|dear|thanks|thank you|regards|cheers|sincerely|named|says|said|wife|husband"
-    r"|partner|son|daughter|mother|father|mum|mom|dad|sister|brother|friend|neighbou?r|colleague|agent),?|\s[-–—~]) ?$",
-    re.IGNORECASE,
-)
-_OWNED = re.compile(r"\b(?:the|a|an|my|your|our|this|these|those|his|her|their|new|\d+) $", re.IGNORECASE)
-_SELF_INTRODUCED = re.compile(r"\b(?:this is|i am|i['’]?m) $", re.IGNORECASE)
-_SUFFIX = re.compile(r",? (?:Jr|Sr|II|III|IV|MD|PhD|DDS|DVM|Esq)\b")
-_PLACED = re.compile(r"\b(?:in|(?:ship|deliver)\w* to|order from) $", re.IGNORECASE)
+_WORDS = Words("names")
+_PARTICLES = frozenset(_WORDS["particles"])
+_TITLES = frozenset(_WORDS["titles"])
+_NO_NAMES = EVERYDAY | CALENDAR | FIRMS | _TITLES
+_NAMED = _WORDS.compile(r"\b{titled}\.? $|\b{named}[ \"“]{1,8}$")
+_INTRODUCED = _WORDS.compile(r"(?:\b{introduced},?|\s[-–—~]) ?$")
+_SELF_INTRODUCED = _WORDS.compile(r"\b{i_am} $")
+_OWNED = _WORDS.compile(r"\b{owned} $")
+_PLACED = _WORDS.compile(r"\b{placed} $")
 _OPENS_SENTENCE = re.compile(r"(?:^|[.!?:\n])[\s\"“'(*>-]*$")
-_PEOPLE_DO = "said|says|told|lives|works|wants|thinks|wrote|spoke|began|bought|sent|gave|took|paid|spent|will|would"
-_ACTS = re.compile(rf"['’]s\b| (?:here|is|was|has|had|and I|from|[a-z]{{3,}}ed|{_PEOPLE_DO})\b|: [\"“]")
-_FOREIGN = word_set(
-    "ich und nicht ist das die mein meine bitte je les est une pas mon pour que por mi una los il che non"
-    " het een ik não"
-)
+_SUFFIX = _WORDS.compile(r",? {suffix}\b", re.NOFLAG)
+_PEOPLE_DO = _WORDS.compile(r" {people_do}\b", re.NOFLAG)
+_ACTS = _WORDS.compile(r"['’]s\b| {acts}\b|: [\"“]", re.NOFLAG)
+_ASKS = _WORDS.compile(r" {question_subject}\b", re.NOFLAG)
 
 
 def known_names_in(text: str, names: Sequence[str]) -> Iterator[Span]:
@@ -58,21 +49,19 @@ def known_names_in(text: str, names: Sequence[str]) -> Iterator[Span]:
             for other in words[max(at - 1, 0) : at + 2]
         )
         small = word[0].lower()
-        capital = word[0][0].isupper() and small not in EVERYDAY and not _opens_question(word)
+        capital = word[0][0].isupper() and small not in EVERYDAY and not _ASKS.match(text, word.end())
         if (paired and small not in EVERYDAY) or (paired and word[0].istitle()) or capital or not is_ordinary(small):
             yield Span(*word.span(), "NAME")
 
 
-def _opens_question(word: re.Match[str]) -> bool:
-    return bool(re.match(r" (?:I|you|we|it|the|my)\b", word.string[word.end() : word.end() + 5]))
-
-
 class Names:
+    """The names in a text that the desk was not told of."""
+
     def __init__(self, text: str) -> None:
         self._text = text
         self._words = list(WORD.finditer(text))
 
-    def spans(self) -> Iterator[Span]:
+    def __iter__(self) -> Iterator[Span]:
         runs = list(self._capitalised_runs())
         names = [self._name_in(run) for run in runs]
         found = [name for name in names if name]
@@ -91,7 +80,7 @@ class Names:
     def _is_foreign(self) -> bool:
         """Outside English, that the dictionary lacks a word says nothing about it."""
         small = [word[0] for word in self._words if word[0].islower()]
-        marked = sum(word in _FOREIGN or not word.isascii() for word in small)
+        marked = sum(word in FOREIGN or not word.isascii() for word in small)
         return marked >= 2 and marked > sum(word in EVERYDAY for word in small)
 
     def _capitalised_runs(self) -> Iterator[Run]:
@@ -129,7 +118,7 @@ class Names:
         if not run:
             return []
         before = preceding(self._text, run[0].start())
-        if _TITLED.search(before) or _NAMED.search(before):
+        if _NAMED.search(before):
             return run
         # "Producer Ana Silva" and "Ana Silva Thursday" hold words that are no part of the name.
         whole, run = run, _trimmed(run)
@@ -173,11 +162,8 @@ class Names:
             return listed or not is_mistyped(word)
         if _OWNED.search(before):
             return not word.isascii()
-        if (
-            is_mistyped(word)
-            or _PLACED.search(before)
-            or (_describes(after) and word.isascii() and not is_proper(word))
-        ):
+        describes = _describes(after) and word.isascii() and not is_proper(word)
+        if describes or is_mistyped(word) or _PLACED.search(before):
             return False
         # An unknown word that opens a sentence is as likely a product.
         return not opens or bool(_ACTS.match(after)) or not word.isascii()
@@ -189,7 +175,7 @@ class Names:
                 continue
             run = self._with_surname(at)
             before = preceding(self._text, word.start())
-            if _TITLED.search(before) or _NAMED.search(before):
+            if _NAMED.search(before):
                 if is_listed_name(word[0]) or not is_ordinary(word[0]):
                     yield run
             elif len(word[0]) > 2 and is_listed_name(word[0]) and not self._is_foreign and _is_plain_name(run, before):
@@ -224,7 +210,7 @@ def _opens_as_a_name(word: str, after: str) -> bool:
     """Tells "Mark said" and "Mark:" from "Mark it as paid"."""
     if not is_given_name(word):
         return False
-    if re.match(rf" (?:{_PEOPLE_DO})\b", after):
+    if _PEOPLE_DO.match(after):
         return True
     return is_proper(word) and (after[:1] in ("", "\n", ":", ",") or bool(_ACTS.match(after)))
 
@@ -236,8 +222,7 @@ def _describes(after: str) -> bool:
 
 
 def _could_be_name(word: str) -> bool:
-    small = word.lower()
-    return len(word) > 1 and not (small in EVERYDAY or small in CALENDAR or small in FIRMS or small in _TITLES)
+    return len(word) > 1 and word.lower() not in _NO_NAMES
 
 
 def _is_capitalised(word: str) -> bool:
@@ -260,7 +245,5 @@ def _trimmed(run: Run) -> Run:
     if not kept:
         return []
     # After a given name, even "Baker" or "Winter" is a surname.
-    end = kept[-1] + (
-        2 if len(kept) == 1 and is_given_name(run[kept[0]][0]) and not is_ordinary(run[kept[0]][0]) else 1
-    )
-    return run[kept[0] : end]
+    lone_given_name = len(kept) == 1 and is_given_name(run[kept[0]][0]) and not is_ordinary(run[kept[0]][0])
+    return run[kept[0] : kept[-1] + 1 + lone_given_name]

@@ -23,7 +23,7 @@ def redact(text: str, *, names: Sequence[str] = (), keep: Sequence[str] = ()) ->
     spans = [span for span in identifiers_in(text) if re.search(r"\w", shown[span.start : span.end])]
     spans += known_names_in(blanked(text, spans + [span for span in kept if " " in text[span.start : span.end]]), names)
     shown = blanked(shown, [span for span in spans if span.kind != "NAME"])
-    for find in (_unless_house_numbers, _addresses_in, long_numbers_in, _names_in):
+    for find in (_unless_house_numbers, Addresses, long_numbers_in, Names):
         found = list(find(shown))
         spans, shown = spans + found, blanked(shown, found)
     return _replaced(text, spans)
@@ -32,14 +32,6 @@ def redact(text: str, *, names: Sequence[str] = (), keep: Sequence[str] = ()) ->
 def _unless_house_numbers(text: str) -> Iterable[Span]:
     """A flat's and a house's number together look like a phone, so the address gets its turn first."""
     return (span for span in long_numbers_in(text) if not _TWO_NUMBERS.match(text, span.start))
-
-
-def _addresses_in(text: str) -> Iterable[Span]:
-    return Addresses(text).spans()
-
-
-def _names_in(text: str) -> Iterable[Span]:
-    return Names(text).spans()
 
 
 def _kept(text: str, keep: Sequence[str]) -> list[Span]:

@@ -2,18 +2,18 @@
 
 import re
 
-_WROTE = re.compile(
-    r"\b(?:wrote|writes|schrieb|geschrieben|a écrit|escribió|escreveu|ha scritto|schreef|geschreven|skrev|kirjoitti"
-    r"|írta|napisał\S*|napsal\S*|написал\S*|пишет|yazdı|a scris|έγραψε|menulis|đã viết)(?!\w)"
-    r"|写道|寫道|書きました|작성",
-    re.IGNORECASE,
-)
-_OPENING = re.compile(r"\W*(?:(?:on|am|le|el|em|op|il|den|dne|w dniu|at)\b|\d|在)", re.IGNORECASE)
+from core.shared.language_data import Words
+
+_WORDS = Words("cleaning")
+_WROTE = _WORDS.compile(r"\b{wrote}(?!\w)|{wrote_unspaced}")
+_OPENING = _WORDS.compile(r"\W*(?:{on}\b|\d|在)")
+_NEW_HEADER = _WORDS.compile("{new_header} ", re.NOFLAG)
+_OWN_WORDS = _WORDS.whole("own_words", re.NOFLAG)
+_FIRST_PERSON = _WORDS.whole("first_person", re.NOFLAG)
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)|\d/\d\d?/\d")
 _DATED = re.compile(rf"\d:\d\d|{_YEAR.pattern}")
 _TIME = re.compile(r"\d:\d\d|\bkl\w?\.? \d\d?\.\d\d")
 _ADDRESS = re.compile(r"< ?[^\s<>]+@[^\s<>]+ ?>")
-_OWN_WORDS = re.compile(r"\b(?:I|[Ii]ch|[Ww]e) (?:wrote|schrieb|paid|sent|ordered)\b")
 _LONGEST = 300
 
 
@@ -37,9 +37,9 @@ def is_reply_header(text: str, *, above_quote: bool) -> bool:
 def may_be_wrapped(lines: list[str]) -> bool:
     """Whether these can be one header, and not the customer's last line with the header under it."""
     first, rest = lines[0], " ".join(lines[1:])
-    if len(first) + len(rest) > _LONGEST or first.endswith(("!", "?")) or re.search(r"\b(?:I|[Mm]y)\b", first):
+    if len(first) + len(rest) > _LONGEST or first.endswith(("!", "?")) or _FIRST_PERSON.search(first):
         return False
     if _WROTE.search(first):
         return "@" in first or bool(_DATED.search(first))
     begins = (_OPENING.match(first) and _DATED.search(first)) or (_YEAR.search(first) and _TIME.search(first))
-    return bool(begins) and not _YEAR.search(rest) and not re.match(r"(?:On|Am|Le|El|Op) ", rest)
+    return bool(begins) and not _YEAR.search(rest) and not _NEW_HEADER.match(rest)

@@ -8,9 +8,8 @@ from typing import Any
 from core.orders.files import words
 from core.orders.files.dates import date_in, date_order_of
 from core.orders.files.numbers import amount_in, check_unit, decimal_mark_of, quantity_in
-from core.orders.files.units import currency_stated, date_order_stated
-from core.orders.order_file import BadValue, FileOptions
-from core.shared.table import UNCALCULATED, Cell, Priced, Row, Table
+from core.orders.order_file import BadColumns, BadValue, FileOptions
+from core.shared.table import CELL_WORDS, SCALED, UNCALCULATED, Cell, Priced, Row, Table
 
 AMOUNTS = frozenset(
     {"unit_price", "line_total", "line_discount", "tax", "discount", "shipping", "shipping_tax"}
@@ -22,8 +21,10 @@ _EXACT = ("total", "refunded")
 _ERRORS = {"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!"}
 _FLOATED = re.compile(r"^(#?[0-9]+)[.,]0{1,2}$")
 _UNREAD = object()
-_NO_AMOUNT = {"-", "–", "—", "n/a", "null", "none"}
-_WORDS: dict[str, Callable[[Cell], Any]] = {
+_CURRENCY = CELL_WORDS.compile(r"(?-i:[A-Z]{0,2})[$€£¥₹]|\b{currency_code}\b")
+_EACH = CELL_WORDS.whole("each")
+_DATE_FORMAT = re.compile(r"\b([dmy]){1,4}[-/.]([dmy]){1,4}[-/.]([dmy]){1,4}\b")
+_READERS: dict[str, Callable[[Cell], Any]] = {
     "order_id": words.order_id_in,
     "customer_email": words.address_in,
     "currency": words.currency_in,
@@ -42,8 +43,9 @@ class Cells:
         self._marks["quantity"] = options.decimal_mark
         self._date_orders = self._evidence(DATES, date_order_of, options.date_order)
         for name in () if options.date_order else DATES & columns.keys():
-            self._date_orders[name] = date_order_stated(table, columns[name]) or self._date_orders[name]
-        self._signs = {name: currency_stated(table, name, at) for name, at in columns.items() if name in AMOUNTS}
+            if stated := _DATE_FORMAT.search(self._said_of(name).lower()):
+                self._date_orders[name] = "".join(stated.groups())
+        self._signs = {name: self._currency_stated(name) for name in columns if name in AMOUNTS}
         self._floated = {name for name in ("order_id", "sku") if name in columns and self._is_whole(name)}
         self._known: dict[tuple[str, Cell, str, str], Any] = {}  # most of a column's values repeat
 
@@ -75,6 +77,21 @@ class Cells:
         of_file = proven_by(set().union(*distinct.values()))
         return {name: of_file or proven_by(cells) for name, cells in distinct.items()}
 
+    def _said_of(self, name: str) -> str:
+        """The column's heading, and its cell in a row of units."""
+        at = self.columns[name]
+        return " ".join([self._table.headings[at].replace("_", " "), *self._table.units[at : at + 1]])
+
+    def _currency_stated(self, name: str) -> str | None:
+        """The sign or code over a column of amounts. A column of rates or of cents is refused."""
+        said = self._said_of(name)
+        if found := SCALED.search(said) or (name != "unit_price" and _EACH.search(said)):
+            raise BadColumns(
+                f"The column “{self._table.headings[self.columns[name]]}” is marked “{found[0]}”, and {name} must be "
+                f"the whole amount of money, such as 35.50. Convert it, or leave it unread with --column {name}=."
+            )
+        return currency[0] if (currency := _CURRENCY.search(said)) else None
+
     def _is_whole(self, name: str) -> bool:
         """Some programs take ids for numbers, and write 1001 as 1001.0. Beside 7.1, though, 7.0 is an id."""
         cells = {str(cells[self.columns[name]]).strip() for _, cells in self._table.rows}
@@ -89,7 +106,7 @@ class Cells:
                 raise BadValue("is a formula with no saved result. Open the workbook and save it again.")
             if cell in _ERRORS:
                 raise BadValue("is a spreadsheet's error, not a value.")
-            if not cell or (name in AMOUNTS and cell.casefold() in _NO_AMOUNT):
+            if not cell or (name in AMOUNTS and cell.casefold() in CELL_WORDS["no_amount"]):
                 return None
         value = self._reader(name, currency)(cell)
         shown = cell.sign if isinstance(cell, Priced) and name in AMOUNTS else None
@@ -110,4 +127,4 @@ class Cells:
             return partial(date_in, order=self._date_orders[name])
         if name in ("quantity", "quantity_left"):
             return partial(quantity_in, mark=self._marks["quantity"], least=0 if self._export else 1)
-        return _WORDS.get(name, words.text_in)
+        return _READERS.get(name, words.text_in)

@@ -7,11 +7,12 @@ from contextlib import suppress
 from datetime import date, timedelta
 from functools import cache
 
+from babel.dates import get_month_names
+
 from core.orders.order_file import AmbiguousValue, BadValue
-from core.shared.table import Cell
+from core.shared.table import CELL_WORDS, Cell
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
-_UNKNOWN = {"", "-", "–", "—", "?", "n/a", "na", "nan", "nat", "null", "none", "unknown", "0000-00-00"}
 _TIME = re.compile(r"(?:t|,? (?:at |um |- )?)[0-9]{1,2}:[0-9]{2}.{0,40}$")
 _NUMERIC = re.compile(r"([0-9]{1,4})([-/. 年]) ?([0-9]{1,2})[-/. 月] ?([0-9]{1,4})[.日]?")
 _LANGUAGES = ("en", "de", "fr", "es", "it", "nl", "pt", "sv", "da")
@@ -29,7 +30,7 @@ def date_in(cell: Cell, order: str | None = None) -> date | None:
     if isinstance(cell, date):
         return cell
     text = _without_time(str(cell))
-    if text in _UNKNOWN:
+    if text in CELL_WORDS["no_date"]:
         return None
     ways = _readings(text)
     if order in ways:
@@ -80,19 +81,16 @@ def _with_month_name(text: str) -> date | None:
     if len(numbers) != 2:
         return None
     day, year = reversed(numbers) if len(numbers[0]) == 4 else numbers
-    for language in _LANGUAGES:
-        # The last such word, since a weekday comes first and may be spelt like a month.
-        if words and (month := _months(language).get(words[-1])):
-            return _day(year, month, day)
-    return None
+    # The last word, since a weekday comes first and may be spelt like a month.
+    month = _months().get(words[-1]) if words else None
+    return _day(year, month, day) if month else None
 
 
 @cache
-def _months(language: str) -> dict[str, int]:
-    from babel.dates import get_month_names
-
-    names = [
-        *get_month_names("wide", locale=language).items(),
-        *get_month_names("abbreviated", locale=language).items(),
-    ]
-    return {"sept": 9} | {name.casefold().rstrip("."): number for number, name in names}
+def _months() -> dict[str, int]:
+    return {"sept": 9} | {
+        name.casefold().rstrip("."): number
+        for language in reversed(_LANGUAGES)
+        for width in ("wide", "abbreviated")
+        for number, name in get_month_names(width, locale=language).items()
+    }

@@ -7,6 +7,9 @@ from contextlib import suppress
 from decimal import ROUND_HALF_UP, Decimal
 from functools import cache
 
+from babel import Locale, UnknownLocaleError
+from babel.numbers import get_currency_symbol
+
 from core.orders.order_file import AmbiguousValue, BadValue
 from core.shared.money import LARGEST_MINOR, Money, decimal_places
 from core.shared.table import Cell
@@ -121,9 +124,6 @@ def check_unit(unit: str, currency: str | None) -> None:
 
 @cache
 def _symbols(currency: str) -> set[str]:
-    from babel import Locale, UnknownLocaleError
-    from babel.numbers import get_currency_symbol
-
     locales = [Locale("en"), Locale("en", "CA")]
     with suppress(UnknownLocaleError, ValueError):
         locales.append(Locale.parse(f"und_{currency[:2]}"))  # at home, the Canadian dollar is just $

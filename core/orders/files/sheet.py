@@ -1,6 +1,5 @@
 """From a table's rows to the orders that it states."""
 
-import re
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
@@ -10,8 +9,8 @@ from core.orders.files.cells import Cells
 from core.orders.files.layouts import Layout, listed
 from core.orders.files.words import currency_in
 from core.orders.order import order_key
-from core.orders.order_file import AmbiguousValue, BadColumns, BadValue, FileOptions, StatedOrder
-from core.shared.table import Cell, Row, Table, is_sum_label
+from core.orders.order_file import AmbiguousValue, BadValue, FileOptions, StatedOrder
+from core.shared.table import CELL_WORDS, Cell, Row, Table, is_sum_label
 
 MOST_LINES = 5_000
 MOST_FAULTS = 10
@@ -19,7 +18,7 @@ LINE_FIELDS = frozenset(
     {"item", "sku", "tags", "quantity", "quantity_left", "unit_price", "line_total", "line_discount", "tax", "taxable"}
     | {"line_status"}
 )
-_SUM_ROW = re.compile(r"(?:order |grand |sub-? ?)?total(?: amount| due| paid| \(?[a-z]{3}\)?)?\W*", re.IGNORECASE)
+_SUM_ROW = CELL_WORDS.compile(r"{order_sum}\W*")
 _NAMES = ("customer_name", "first_name", "last_name")  # the address says who the customer is, so these may differ
 
 
@@ -40,7 +39,7 @@ def laid_out(table: Table) -> tuple[Layout, Table]:
 def read_sheet(table: Table, options: FileOptions) -> Sheet:
     layout, table = laid_out(table)
     columns = layouts.columns_of(table.headings, layout.headings, options.columns)
-    _require_columns(table, columns, options)
+    layouts.require_columns(layouts.missing_fields(columns, options), table.headings)
     cells = Cells(table, columns, options, export=layout.is_export)
     notes = list(table.notes)
     unread = [heading for n, heading in enumerate(table.headings) if heading and n not in columns.values()]
@@ -55,17 +54,6 @@ def read_sheet(table: Table, options: FileOptions) -> Sheet:
     orders, remarks = _orders(rows, cells, layout, _default_currency(options), table.restarts)
     notes += [f"{remark}: {listed(ids, 5)}." for remark, ids in remarks.items()]
     return Sheet(layout, {name: table.headings[n] for name, n in columns.items()}, orders, notes)
-
-
-def _require_columns(table: Table, columns: dict[str, int], options: FileOptions) -> None:
-    missing = layouts.missing_fields(columns, options)
-    if missing == ["currency"]:
-        raise BadColumns("The file has no currency column. Name its currency, such as --currency USD.")
-    if missing:
-        raise BadColumns(
-            f"The file has no column for {', '.join(missing)}. Its columns are: {listed(table.headings)}. "
-            f'Say which is which, such as --column {missing[0]}="HEADING".'
-        )
 
 
 def _default_currency(options: FileOptions) -> str | None:

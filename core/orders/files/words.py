@@ -5,35 +5,19 @@ import unicodedata
 from decimal import Decimal
 from functools import cache
 
+from babel import Locale
+from babel.core import get_global
+
 from core.orders.order import order_key
 from core.orders.order_file import BadValue
 from core.shared.money import UnknownCurrency, decimal_places
 from core.shared.spelling import keyword
-from core.shared.table import Cell
+from core.shared.table import CELL_WORDS, Cell
 
 LONGEST_TEXT = 1_000
 LONGEST_TAGS = 20_000
 LONGEST_ID = 100
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\u2060\ufeff\ud800-\udfff]")
-_YES = {
-    "true",
-    "t",
-    "yes",
-    "y",
-    "1",
-    "1.0",
-    "x",
-    "on",
-    "wahr",
-    "ja",
-    "oui",
-    "vrai",
-    "si",
-    "sí",
-    "verdadero",
-    "disputed",
-}
-_NO = {"false", "f", "no", "n", "0", "0.0", "off", "falsch", "nein", "nee", "non", "faux", "falso"}
 _CURRENCY_SIGNS = {"€": "EUR", "£": "GBP", "US$": "USD"}
 
 
@@ -88,14 +72,14 @@ def status_in(cell: Cell) -> str:
 
 def flag_in(cell: Cell) -> bool:
     word = keyword(text_in(cell))
-    if word not in _YES | _NO:
+    if word not in CELL_WORDS["yes"] + CELL_WORDS["no"]:
         raise BadValue("is neither true nor false.")
-    return word in _YES
+    return word in CELL_WORDS["yes"]
 
 
 def country_in(cell: Cell) -> str | None:
     text = unicodedata.normalize("NFKC", text_in(cell)).upper().replace(".", "")
-    if text in ("-", "N/A", "NULL", "UNKNOWN"):
+    if text in CELL_WORDS["no_country"]:
         return None
     if re.fullmatch("[A-Z]{2}", text):
         return "GB" if text == "UK" else text
@@ -107,10 +91,6 @@ def country_in(cell: Cell) -> str | None:
 
 @cache
 def _countries(language: str) -> dict[str, str]:
-    from babel import Locale
-    from babel.core import get_global
-
     names = {name.upper().replace(".", ""): code for code, name in Locale(language).territories.items()}
     three_letters = {old: new[0] for old, new in get_global("territory_aliases").items() if len(new) == 1}
-    usual = {"UNITED STATES OF AMERICA": "US", "GREAT BRITAIN": "GB", "CZECH REPUBLIC": "CZ", "TURKEY": "TR"}
-    return {name: code for name, code in (three_letters | names | usual).items() if code.isalpha()}
+    return {name: code for name, code in (three_letters | names | CELL_WORDS["countries"]).items() if code.isalpha()}

@@ -58,7 +58,7 @@ def draw(desk: Desk, actor: Actor) -> None:
                 _orders(desk, actor, table, FileOptions(chosen, currency, date_order, mark, corrects), recalled)
         else:
             with columns:
-                found = layouts.columns_of(table.headings, products.HEADINGS, {})
+                found = layouts.columns_of(table.headings, layouts.PRODUCTS, {})
                 chosen = _choices(table, found, {"sku": "SKU", "tags": "Tags"}, str(key))
             with outcome:
                 _products(desk, actor, table, FileOptions(chosen))

@@ -82,6 +82,11 @@ def test_every_format_gives_the_same_clauses_word_for_word(name):
     assert [(one.title, one.text) for one in split(read_blocks(FILES[name](), name))] == CLAUSES
 
 
+def test_a_page_is_read_in_the_charset_that_it_names():
+    page = '<meta charset="Windows-1250"><p>Żółta łyżka.</p>'.encode("cp1250")
+    assert [block.text for block in read_blocks(page, "a.html")] == ["Żółta łyżka."]
+
+
 def test_a_table_row_names_its_columns():
     table = b"## Windows\n\n| Goods | Days |\n|---|---|\n| Lamps | 20 |\n| Rugs | 60 |"
     assert [one.text for one in split(read_blocks(table, "a.md"))] == [
@@ -106,7 +111,6 @@ def test_an_exception_stays_with_its_rule_and_a_long_text_loses_no_word():
         (lambda: word_file()[:900], "damaged"),
         (lambda: b"\xd0\xcf\x11\xe0 old", "Save it as .docx"),
         (lambda: b"GIF89a\0\0", "not text"),
-        (lambda: "Возврат товара".encode("cp1251"), "encoding"),
         (lambda: b" " * 20_000_001, "limit of 20 MB"),
     ],
 )

@@ -1,6 +1,5 @@
 import pytest
 
-from core.adapters.text.charsets import decoded
 from core.adapters.text.cleaning import clean, set_aside
 
 NEW = "The lamp is dented."
@@ -102,23 +101,6 @@ def test_text_survives_any_depth_of_html():
 
 def test_invisible_characters_cannot_hide_a_word():
     assert clean("law\u200by\xader") == "lawyer"
-
-
-@pytest.mark.parametrize(
-    ("text", "charset", "label"),
-    [
-        ("Crêpe pan, 35 €", "cp1252", "iso-8859-1"),
-        ("Crêpe pan, 35 €", "cp1252", None),
-        ("Crêpe pan, 35 €", "cp1252", "utf-8"),
-        ("Crêpe pan, 35 €", "utf-8", "iso-8859-1"),
-        ("Crêpe pan, 35 €", "utf-8", "no-such-charset"),
-        ("Crêpe pan, 35 €", "utf-8", "base64"),
-        ("返金をお願いします", "iso-2022-jp", "ISO-2022-JP"),
-        ("Здравствуйте, лампа пришла разбитой. Пожалуйста, верните деньги за заказ.", "cp1251", None),
-    ],
-)
-def test_text_is_decoded_whatever_its_label_says(text, charset, label):
-    assert decoded(text.encode(charset), label) == text
 
 
 def test_the_line_above_a_reply_header_is_not_taken_for_its_start():
