@@ -14,7 +14,7 @@ from benchmarks.figures import Figure, milliseconds
 from benchmarks.messages import recording
 from benchmarks.next_case import bare_server
 from benchmarks.traffic import desk_at, open_shop, specialist, traffic_for, warm_up
-from core.actions.refunds.approving import approve
+from core.actions.approving import approve
 from core.intake.storing import store
 from core.operations.worker import do_jobs
 from core.pipeline import ingest_many

@@ -11,7 +11,7 @@ from sqlalchemy.schema import CreateIndex, CreateTable
 from sqlmodel import SQLModel
 
 from benchmarks.traffic import desk_at, open_shop
-from core.actions.refunds.approving import approve
+from core.actions.approving import approve
 from core.insights.days import roll_up
 from core.operations.worker import do_jobs
 from core.pipeline import ingest

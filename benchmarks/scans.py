@@ -7,7 +7,7 @@ from sqlalchemy import event
 
 from benchmarks.figures import Figure
 from benchmarks.traffic import desk_at, specialist, traffic_for, warm_up
-from core.actions.refunds.approving import approve
+from core.actions.approving import approve
 from core.operations.health import health
 from core.operations.worker import do_chores, do_jobs
 from core.pipeline import ingest

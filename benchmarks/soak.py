@@ -23,8 +23,8 @@ from pathlib import Path
 from sqlmodel import func, select
 
 from core.access.users import add_users
-from core.actions.refunds.approving import approve
-from core.actions.refunds.order_changes import save_orders
+from core.actions.approving import approve
+from core.actions.order_changes import save_orders
 from core.actions.refunds.proposing import propose
 from core.actions.refunds.provider import PAYMENTS
 from core.audit.verifying import verify_log

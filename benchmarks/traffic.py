@@ -6,7 +6,7 @@ from uuid import uuid4
 from sqlmodel import func, select
 
 from core.access.users import add_users
-from core.actions.refunds.order_changes import save_orders
+from core.actions.order_changes import save_orders
 from core.demo.script import Script
 from core.language.questions.answering import ask
 from core.pipeline import ingest_many

@@ -7,10 +7,10 @@ from fastapi.responses import JSONResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from core.access.tokens import BadToken, Caller, caller_with
-from core.actions.refunds.order_balance import order_as_json
 from core.api import shapes
 from core.api.limits import Limits, read_body
 from core.connections import callers as remote
+from core.orders.showing import order_as_json
 from core.shared.json_body import parse_object
 from core.storage.desk import Desk
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from sqlmodel import col, select
 
 from core.access.permissions import use_case
-from core.actions.refunds.approval import Evidence
+from core.actions.evidence import Evidence
 from core.audit.dispositions import Disposition, dispositions_numbered
 from core.audit.entries import entries_of_ticket
 from core.audit.verifying import matches_entry

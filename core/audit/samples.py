@@ -10,7 +10,7 @@ import sqlalchemy
 from sqlmodel import col, func, select
 
 from core.access.permissions import use_case
-from core.actions.refunds.evidence import own_words
+from core.actions.dispositions import own_words
 from core.audit.decisions import decision_behind
 from core.audit.dispositions import during
 from core.audit.sampling import in_turns, lowest

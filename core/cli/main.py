@@ -26,6 +26,7 @@ COMMANDS = {
     "ingest": ("ingest", "ingest", "Run messages through the pipeline."),
     "triage": ("triage", "triage", "Clean, redact and read messages, and store nothing."),
     "case": ("case", "case", "List, show and resolve cases."),
+    "action": ("action", "action", "List, show, approve and reject actions of any kind."),
     "refund": ("refund", "refund", "List, propose, approve and reject refunds."),
     "reconcile": ("reconcile", "reconcile", "Compare the desk with the payment provider."),
     "audit": ("audit", "audit", "Export and verify the audit log."),

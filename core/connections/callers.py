@@ -7,7 +7,7 @@ from typing import Any
 from sqlmodel import col, select
 
 from core.access.tokens import Caller, Scope
-from core.actions.refunds.order_changes import save_orders
+from core.actions.order_changes import save_orders
 from core.cases.details import set_rating
 from core.cases.state import get_case, state_of
 from core.connections.shadow import notice_channels

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import bindparam, update
 from sqlmodel import col
 
-from core.actions.refunds.proposing import reserve
+from core.actions.proposing import reserve
 from core.cases.case import Packet
 from core.cases.decision import Decision
 from core.cases.details import mark_offer

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import bindparam
 from sqlmodel import col, select
 
-from core.actions.refunds.rejections import refusals_of
+from core.actions.doubts import refusals_of
 from core.cases.case import LogEntry, Trusted
 from core.cases.packets import last_turns
 from core.conversations.threads import LastMessage, Thread

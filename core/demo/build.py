@@ -8,9 +8,10 @@ from random import Random
 
 from core.access.tokens import Caller, Scope
 from core.access.users import add_users
-from core.actions.refunds.approving import Change, approve
-from core.actions.refunds.declining import reject
-from core.actions.refunds.order_changes import save_orders
+from core.actions.approving import approve
+from core.actions.declining import reject
+from core.actions.kind import Change
+from core.actions.order_changes import save_orders
 from core.actions.refunds.proposing import propose
 from core.audit.samples import draw_sample, review
 from core.cases.state import get_case, resolve_case
@@ -109,8 +110,8 @@ class _Staff:
         if ticket.handling == "reduce":
             change = Change(amount=Money(refund.amount.minor // 200 * 100, refund.amount.currency))
             reason = "The damage is cosmetic, and the customer keeps the item."
-        refund = approve(self.desk, actor, refund.key, change=change, reason=reason, seconds_on_screen=seconds)
-        if refund.state == ActionState.PROPOSED:
+        approved = approve(self.desk, actor, refund.key, change=change, reason=reason, seconds_on_screen=seconds)
+        if approved.state == ActionState.PROPOSED:
             approve(self.desk, self.supervisors[-1], refund.key, seconds_on_screen=40)
 
     def review_a_sample(self) -> None:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from core.actions.refunds.limits import needs_specialist, reaches_customer_limit
+from core.actions.limits import needs_specialist, reaches_customer_limit
 from core.gate.checks import Assessment, Check, check
 from core.language.items import Named, named_items
 from core.language.request import Request, region_of

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from core.access.permissions import use_case
-from core.actions.refunds.order_changes import BATCH, OrderChange, apply_changes, refunds_by_order
+from core.actions.order_changes import BATCH, OrderChange, apply_changes, refunds_by_order
 from core.imports.mappings import notes_on, recall, remember
 from core.orders.files.layouts import listed
 from core.orders.files.pricing import priced

@@ -6,7 +6,7 @@ from sqlalchemy import delete, insert
 from sqlmodel import col
 
 from core.access.permissions import use_case
-from core.actions.refunds.order_changes import BATCH
+from core.actions.order_changes import BATCH
 from core.imports.orders import SAMPLE
 from core.orders.files.products import read_products
 from core.orders.order_file import FileOptions, ProductReport

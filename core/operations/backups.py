@@ -13,16 +13,15 @@ from sqlalchemy import delete, update
 from sqlmodel import col, select
 
 from core.access.permissions import use_case
-from core.actions.refunds.approval import Cause
-from core.actions.refunds.authority import MANUAL
-from core.actions.refunds.outside import void
+from core.actions.refunds.provider import MANUAL
+from core.actions.steps import void
 from core.audit.verifying import verify_log
 from core.operations.archive import DESK, MANIFEST, SANDBOX, BadBackup, Manifest, pack, unpack
 from core.reconciliation.reconciling import reconcile
 from core.shared.errors import BadInput, DatabaseUnavailable, DeskError
 from core.shared.outcome import Reason
 from core.shared.roles import OPERATOR, Actor, Permission
-from core.shared.states import ActionState
+from core.shared.states import ActionState, Cause
 from core.shop.current import change_shop, current_shop
 from core.storage.audit_log import record
 from core.storage.chain import AuditBroken

@@ -7,7 +7,7 @@ from itertools import pairwise
 from sqlmodel import col, select, update
 
 from core.access.permissions import use_case
-from core.actions.refunds.authority import PAYOUT
+from core.actions.refunds.provider import PAYOUT
 from core.shared.errors import DeskError
 from core.shared.roles import Actor, Permission
 from core.shop.current import change_shop, current_gateway, current_shop

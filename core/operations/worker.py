@@ -5,7 +5,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable
 
-from core.actions.refunds.payouts import pay_out
+from core.actions.kind import KINDS
 from core.cases.waiting import wake_unanswered
 from core.connections.help_desks import catch_up
 from core.connections.shadow import notice_channels
@@ -26,7 +26,6 @@ from core.storage.desk import Desk
 log = logging.getLogger(__name__)
 
 HANDLERS: dict[str, outbox.Handler] = {
-    "payout": pay_out,
     "reply": send_or_hand_over,
     "code": send_code,
     "note": annotate,
@@ -87,12 +86,13 @@ def do_chores(desk: Desk) -> Counter[str]:
 
 def do_jobs(desk: Desk, stop: threading.Event | None = None) -> Counter[str]:
     done: Counter[str] = Counter()
+    handlers = {kind.job: kind.carry_out for kind in desk.use(KINDS).values()} | HANDLERS
     busy = True
     while busy and not (stop and stop.is_set()):
         # One of each in turn, so that a flood of messages does not starve the payouts.
         busy = decide_next_stored(desk) is not None
         done["message"] += busy
-        if job := outbox.lease(desk, HANDLERS):
-            done[job.kind if outbox.carry_out(desk, job, HANDLERS[job.kind]) else "failed"] += 1
+        if job := outbox.lease(desk, handlers):
+            done[job.kind if outbox.carry_out(desk, job, handlers[job.kind]) else "failed"] += 1
             busy = True
     return done

@@ -1,20 +1,21 @@
-"""Where an order's money stands, read from its refunds."""
+"""Where an order's money stands, read from its actions. One of any kind reserves, and only a refund pays."""
 
 from collections import Counter
 from collections.abc import Sequence
 from datetime import timedelta
+from typing import Any
 
 from sqlalchemy import bindparam
 from sqlmodel import col, or_, select
 
 from core.orders.order import InShop, Ledger, Order, Pick, Proposal
 from core.orders.outside_totals import combined
-from core.orders.refunds import Refund
+from core.orders.refunds import REFUND, Action, Refund
 from core.shared.errors import NotFound
 from core.shared.money import Money
 from core.shared.states import RESERVING, SPENDING, ActionState
 from core.storage.desk import Tx
-from db.tables.actions import ActionRow, DispositionRow, OutsideRefundRow
+from db.tables.actions import IS_REFUND, ActionRow, DispositionRow, OutsideRefundRow
 from db.tables.orders import OrderRow
 
 CUSTOMER_WINDOW = timedelta(days=30)
@@ -22,6 +23,7 @@ _OF_ORDER = select(ActionRow).where(ActionRow.order_key == bindparam("order")).o
 _RECENTLY_PAID = (col(ActionRow.state) == ActionState.SUCCEEDED) & (col(ActionRow.changed_at) > bindparam("since"))
 _OF_CUSTOMER = select(ActionRow.key, ActionRow.currency, ActionRow.amount).where(
     ActionRow.customer_ref == bindparam("customer"),
+    IS_REFUND,
     or_(*(col(ActionRow.state) == state for state in RESERVING), _RECENTLY_PAID),
 )
 _OUTSIDE = select(OutsideRefundRow.on_top_of, OutsideRefundRow.amount).where(
@@ -38,14 +40,14 @@ _APPROVED_ON = select(DispositionRow.evidence).where(
 
 
 def ledger_of(tx: Tx, order: Order, *, without: str | None = None) -> Ledger:
-    """`without` leaves out the refund of that key."""
+    """`without` leaves out the action of that key."""
     rows = {row.key: row for row in rows_of(tx, order)}
     judged = rows.pop(without, None) if without else None
     return ledger_with(tx, order, list(rows.values()), judged)
 
 
 def ledger_with(tx: Tx, order: Order, rows: Sequence[ActionRow], judged: ActionRow | None = None) -> Ledger:
-    """Of these refunds. `judged` is one that is left out of them, to see whether it fits."""
+    """Of these actions. `judged` is one that is left out of them, to see whether it fits."""
     outside, unclear = _outside(tx, order)
     if order.payment_ref and tx.desk.settings.payments != "manual":
         # The provider does not say for which order of a shared payment a refund was, and it is recorded on the first.
@@ -59,7 +61,7 @@ def ledger_with(tx: Tx, order: Order, rows: Sequence[ActionRow], judged: ActionR
 
 def refunds_of(tx: Tx, order: Order) -> tuple[Refund, ...]:
     """Oldest first."""
-    return tuple(map(as_refund, rows_of(tx, order)))
+    return tuple(as_refund(row) for row in rows_of(tx, order) if row.kind == REFUND)
 
 
 def customer_refunds(tx: Tx, customer_ref: str, currency: str, *, without: str = "") -> Money:
@@ -94,14 +96,14 @@ def summed(order: Order, outside: Money, rows: Sequence[ActionRow], judged: Acti
     for part in (part for row in spending for part in row.lines):
         units[part["line"]] += part["quantity"]
         value[part["line"]] += part["value"]
-    plain = [row for row in spending if not row.lines and not row.shipping]
+    plain = [row for row in spending if row.kind == REFUND and not row.lines and not row.shipping]
     unplaced = max(outside.minor - shop.placed, 0)
     if len(order.lines) == 1:
         # A plain amount that was given with the judged refund in view comes on top of it.
         unplaced += sum(row.amount for row in plain if judged is None or row.sequence < judged.sequence)
         if unplaced:
             value[order.lines[0].number] += unplaced
-    paid_out = (amount_of(row) for row in spending if row.state == ActionState.SUCCEEDED)
+    paid_out = (amount_of(row) for row in spending if row.kind == REFUND and row.state == ActionState.SUCCEEDED)
     return Ledger(
         paid=order.paid,
         refunded=outside + Money.total(paid_out, order.currency),
@@ -117,11 +119,15 @@ def rows_of(tx: Tx, order: Order) -> Sequence[ActionRow]:
     return tx.session.scalars(_OF_ORDER, {"order": order.key}).all()
 
 
-def get_refund(tx: Tx, key: str) -> ActionRow:
+def get_action(tx: Tx, key: str, kind: str | None = None) -> ActionRow:
     row = tx.get(ActionRow, key) if key.isprintable() else None
-    if row is None:
-        raise NotFound("refund", key)
+    if row is None or kind not in (None, row.kind):
+        raise NotFound(kind or "action", key)
     return row
+
+
+def get_refund(tx: Tx, key: str) -> ActionRow:
+    return get_action(tx, key, REFUND)
 
 
 def amount_of(row: ActionRow) -> Money:
@@ -133,12 +139,13 @@ def as_proposal(row: ActionRow) -> Proposal:
     return Proposal(order_id=row.order_id, amount=amount_of(row), picks=picks, shipping=row.shipping)
 
 
+def as_action(row: ActionRow) -> Action:
+    return as_refund(row) if row.kind == REFUND else Action(kind=row.kind, **_fields(row))
+
+
 def as_refund(row: ActionRow) -> Refund:
-    return Refund(
-        key=row.key,
-        ticket_id=row.ticket_id,
-        state=ActionState(row.state),
-        approvals=tuple(row.approvers),
-        provider_refund_id=row.provider_refund_id,
-        **dict(as_proposal(row)),
-    )
+    return Refund(provider_refund_id=row.provider_refund_id, **_fields(row))
+
+
+def _fields(row: ActionRow) -> dict[str, Any]:
+    return dict(as_proposal(row), key=row.key, ticket_id=row.ticket_id, state=row.state, approvals=row.approvers)

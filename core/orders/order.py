@@ -109,15 +109,19 @@ class Ledger(Value):
     unclear: int = 0  # minor units that count on top of `refunded` if a file and the provider mean different refunds
 
     @property
+    def spent(self) -> Money:
+        return self.refunded + self.reserved
+
+    @property
     def refundable(self) -> Money:
-        return max(self.paid - self.refunded - self.reserved, Money.zero(self.paid.currency))
+        return max(self.paid - self.spent, Money.zero(self.paid.currency))
 
     def units_left(self, line: Line) -> int:
         return max(line.quantity - self.taken.get(line.number, 0), 0)
 
 
 class Proposal(Value):
-    """A refund that is asked for, and has no key yet."""
+    """An action that is asked for, and has no key yet."""
 
     order_id: str
     amount: Money

@@ -1,22 +1,33 @@
-"""What has been refunded or refused on an order, as the rules see it."""
+"""What has been done or refused on an order, as the rules see it."""
 
 from enum import StrEnum
+
+from pydantic import Field
 
 from core.orders.order import Pick
 from core.shared.money import Money
 from core.shared.states import ActionState
 from core.shared.value import Value
 
+REFUND = "refund"
 
-class Refund(Value):
+
+class Action(Value):
+    """Something that the desk does to an order."""
+
+    kind: str
     key: str
     ticket_id: str
     order_id: str
-    amount: Money
+    amount: Money  # what the customer gets back
     state: ActionState
     picks: tuple[Pick, ...] = ()
     shipping: bool = False
     approvals: tuple[str, ...] = ()
+
+
+class Refund(Action):
+    kind: str = Field(REFUND, exclude=True)  # frozen sets hold refunds, and their digests must not change
     provider_refund_id: str | None = None
 
     def as_json(self) -> dict[str, object]:

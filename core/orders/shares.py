@@ -42,15 +42,15 @@ def price_of_units(line: Line, ledger: Ledger, quantity: int) -> Money:
     return min(max(share_out(rest, [quantity, left - quantity])[0], plain), rest)
 
 
-def line_values(order: Order, ledger: Ledger, proposal: Proposal) -> dict[int, Money]:
-    """What a refund uses up of each line: its units’ price, and a share of any money that they do not explain."""
+def valued_lines(order: Order, ledger: Ledger, proposal: Proposal) -> list[dict[str, int]]:
+    """What an action uses up of each line: its units’ price, and a share of any money that they do not explain."""
     picks = merged(proposal.picks)
     values = {pick.line: price_of_units(order.line(pick.line), ledger, pick.quantity) for pick in picks}
     unexplained = proposal.amount - price_of(order, ledger, picks, shipping=proposal.shipping)
-    if not picks or unexplained.minor <= 0:
-        return values
-    shares = share_out(unexplained, [(left_on(order, ledger, [n]) - value).minor for n, value in values.items()])
-    return {n: value + share for (n, value), share in zip(values.items(), shares, strict=True)}
+    if picks and unexplained.minor > 0:
+        shares = share_out(unexplained, [(left_on(order, ledger, [n]) - value).minor for n, value in values.items()])
+        values = {n: value + share for (n, value), share in zip(values.items(), shares, strict=True)}
+    return [pick.model_dump() | {"value": values[pick.line].minor} for pick in picks]
 
 
 def price_of(order: Order, ledger: Ledger, picks: Sequence[Pick], *, shipping: bool = False) -> Money:

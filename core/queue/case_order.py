@@ -7,13 +7,11 @@ from enum import Enum, auto
 
 from sqlmodel import select
 
-from core.actions.refunds.approval import Cause
+from core.actions.controls import require_entitled
+from core.actions.doubts import doubts_about, may_be_the_same
+from core.actions.evidence import evidence_for, fingerprint
 from core.actions.refunds.balance import require_payable
-from core.actions.refunds.controls import require_entitled
-from core.actions.refunds.doubts import doubts_about, may_be_the_same
-from core.actions.refunds.evidence import evidence_for
-from core.actions.refunds.fingerprint import fingerprint
-from core.actions.refunds.reviewing import DENIED, review_in
+from core.actions.reviewing import DENIED, review_in
 from core.cases.state import OLDEST_FIRST
 from core.orders.ledger import as_proposal, as_refund, refunds_of
 from core.orders.order import Ledger, Order, Proposal, order_key
@@ -22,7 +20,7 @@ from core.orders.store import find_order
 from core.policies.verdict import Verdict
 from core.shared.errors import DeskError
 from core.shared.roles import Actor
-from core.shared.states import IN_FLIGHT, ActionState
+from core.shared.states import IN_FLIGHT, ActionState, Cause
 from core.storage.desk import Tx
 from db.tables.actions import ActionRow, ActionStepRow
 from db.tables.cases import CaseRow

@@ -6,7 +6,7 @@ from sqlmodel import col, select, update
 
 from core.access.permissions import permissions_of, use_case
 from core.access.users import User, set_disabled_in
-from core.actions.refunds.evidence import own_words
+from core.actions.dispositions import own_words
 from core.cases import turns
 from core.cases.claims import claim_for, free_claim
 from core.cases.details import return_to_specialists, set_team

@@ -1,11 +1,13 @@
 """Deciding a case as it was seen: approve, reject or resolve."""
 
 from core.access.permissions import use_case
-from core.actions.refunds.approving import UNDO_WAIT, Change, approve_in, changed, grant_in
-from core.actions.refunds.balance import require_payable
-from core.actions.refunds.declining import keep_decline, reject_in, reopen_to_reject
-from core.actions.refunds.evidence import evidence_for
-from core.actions.refunds.fingerprint import require_unchanged
+from core.actions.approving import UNDO_WAIT, approve_in
+from core.actions.declining import reject_in, reopen_to_reject
+from core.actions.dispositions import keep_decline
+from core.actions.evidence import evidence_for, require_unchanged
+from core.actions.kind import Change
+from core.actions.refunds.balance import changed, require_payable
+from core.actions.refunds.proposing import grant_in
 from core.cases.state import get_case, hand_to_people, resolve
 from core.orders.ledger import get_refund
 from core.orders.refunds import Refund, Rejection

@@ -1,6 +1,6 @@
 """Comparing the desk's refunds with the provider's list or export."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from itertools import islice
 from typing import Any
@@ -9,9 +9,10 @@ from sqlalchemy import ColumnElement
 from sqlmodel import col, func, select
 
 from core.access.permissions import use_case
+from core.actions.order_changes import OVER_REFUNDED
+from core.actions.refunds.answers import provider_reported
 from core.actions.refunds.by_hand import ON_PAYOUT_LIST, hold_payout
 from core.actions.refunds.live_orders import on_its_order, orders_paid_by
-from core.actions.refunds.outside import OVER_REFUNDED, provider_reported
 from core.actions.refunds.provider import PAYMENTS, ProviderRefund
 from core.orders.ledger import amount_of, refunded_outside
 from core.orders.order import Order, order_key
@@ -25,7 +26,7 @@ from core.shared.states import ActionState
 from core.shared.table import Table
 from core.storage.audit_log import record
 from core.storage.desk import Desk, Tx
-from db.tables.actions import ActionRow, AttemptRow, OutsideRefundRow
+from db.tables.actions import IS_REFUND, ActionRow, AttemptRow, OutsideRefundRow
 from db.tables.audit import AuditRow
 from db.tables.connections import ReconciliationRow
 from db.tables.orders import OrderRow
@@ -99,6 +100,12 @@ def latest_breaks(tx: Tx) -> tuple[datetime | None, list[Break]]:
     return report.at if report else None, _over_refunded(tx, col(ActionRow.order_key).in_(suspects)) + found
 
 
+def cut_from_reports(tx: Tx, cut: Callable[[Any], Any]) -> None:
+    """For erasure: a break may quote a payment's reference."""
+    for row in tx.session.exec(select(ReconciliationRow)):
+        row.report = cut(row.report)
+
+
 def _last(tx: Tx) -> Report | None:
     row = tx.session.exec(select(ReconciliationRow).order_by(col(ReconciliationRow.number).desc()).limit(1)).first()
     return Report.model_validate(row.report) if row else None
@@ -131,7 +138,7 @@ def _compared(
     query = (
         select(*columns)
         .outerjoin(AttemptRow, col(AttemptRow.provider_key) == ActionRow.provider_key)
-        .where(ActionRow.provider == blank.provider, col(ActionRow.state).in_([*_SPENT, ActionState.FAILED]))
+        .where(IS_REFUND, ActionRow.provider == blank.provider, col(ActionRow.state).in_([*_SPENT, ActionState.FAILED]))
     )
     with desk.read() as tx:
         sent = []
@@ -161,7 +168,7 @@ def _over_refunded(tx: Tx, *among: ColumnElement[bool]) -> list[Break]:
     sent = (
         select(ActionRow.order_key, func.sum(ActionRow.amount).label("amount"), func.max(ActionRow.key).label("key"))
         # Negated, or the planner would take the index of states, which leads to nearly every refund.
-        .where(col(ActionRow.state).not_in(sorted(set(ActionState) - set(_SPENT))), *among)
+        .where(col(ActionRow.state).not_in(sorted(set(ActionState) - set(_SPENT))), IS_REFUND, *among)
         .group_by(ActionRow.order_key)
         .subquery()
     )

@@ -1,4 +1,4 @@
-"""Where a case and an action can stand. The database checks these too."""
+"""Where a case and an action can stand, which the database checks too, and why an action moves."""
 
 from enum import StrEnum
 
@@ -44,6 +44,47 @@ UNSENT = (ActionState.PROPOSED, ActionState.APPROVED)
 IN_FLIGHT = (ActionState.APPROVED, ActionState.SUBMITTING, ActionState.PENDING, ActionState.UNKNOWN)
 RESERVING = (ActionState.PROPOSED, *IN_FLIGHT)
 SPENDING = (*RESERVING, ActionState.SUCCEEDED)
+
+
+class Cause(StrEnum):
+    """Why an action took a step: a code for the log, with a `sentence` for people."""
+
+    sentence: str
+
+    def __new__(cls, code: str, sentence: str = "") -> "Cause":
+        member = str.__new__(cls, code)
+        member._value_, member.sentence = code, sentence
+        return member
+
+    PROPOSED = "proposed", "Proposed, and its amount reserved."
+    CONFIRMED = "confirmed", "Confirmed by the customer, and its amount reserved."
+    CHANGED = "changed", "The amount or the items were changed."
+    FIRST_APPROVAL = "first_approval", "First of two approvals."
+    HANDED_BACK = "handed_back", "Changed by the second approver, so both approvals start again."
+    APPROVED = "approved", "Approved."
+    AUTO_PAY = "auto_pay", "Approved under the auto-pay limit."
+    REJECTED = "rejected", "Rejected, and its amount freed."
+    UNDONE = "undone", "The approval was undone."
+    SENT_BACK = "sent_back", "Sent back for a new approval."
+    DROPPED = "dropped", "Cancelled before payment, and its amount freed."
+    DISPUTED = "disputed", "The payment was disputed, so the approval is void."
+    PAYEE_CHANGED = "payee_changed", "The order’s customer or payment changed, so the approval is void."
+    REFUNDED_ELSEWHERE = (
+        "refunded_elsewhere",
+        "A refund made outside the desk may be this one. Any approval is void.",
+    )
+    NO_LONGER_FITS = "no_longer_fits", "Cancelled: the order no longer has this much left to refund."
+    KEY_TAKEN = "key_taken", "The provider already holds another refund under this key, so the approval is void."
+    RESTORED = "restored", "The desk was restored, and the approval may have been withdrawn since the backup."
+    SENT = "sent", "Sent to the provider."
+    NOT_TAKEN = "not_taken", "The provider did not take the request. It will be sent again."
+    NO_ANSWER = "no_answer", "No answer came. The desk will ask the provider."
+    ACCEPTED = "accepted", "The provider accepted it, and the money is on its way."
+    PAID = "paid", "The provider confirmed the payment."
+    PAID_BY_HAND = "paid_by_hand", "Recorded as paid."
+    FAILED = "failed", "The provider refused or failed it, and its amount is freed."
+    RETURNED = "returned", "The bank returned the money, and its amount is freed."
+    FAILED_BY_HAND = "failed_by_hand", "Recorded as not paid, and its amount freed."
 
 
 class CaseState(StrEnum):

@@ -4,6 +4,8 @@ from functools import cached_property
 
 from pydantic import SecretStr
 
+from core.actions.kind import Kind
+from core.actions.refunds.kind import REFUNDS
 from core.actions.refunds.provider import PaymentProvider
 from core.adapters.embedded.model_files import NETWORK, ModelUnavailable, model_folder
 from core.events.sender import EventSender
@@ -11,6 +13,7 @@ from core.intake.text_tools import TextTools
 from core.language.lanes.embedding import Embedder
 from core.language.lanes.ports import Lanes
 from core.language.questions.search import ClauseSearch
+from core.orders.refunds import REFUND
 from core.replies.channels import Channel
 from core.replies.mailbox import MAIL_CHANNEL
 from core.settings import PREFIX, Settings
@@ -19,6 +22,7 @@ from core.settings import PREFIX, Settings
 class Wired:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self.action_kinds: dict[str, Kind] = {REFUND: REFUNDS}
         self._why_no_embedder = f"{PREFIX}EMBEDDING is off"
 
     @cached_property

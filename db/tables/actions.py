@@ -1,11 +1,11 @@
-"""Granting a refund and paying it are separate records."""
+"""Actions of every kind. Granting a refund and paying it are separate records."""
 
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import CheckConstraint, Index, TextClause, UniqueConstraint, text
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field, SQLModel, col
 
 from core.shared.states import IN_FLIGHT, SPENDING, ActionState
 from db.columns import APPEND_ONLY, document, minor_units, moment, serial
@@ -47,7 +47,7 @@ class ActionRow(SQLModel, table=True):
             postgresql_where=_HOLDS_SHIPPING,
         ),
         Index("ix_actions_state", "state", "proposed_at"),
-        Index("ix_actions_totals", "state", "currency", "changed_at", "amount"),
+        Index("ix_actions_totals", "state", "currency", "changed_at", "amount", "kind"),
     )
 
     key: str = Field(primary_key=True)
@@ -55,7 +55,7 @@ class ActionRow(SQLModel, table=True):
     ticket_id: str = Field(foreign_key="cases.ticket_id", index=True)
     order_key: str = Field(foreign_key="orders.key", index=True)
     order_id: str
-    sequence: int = 1  # among the order's refunds
+    sequence: int = 1  # among the order's actions
     customer_ref: str = Field(index=True)  # the order's owner
     amount: int = minor_units()
     currency: str
@@ -85,8 +85,12 @@ class ActionRow(SQLModel, table=True):
     taken_at: datetime | None = moment(default=None)
 
 
+# For every sum of money: another kind pays nothing itself, and makes a refund when its money is due.
+IS_REFUND = col(ActionRow.kind) == "refund"
+
+
 class BalanceRow(SQLModel, table=True):
-    """The desk's refunds on one order, summed, so that the database itself refuses one too many."""
+    """What the desk has reserved or paid on one order, so that the database itself refuses one too many."""
 
     __tablename__ = "balances"
     __table_args__ = (CheckConstraint("spent >= 0 AND spent <= ceiling", name="refunds_fit_their_order"),)
@@ -163,7 +167,7 @@ class AttemptRow(SQLModel, table=True):
 
 
 class ActionStepRow(SQLModel, table=True):
-    """A refund's history. `cause` is a Cause, and never free text."""
+    """An action's history. `cause` is a Cause, and never free text."""
 
     __tablename__ = "action_steps"
     __table_args__ = APPEND_ONLY

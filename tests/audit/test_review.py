@@ -4,7 +4,7 @@ from datetime import date
 import pytest
 from sqlalchemy import event
 
-from core.actions.refunds.approving import approve
+from core.actions.approving import approve
 from core.actions.refunds.proposing import propose
 from core.audit import dispositions, samples
 from core.audit.decisions import open_answer, open_disposition

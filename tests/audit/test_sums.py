@@ -7,7 +7,8 @@ from decimal import Decimal
 import pytest
 from sqlmodel import update
 
-from core.actions.refunds import approving, by_hand, declining, proposing
+from core.actions import approving, declining
+from core.actions.refunds import by_hand, proposing
 from core.audit.dispositions import list_dispositions
 from core.audit.exporting import export
 from core.insights.report import insights

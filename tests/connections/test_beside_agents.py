@@ -3,7 +3,7 @@
 import pytest
 from sqlmodel import select
 
-from core.actions.refunds.approving import approve
+from core.actions.approving import approve
 from core.cases.state import resolve_case
 from core.connections.services import check_connection
 from core.connections.shadow import set_shadow

@@ -11,7 +11,7 @@ from alembic.migration import MigrationContext
 from sqlalchemy.exc import IntegrityError
 from sqlmodel import SQLModel, select
 
-from core.actions.refunds.approval import Evidence
+from core.actions.evidence import Evidence
 from core.audit.verifying import verify_log
 from core.cases.decision import Decision
 from core.cases.state import list_cases, show_case

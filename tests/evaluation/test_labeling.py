@@ -7,8 +7,9 @@ import pytest
 from sqlmodel import select
 
 from core.access.users import add_users
-from core.actions.refunds.approving import Change, approve
-from core.actions.refunds.declining import reject
+from core.actions.approving import approve
+from core.actions.declining import reject
+from core.actions.kind import Change
 from core.actions.refunds.proposing import propose
 from core.audit.samples import draw_sample, review
 from core.labeling import intake, labels, settling

@@ -4,8 +4,9 @@ import pytest
 from scipy.stats import binomtest
 from sklearn.metrics import cohen_kappa_score
 
-from core.actions.refunds.approving import Change, approve
-from core.actions.refunds.declining import reject
+from core.actions.approving import approve
+from core.actions.declining import reject
+from core.actions.kind import Change
 from core.evaluation.earned import Record, earned_automation
 from core.labeling.figures import kappa
 from core.orders.refunds import Rejection

@@ -2,7 +2,8 @@
 
 import pytest
 
-from core.actions.refunds.approving import Change, approve
+from core.actions.approving import approve
+from core.actions.kind import Change
 from core.cases.state import show_case
 from db.tables.actions import OutsideRefundRow
 from tests.support.pipeline import Counter

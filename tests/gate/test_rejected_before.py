@@ -2,7 +2,7 @@
 
 import pytest
 
-from core.actions.refunds.declining import reject
+from core.actions.declining import reject
 from core.orders.refunds import Rejection
 from core.queue.deciding import reject_case
 from core.shared.requests import Intent

@@ -9,7 +9,8 @@ import pytest
 from imapclient import SEEN, IMAPClient
 from sqlmodel import select
 
-from core.actions.refunds.approving import Change, approve
+from core.actions.approving import approve
+from core.actions.kind import Change
 from core.connections.shadow import set_shadow, shadowed
 from core.intake.mailbox import fetch_mail, mailbox_fault
 from core.language.reading import Read, Reading

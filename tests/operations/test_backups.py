@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from core.actions.refunds.approving import approve
+from core.actions.approving import approve
+from core.actions.declining import cancel
 from core.actions.refunds.by_hand import mark_paid
-from core.actions.refunds.declining import cancel
 from core.actions.refunds.proposing import propose
 from core.audit.verifying import verify_log
 from core.operations.archive import BadBackup

@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 from sqlmodel import SQLModel, select
 
-from core.actions.refunds.approving import approve
+from core.actions.approving import approve
+from core.actions.order_changes import save_orders
 from core.actions.refunds.by_hand import mark_paid
-from core.actions.refunds.order_changes import save_orders
 from core.audit.verifying import verify_log
 from core.cases.state import resolve_case
 from core.evaluation.sets import freeze_set, show_set

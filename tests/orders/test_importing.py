@@ -1,14 +1,14 @@
 import pytest
 from sqlmodel import select
 
-from core.actions.refunds.order_balance import show_order
-from core.actions.refunds.order_changes import save_orders
+from core.actions.order_changes import save_orders
 from core.actions.refunds.proposing import propose
 from core.imports import orders as importing
 from core.imports.orders import import_orders
 from core.orders.files.json_body import parse_order
 from core.orders.order import Pick
 from core.orders.order_file import BadValue
+from core.orders.showing import show_order
 from core.orders.store import put_order
 from core.orders.updating import CurrencyChanged, RefundedLineRemoved, TotalBelowRefunds
 from core.shared.errors import NotAllowed

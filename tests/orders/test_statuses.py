@@ -1,6 +1,6 @@
 import pytest
 
-from core.actions.refunds.order_changes import save_orders
+from core.actions.order_changes import save_orders
 from core.orders.files.json_body import parse_order
 from core.orders.order_file import BadValue
 from tests.orders.test_importing import MUG, file, ledger, refund

@@ -5,10 +5,10 @@ import json
 import pytest
 from sqlmodel import select
 
-from core.actions.refunds.order_balance import show_order
 from core.cases.state import RefundUndecided, list_cases, resolve_case, show_case
 from core.intake.storing import store
 from core.operations.worker import work_once
+from core.orders.showing import show_order
 from core.pipeline import TAKE_OVER_AFTER
 from core.policies.publishing import publish
 from core.replies.templates import save_template

@@ -2,12 +2,12 @@
 
 import pytest
 
-from core.actions.refunds.approving import approve
-from core.actions.refunds.declining import send_back
-from core.actions.refunds.listing import batch_candidates
-from core.actions.refunds.outside import order_changed
+from core.actions.approving import approve
+from core.actions.declining import send_back
+from core.actions.order_changes import order_changed
+from core.actions.refunds.batch import batch_candidates
 from core.actions.refunds.proposing import propose
-from core.actions.refunds.reviewing import review
+from core.actions.reviewing import review
 from core.cases.state import hand_to_people
 from core.orders.order import InShop
 from core.orders.store import get_order

@@ -2,8 +2,9 @@
 
 import pytest
 
-from core.actions.refunds.approving import Change, approve
-from core.actions.refunds.declining import send_back
+from core.actions.approving import approve
+from core.actions.declining import send_back
+from core.actions.kind import Change
 from tests.support.screen import Screen
 from tests.support.shop import KIM, SAM, SUE, a_line, usd
 

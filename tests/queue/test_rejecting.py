@@ -2,11 +2,11 @@
 
 import pytest
 
-from core.actions.refunds.approving import UNDO_WAIT, approve
-from core.actions.refunds.declining import cancel, reject, send_back, undo
-from core.actions.refunds.listing import batch_candidates
-from core.actions.refunds.proposing import reserve
-from core.actions.refunds.reviewing import review
+from core.actions.approving import UNDO_WAIT, approve
+from core.actions.declining import cancel, reject, send_back, undo
+from core.actions.proposing import reserve
+from core.actions.refunds.batch import batch_candidates
+from core.actions.reviewing import review
 from core.cases.state import get_case
 from core.operations.switches import publish_gateway, show_gateway
 from core.orders.ledger import get_refund

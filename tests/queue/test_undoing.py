@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from core.actions.refunds.approving import approve
-from core.actions.refunds.declining import undo
+from core.actions.approving import approve
+from core.actions.declining import undo
 from core.actions.refunds.proposing import propose
-from core.actions.refunds.steps import WrongState
+from core.actions.steps import WrongState
 from core.cases.state import resolve_case
 from core.operations.worker import do_jobs
 from core.queue.colleagues import escalate

@@ -3,8 +3,8 @@
 import pytest
 
 from core.access.tokens import Caller, Scope
-from core.actions.refunds.approving import approve
-from core.actions.refunds.declining import reject
+from core.actions.approving import approve
+from core.actions.declining import reject
 from core.cases.state import resolve_case
 from core.connections.callers import read_ticket
 from core.connections.shadow import set_shadow

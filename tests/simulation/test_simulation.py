@@ -3,12 +3,15 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
+from dataclasses import replace
 
 import pytest
 from sqlalchemy.exc import IntegrityError
 
-from core.actions.refunds import approving, proposing
+from core.actions import proposing, steps
+from core.actions.refunds.kind import REFUNDS
 from core.actions.refunds.listing import all_refunds
+from core.actions.refunds.proposing import propose as propose_refund
 from core.cases.state import open_for_staff
 from core.orders import ledger
 from core.shared.errors import DeskError
@@ -53,7 +56,7 @@ def test_without_the_providers_key_a_refund_is_paid_twice(simulate, monkeypatch)
 
 def test_without_the_reservation_an_order_is_overpaid(simulate, monkeypatch):
     monkeypatch.setattr(ledger, "RESERVING", ())
-    for module in (proposing, approving):
+    for module in (proposing, steps):
         monkeypatch.setattr(module, "spend", lambda tx, order, minor: None)
     # The provider's ledger alone must show it.
     monkeypatch.setattr(Invariants, "reservations", lambda check: None)
@@ -63,18 +66,18 @@ def test_without_the_reservation_an_order_is_overpaid(simulate, monkeypatch):
 
 
 @pytest.fixture
-def race(desk, monkeypatch):
+def race(desk):
     """Two threads each propose 70 of an order's 100. Each waits for the other once it has checked the balance."""
     store_orders(desk, order := an_order("R1", a_line("Lamp", "100")))
     with desk.write() as tx:
         for actor in (SAM, KIM):
             open_for_staff(tx, actor.email, order)
-    checked, in_turn, real_check = threading.Barrier(2), threading.Lock(), proposing.require_payable
+    checked, in_turn, real_check = threading.Barrier(2), threading.Lock(), REFUNDS.require_possible
 
     def propose(actor):
         try:
             with suppress(DeskError):
-                proposing.propose(desk, actor, actor.email, "R1", amount="70", reason="dent")
+                propose_refund(desk, actor, actor.email, "R1", amount="70", reason="dent")
         finally:
             with suppress(RuntimeError):
                 in_turn.release()
@@ -87,7 +90,7 @@ def race(desk, monkeypatch):
                 checked.wait(patience)
                 in_turn.acquire()
 
-        monkeypatch.setattr(proposing, "require_payable", check_then_wait)
+        desk.adapters.action_kinds["refund"] = replace(REFUNDS, require_possible=check_then_wait)
         with ThreadPoolExecutor(2) as pool:
             list(pool.map(propose, [SAM, KIM]))
         return [refund.amount.plain for refund in all_refunds(desk, SAM)]

@@ -6,10 +6,14 @@ from datetime import timedelta
 from unittest.mock import patch
 
 from core.access.users import add_users
-from core.actions.refunds import approving, declining, proposing, reviewing, stuck
-from core.actions.refunds.listing import batch_candidates
-from core.actions.refunds.outside import order_changed, provider_reported
+from core.actions import approving, declining, reviewing
+from core.actions.kind import Change
+from core.actions.order_changes import order_changed
+from core.actions.refunds import proposing, stuck
+from core.actions.refunds.answers import provider_reported
+from core.actions.refunds.batch import approve_batch, batch_candidates
 from core.actions.refunds.payouts import pay_out
+from core.actions.steps import NO_WAIT
 from core.language.reading import Read, Reading
 from core.operations.switches import publish_gateway, set_stop_switch
 from core.orders.order import Pick
@@ -127,11 +131,11 @@ class World:
             return None
         person = self._a_person()
         shown = reviewing.review(self.desk, person, key)
-        change = approving.Change(self._an_amount(self.orders[shown.refund.order_id]))
+        change = Change(self._an_amount(self.orders[shown.action.order_id]))
         click = {
             "fingerprint": self.rng.choice([shown.fingerprint, shown.fingerprint, None]),
             "change": change if self.rng.random() < 0.15 else None,
-            "wait": self.rng.choice([approving.UNDO_WAIT, approving.NO_WAIT]),
+            "wait": self.rng.choice([approving.UNDO_WAIT, NO_WAIT]),
         }
         for _ in range(self.rng.choice([1, 1, 1, 2])):
             state = approving.approve(self.desk, person, key, reason="agreed", **click).state
@@ -139,8 +143,8 @@ class World:
 
     def approve_batch(self):
         person = self._a_person()
-        shown = {each.refund.key: each.fingerprint for each in batch_candidates(self.desk, person)}
-        return len(approving.approve_batch(self.desk, person, shown).approved)
+        shown = {each.action.key: each.fingerprint for each in batch_candidates(self.desk, person)}
+        return len(approve_batch(self.desk, person, shown).approved)
 
     def reject(self):
         key = self._a_refund("proposed")
@@ -237,7 +241,7 @@ class World:
         # A failure after success is the one thing that the desk learns only by being told.
         for refund in [each for each in self.bank.ledger.values() if each.state == "failed"]:
             self.notify(refund)
-        self.check.at_end({each.listed.refund.key for each in stuck.stuck_refunds(self.desk, SUE)[0]})
+        self.check.at_end({each.refund.key for each in stuck.stuck_refunds(self.desk, SUE)[0]})
 
     def _open_shop(self, seed):
         with self.desk.write() as tx:

@@ -17,8 +17,8 @@ from datetime import date
 
 import pytest
 
-from core.actions.refunds.approving import approve
-from core.actions.refunds.declining import reject
+from core.actions.approving import approve
+from core.actions.declining import reject
 from core.actions.refunds.proposing import propose
 from core.operations.worker import do_jobs
 from core.shared.period import Period

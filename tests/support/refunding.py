@@ -2,7 +2,7 @@
 
 from sqlmodel import select
 
-from core.actions.refunds.approving import approve
+from core.actions.approving import approve
 from core.actions.refunds.proposing import propose
 from core.cases.state import get_case
 from core.orders.ledger import get_refund, ledger_of

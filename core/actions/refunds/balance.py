@@ -1,29 +1,26 @@
-"""Whether a refund fits in what is left of its order."""
+"""What a refund comes to, and whether it fits in what is left of its order."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 
+from core.actions.kind import Change, NotPossible
 from core.orders.order import Ledger, Line, Order, Pick, Proposal
-from core.orders.shares import left_on, merged
-from core.shared.errors import BadInput, DeskError
+from core.orders.shares import left_on, merged, price_of
+from core.shared.errors import BadInput
 from core.shared.money import CurrencyMismatch, InvalidAmount, Money
 
 
-class DoesNotFit(DeskError):
-    pass
-
-
-class RefundExceedsBalance(DoesNotFit):
+class RefundExceedsBalance(NotPossible):
     def __init__(self, asked: Money, left: Money) -> None:
         super().__init__(f"{asked} is more than the {left} that can still be refunded on this order.")
 
 
-class RefundExceedsLine(DoesNotFit):
+class RefundExceedsLine(NotPossible):
     def __init__(self, line: Line, asked: int, left: int) -> None:
         super().__init__(f"Only {left} of {line.quantity} × {line.item} can still be refunded, not {asked}.")
 
 
-class RefundExceedsItems(DoesNotFit):
+class RefundExceedsItems(NotPossible):
     def __init__(self, asked: Money, left: Money, names: Sequence[str]) -> None:
         super().__init__(
             f"{asked} is more than the {left} that can still be refunded for {', '.join(names)}. "
@@ -31,18 +28,18 @@ class RefundExceedsItems(DoesNotFit):
         )
 
 
-class ShippingAlreadyRefunded(DoesNotFit):
+class ShippingAlreadyRefunded(NotPossible):
     def __init__(self) -> None:
         super().__init__("Another refund already covers this order’s shipping.")
 
 
-class NoSuchLine(DoesNotFit):
+class NoSuchLine(NotPossible):
     def __init__(self, order: Order, name: object) -> None:
         known = ", ".join(line.sku or line.item for line in order.lines[:20])
         super().__init__(f"Order {order.id} has no line “{name}”. It has {known}.")
 
 
-class PaymentDisputed(DeskError):
+class PaymentDisputed(NotPossible):
     def __init__(self, order: Order) -> None:
         super().__init__(f"The payment for order {order.id} is disputed with the bank, so it cannot be refunded.")
 
@@ -80,6 +77,26 @@ def require_payable(order: Order, ledger: Ledger, proposal: Proposal) -> None:
     require_fit(order, ledger, proposal)
     if order.disputed:
         raise PaymentDisputed(order)
+
+
+def priced(order: Order, ledger: Ledger, amount: Money | None, picks: Sequence[Pick], shipping: bool) -> Proposal:
+    """Given both, the units go back for that amount."""
+    if amount is None and not picks and not shipping:
+        raise BadInput("Say what to refund: an amount, some lines, or the shipping.")
+    require_units(order, ledger, picks, shipping)
+    amount = price_of(order, ledger, picks, shipping=shipping) if amount is None else amount
+    return Proposal(order_id=order.id, amount=amount, picks=merged(picks), shipping=shipping)
+
+
+def changed(order: Order, ledger: Ledger, proposal: Proposal | None, change: Change) -> Proposal:
+    """An amount with no units or shipping chosen stays on the lines that were proposed, as money with no unit back."""
+    amount, proposed = change.money(order), proposal.picks if proposal else ()
+    shipping = bool(proposal and proposal.shipping) if change.shipping is None else change.shipping
+    picks = proposed if change.picks is None else change.picks
+    if not picks and amount is not None and (not shipping or amount > order.shipping):
+        open_lines = {line.number for line in order.lines if left_on(order, ledger, [line.number])}
+        picks = [pick.replace(quantity=0) for pick in proposed if pick.line in open_lines]
+    return priced(order, ledger, amount, picks, shipping)
 
 
 def picks_named(order: Order, ledger: Ledger, names: Sequence[str]) -> tuple[Pick, ...]:

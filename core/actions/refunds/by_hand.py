@@ -4,38 +4,36 @@ import csv
 import io
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 
 from sqlalchemy import ColumnElement, case
-from sqlmodel import col, select
+from sqlmodel import and_, col, select
 
 from core.access.permissions import permissions_of, require, use_case
+from core.actions.dispositions import ReasonRequired, own_words
+from core.actions.order_changes import order_changed
 from core.actions.refunds.answers import fail, succeed
-from core.actions.refunds.approval import Cause
-from core.actions.refunds.authority import MANUAL
-from core.actions.refunds.evidence import own_words
-from core.actions.refunds.outside import order_changed, void
 from core.actions.refunds.payouts import QUIET
-from core.actions.refunds.proposing import ReasonRequired
-from core.actions.refunds.steps import WrongState
+from core.actions.refunds.provider import MANUAL
+from core.actions.steps import WrongState, log, void
 from core.orders.ledger import as_refund, get_refund
+from core.orders.order import Order
 from core.orders.refunds import Refund
 from core.orders.store import get_order
 from core.shared.errors import BadInput, DeskError, NotAllowed
 from core.shared.roles import Actor, Permission
 from core.shared.spreadsheet import as_text
-from core.shared.states import ActionState
+from core.shared.states import ActionState, Cause
 from core.shop.current import current_shop
 from core.storage.audit_log import record
 from core.storage.desk import Desk, Tx
-from db.tables.actions import ActionRow, AttemptRow
+from db.tables.actions import IS_REFUND, ActionRow, AttemptRow
 
 LONGEST_REFERENCE = 200
 LONGEST_LIST = 1_000
 IF_HELD = "Do not pay it now. If it is paid and its order does not show that yet, record it. Otherwise give it back."
 _SEEN_IN_A_FILE = "A reconciled file has a payment that may be this one."
-ON_PAYOUT_LIST = (
-    (col(ActionRow.state) == ActionState.APPROVED) & (col(ActionRow.provider) == MANUAL) & ~col(ActionRow.shadow)
+ON_PAYOUT_LIST = and_(
+    IS_REFUND, ActionRow.state == ActionState.APPROVED, ActionRow.provider == MANUAL, ~col(ActionRow.shadow)
 )
 _UNSETTLED = (ActionState.UNKNOWN, ActionState.PENDING)
 
@@ -59,13 +57,8 @@ class PayoutsHalted(DeskError):
 @dataclass(frozen=True)
 class Payable:
     refund: Refund
-    customer_name: str
-    customer_email: str
-    payment_ref: str | None
-    approved_at: datetime
-    taken_by: str | None
-    taken_at: datetime | None
-    problem: str  # why it must not be paid after all
+    row: ActionRow  # with a `problem`, it must not be paid after all
+    order: Order
 
 
 @use_case(Permission.DECIDE_REFUNDS)
@@ -93,7 +86,7 @@ def give_back(desk: Desk, actor: Actor, *keys: str) -> list[Refund]:
                 raise WrongState(row, "given back")
             if row.taken_by:
                 _require_taker(tx, actor, row)
-                _log(tx, actor, "refund.given_back", row, taken_by=row.taken_by)
+                log(tx, actor, row, "given_back", taken_by=row.taken_by)
                 was_unsafe = row.problem not in ("", _SEEN_IN_A_FILE)
                 row.taken_by, row.taken_at, row.problem = None, None, ""
                 # While it was taken, nothing could void it.
@@ -109,7 +102,7 @@ def hold_payout(tx: Tx, actor: Actor, key: str) -> None:
     if row.state == ActionState.APPROVED and not row.problem:
         _take(tx, actor, row)
         row.problem = _SEEN_IN_A_FILE
-        _log(tx, actor, "refund.held", row)
+        log(tx, actor, row, "held")
 
 
 @use_case(Permission.DECIDE_REFUNDS)
@@ -123,9 +116,9 @@ def export_payout_list(desk: Desk, actor: Actor, keys: Collection[str] | None = 
     payee = ["customer_name", "customer_email", "payment_ref"]
     writer.writerow(["idempotency_key", "order_id", *payee, "amount", "currency", "taken_at"])
     for payable in payables:
-        refund = payable.refund
-        words = [refund.key, refund.order_id, payable.customer_name, payable.customer_email, payable.payment_ref or ""]
-        taken_at = payable.taken_at and payable.taken_at.isoformat(timespec="seconds")
+        refund, order = payable.refund, payable.order
+        words = [refund.key, refund.order_id, order.customer_name, order.customer_email, order.payment_ref or ""]
+        taken_at = payable.row.taken_at and payable.row.taken_at.isoformat(timespec="seconds")
         writer.writerow([*map(as_text, words), refund.amount.plain, refund.amount.currency, taken_at])
     return sheet.getvalue()
 
@@ -201,11 +194,7 @@ def _take_all(tx: Tx, actor: Actor, keys: Collection[str] | None) -> list[Payabl
 def _take(tx: Tx, actor: Actor, row: ActionRow) -> None:
     if row.taken_by is None:
         row.taken_by, row.taken_at = actor.email, tx.now
-        _log(tx, actor, "refund.taken", row)
-
-
-def _log(tx: Tx, actor: Actor, action: str, row: ActionRow, **details: str) -> None:
-    record(tx, actor, action, ticket_id=row.ticket_id, order_id=row.order_id, action_key=row.key, **details)
+        log(tx, actor, row, "taken")
 
 
 def _rows(tx: Tx, actor: Actor, *conditions: ColumnElement[bool]) -> Sequence[ActionRow]:
@@ -220,6 +209,4 @@ def _rows(tx: Tx, actor: Actor, *conditions: ColumnElement[bool]) -> Sequence[Ac
 
 
 def _payable(tx: Tx, row: ActionRow) -> Payable:
-    order = get_order(tx, row.order_key)
-    payee = order.customer_name, order.customer_email, order.payment_ref
-    return Payable(as_refund(row), *payee, row.changed_at, row.taken_by, row.taken_at, row.problem)
+    return Payable(as_refund(row), row, get_order(tx, row.order_key))

@@ -6,9 +6,13 @@ from itertools import islice
 
 from sqlmodel import col, select
 
+from core.actions.order_changes import order_changed, save_orders
+from core.actions.refunds.answers import provider_reported
 from core.actions.refunds.provider import PAYMENTS, OrderSource, Payment, PaymentSource, ProviderRefund
 from core.orders.order import InShop, Order
+from core.orders.order_file import OrderConflict
 from core.orders.store import find_order, get_order, put_order
+from core.orders.updating import matching_lines
 from core.shared.errors import DatabaseUnavailable, DeskError
 from core.shared.roles import WORKER
 from core.storage.audit_log import record
@@ -38,9 +42,6 @@ def refresh_orders(desk: Desk, order_ids: Iterable[str]) -> None:
 
 def take_in(tx: Tx, payment: Payment) -> None:
     """Safe to repeat. A payment of no order of the desk's changes nothing."""
-    # Imported here, since most messages are decided with no provider to ask.
-    from core.actions.refunds.outside import order_changed, provider_reported
-
     if payment.order:
         _save(tx, payment.order)
         _place(tx, payment.order, payment.in_shop)
@@ -75,9 +76,6 @@ def payment_for(desk: Desk, order_id: str) -> Payment | None:
 
 
 def _save(tx: Tx, order: Order) -> None:
-    from core.actions.refunds.order_changes import save_orders
-    from core.orders.order_file import OrderConflict
-
     # An approval is bound to the payment's reference, and an export spells it another way.
     if stored := find_order(tx, order.id):
         order = order.replace(payment_ref=stored.payment_ref)
@@ -89,9 +87,6 @@ def _save(tx: Tx, order: Order) -> None:
 
 
 def _place(tx: Tx, live: Order, in_shop: InShop) -> None:
-    from core.actions.refunds.outside import order_changed
-    from core.orders.updating import matching_lines
-
     stored = get_order(tx, live.id)
     matches = zip(live.lines, matching_lines([vars(line) for line in live.lines], stored), strict=True)
     units = {own.number: in_shop.units[line.number] for line, own in matches if own and line.number in in_shop.units}

@@ -7,28 +7,28 @@ same key, so a slow worker and the one that took over its job make one payment b
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from core.actions.refunds.answers import announce, fail
-from core.actions.refunds.approval import Cause
-from core.actions.refunds.authority import MANUAL
-from core.actions.refunds.evidence import destination_of
+from core.actions.evidence import destination_of
+from core.actions.order_changes import order_changed
+from core.actions.refunds.answers import announce, attempt_of, fail, provider_reported
 from core.actions.refunds.live_orders import payment_for, take_in
-from core.actions.refunds.outside import attempt_of, may_be_paid_elsewhere, order_changed, provider_reported
+from core.actions.refunds.outside import may_be_paid_elsewhere
 from core.actions.refunds.provider import (
+    MANUAL,
     PAYMENTS,
     PaymentProvider,
     Payout,
     ProviderBusy,
+    ProviderFault,
     ProviderRefund,
     ProviderRefused,
     ProviderSilent,
 )
-from core.actions.refunds.steps import move
+from core.actions.steps import move
 from core.orders.ledger import amount_of, as_proposal, get_refund, ledger_of
 from core.orders.order import Order
 from core.orders.store import get_order
-from core.shared.errors import DeskError
 from core.shared.roles import WORKER
-from core.shared.states import IN_FLIGHT, ActionState
+from core.shared.states import IN_FLIGHT, ActionState, Cause
 from core.shop.current import current_shop
 from core.storage.desk import Desk, Tx
 from core.storage.outbox import LEASE, Job, backoff
@@ -59,7 +59,7 @@ def pay_out(desk: Desk, job: Job) -> datetime | None:
         found = provider.find(payout)
         # No webhook need have told of a refund, a return or a dispute since the approval.
         payment = None if found else payment_for(desk, payout.order.id)
-    except (ProviderRefused, ProviderBusy, ProviderSilent) as error:
+    except ProviderFault as error:
         return _could_not_ask(desk, job, error)
     with desk.write() as tx:
         row = get_refund(tx, job.payload["key"])
@@ -120,12 +120,12 @@ def _claim(tx: Tx, job: Job, row: ActionRow, provider: PaymentProvider, asked_at
     return send
 
 
-def _send(desk: Desk, provider: PaymentProvider, send: _Send) -> ProviderRefund | DeskError:
+def _send(desk: Desk, provider: PaymentProvider, send: _Send) -> ProviderRefund | ProviderFault:
     if desk.clock() - send.at > LEASE:
         return ProviderBusy("The worker was held up, and did not send the request.")
     try:
         return provider.submit(send.payout)
-    except (ProviderRefused, ProviderBusy, ProviderSilent) as error:
+    except ProviderFault as error:
         return error
 
 
@@ -134,7 +134,7 @@ def _take(tx: Tx, answer: ProviderRefund, payout: Payout, provider: PaymentProvi
     provider_reported(tx, ours, provider=provider.name)
 
 
-def _not_paid(tx: Tx, row: ActionRow, send: _Send, error: DeskError, asked_at: datetime) -> None:
+def _not_paid(tx: Tx, row: ActionRow, send: _Send, error: ProviderFault, asked_at: datetime) -> None:
     if row.state not in (ActionState.SUBMITTING, ActionState.UNKNOWN):
         return
     attempt = tx.session.get_one(AttemptRow, send.payout.provider_key)
@@ -150,7 +150,7 @@ def _not_paid(tx: Tx, row: ActionRow, send: _Send, error: DeskError, asked_at: d
         move(tx, WORKER, row, ActionState.APPROVED, Cause.NOT_TAKEN)
 
 
-def _could_not_ask(desk: Desk, job: Job, error: DeskError) -> datetime | None:
+def _could_not_ask(desk: Desk, job: Job, error: ProviderFault) -> datetime | None:
     with desk.write() as tx:
         row = get_refund(tx, job.payload["key"])
         if _is_open(job, row):

@@ -10,6 +10,9 @@ from core.shared.money import Money
 from core.shared.ports import Port
 from core.shared.value import Value
 
+PAYOUT = "payout"  # the job that pays an approved refund
+MANUAL = "manual"  # the provider of a refund that a person pays
+
 
 class Payout(Value):
     provider_key: str  # derived from the refund and its attempt; stored with the refund at the provider
@@ -41,15 +44,19 @@ class Payment(Value):
     in_shop: InShop = InShop()  # by the line numbers of `order`
 
 
-class ProviderRefused(DeskError):
+class ProviderFault(DeskError):
+    """One of the three below."""
+
+
+class ProviderRefused(ProviderFault):
     """The provider said no for good, and certainly moved no money."""
 
 
-class ProviderBusy(DeskError):
+class ProviderBusy(ProviderFault):
     """The provider certainly did not take the request, and may later."""
 
 
-class ProviderSilent(DeskError):
+class ProviderSilent(ProviderFault):
     """No usable answer came. Money may have moved."""
 
 

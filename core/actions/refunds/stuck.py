@@ -9,18 +9,16 @@ from sqlalchemy.orm import aliased
 from sqlmodel import col, exists, func, or_, select
 
 from core.access.permissions import use_case
-from core.actions.refunds.authority import MANUAL, payout_job
 from core.actions.refunds.by_hand import IF_HELD
-from core.actions.refunds.listing import Listed, as_listed
-from core.actions.refunds.steps import WrongState
+from core.actions.refunds.provider import MANUAL
+from core.actions.steps import WrongState, job_for, log
 from core.orders.ledger import as_refund, get_refund
 from core.orders.refunds import Refund
 from core.shared.roles import Actor, Permission
 from core.shared.states import IN_FLIGHT, SPENDING, ActionState, CaseState
 from core.shop.current import current_shop
-from core.storage.audit_log import record
 from core.storage.desk import Desk, Tx
-from db.tables.actions import ActionRow
+from db.tables.actions import IS_REFUND, ActionRow
 from db.tables.cases import CaseRow
 
 UNSENT_FOR = timedelta(minutes=10)
@@ -32,10 +30,10 @@ Remedy = Literal["retry", "send_back", "cancel", "mark_paid", "mark_failed", "gi
 
 @dataclass(frozen=True)
 class Stuck:
-    listed: Listed
+    refund: Refund
+    row: ActionRow
     what: str
     advice: str
-    problem: str  # the provider's own words
     remedies: tuple[Remedy, ...]
 
 
@@ -60,14 +58,10 @@ def retry(desk: Desk, actor: Actor, key: str) -> Refund:
         row = get_refund(tx, key)
         if row.state not in IN_FLIGHT or row.shadow:
             raise WrongState(row, "tried again")
-        wake(tx, row)
-        record(tx, actor, "refund.retried", ticket_id=row.ticket_id, order_id=row.order_id, action_key=key)
+        job = job_for(tx, row)
+        job.state, job.due_at, job.attempts = "due", max(tx.now, row.pay_after or tx.now), 0
+        log(tx, actor, row, "retried")
         return as_refund(row)
-
-
-def wake(tx: Tx, row: ActionRow) -> None:
-    job = payout_job(tx, row)
-    job.state, job.due_at, job.attempts = "due", max(tx.now, row.pay_after or tx.now), 0
 
 
 def _is_stuck(tx: Tx) -> ColumnElement[bool]:
@@ -89,28 +83,25 @@ def _is_stuck(tx: Tx) -> ColumnElement[bool]:
         approved & ~shadow & ~by_hand & ((since < tx.now - UNSENT_FOR) | (col(ActionRow.problem) != "")),
         approved & ~shadow & by_hand & ((since < tx.now - UNPAID_BY_HAND_FOR) | (col(ActionRow.problem) != "")),
     ]
-    return state.in_([*IN_FLIGHT, ActionState.FAILED]) & or_(
-        *ways, *([] if current_shop(tx).shadow else [approved & shadow])
-    )
+    if not current_shop(tx).shadow:
+        ways.append(approved & shadow)
+    return IS_REFUND & state.in_([*IN_FLIGHT, ActionState.FAILED]) & or_(*ways)
 
 
 def _explain(row: ActionRow, halted: bool) -> Stuck:
     def stuck(what: str, advice: str, *remedies: Remedy) -> Stuck:
-        return Stuck(as_listed(row), what, advice, row.problem, remedies)
+        return Stuck(as_refund(row), row, what, advice, remedies)
 
     if row.state == ActionState.FAILED:
-        return stuck(
-            "The payment failed",
-            "The customer has not been paid. Open the case, and propose a new refund or write to them.",
-        )
+        advice = "The customer has not been paid. Open the case, and propose a new refund or write to them."
+        return stuck("The payment failed", advice)
     if row.state in (ActionState.UNKNOWN, ActionState.SUBMITTING):
-        return stuck(
-            "No answer from the provider",
+        advice = (
             "Do not pay it another way: it may have gone through. The worker keeps asking. "
-            "If that does not settle it, look the payment up at the provider and record what you find.",
-            "retry",
-            *(("mark_paid", "mark_failed") if row.state == ActionState.UNKNOWN else ()),
+            "If that does not settle it, look the payment up at the provider and record what you find."
         )
+        findings: list[Remedy] = ["mark_paid", "mark_failed"] if row.state == ActionState.UNKNOWN else []
+        return stuck("No answer from the provider", advice, "retry", *findings)
     if row.state == ActionState.PENDING:
         advice = "The provider has it, and the bank has not finished. Ask the provider about it."
         return stuck("Pending for over a week", advice, "retry", "mark_paid")
@@ -122,9 +113,8 @@ def _explain(row: ActionRow, halted: bool) -> Stuck:
         advice = IF_HELD if row.problem else "If they have paid it, record the reference. If not, give it back."
         return stuck(what, f"{row.taken_by} has taken it. {advice}", "mark_paid", "give_back")
     if halted:
-        return stuck(
-            "Payouts are halted", "It is paid once the stop switch and shadow mode are off.", "send_back", "cancel"
-        )
+        advice = "It is paid once the stop switch and shadow mode are off."
+        return stuck("Payouts are halted", advice, "send_back", "cancel")
     if row.provider == MANUAL:
         advice = "Nobody has taken it. Take it on the payout list, pay it, and record the reference."
         return stuck("Not paid after three days", advice, "send_back", "cancel")

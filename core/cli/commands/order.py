@@ -1,8 +1,8 @@
 import click
 
-from core.actions.refunds.order_balance import order_as_json, show_order
 from core.cli.options import as_option, json_option
 from core.cli.output import Output
+from core.orders.showing import order_as_json, show_order
 from core.shared.roles import Actor
 from core.wiring import open_desk
 

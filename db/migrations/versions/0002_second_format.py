@@ -26,7 +26,7 @@ def _refunds_become_actions() -> None:
     op.drop_index("ix_refund_steps_refund_key")
     op.create_index("ix_action_steps_action_key", "action_steps", ["action_key"])
     indexes = {name: [name] for name in ("customer_ref", "order_key", "proposed_at", "provider_refund_id", "ticket_id")}
-    indexes |= {"state": ["state", "proposed_at"], "totals": ["state", "currency", "changed_at", "amount"]}
+    indexes |= {"state": ["state", "proposed_at"], "totals": ["state", "currency", "changed_at", "amount", "kind"]}
     for name, columns in indexes.items():
         op.drop_index(f"ix_refunds_{name}")
         op.create_index(f"ix_actions_{name}", "actions", columns)

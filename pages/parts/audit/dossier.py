@@ -5,12 +5,11 @@ from collections.abc import Iterable, Mapping
 import streamlit as st
 from markupsafe import Markup
 
-from core.actions.refunds.approval import Cause
 from core.audit.decisions import Answered, Dossier
 from core.cases.case import Turn
 from core.orders.refunds import Rejection
 from core.shared.money import Money
-from core.shared.states import ActionState
+from core.shared.states import ActionState, Cause
 from pages.parts import kit
 from pages.parts.audit.words import KINDS, entry_table, kind_badges, state_badge, who
 from pages.parts.verdict import clause_markup, trace_markup, verdict_markup

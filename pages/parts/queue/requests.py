@@ -4,8 +4,9 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from core.actions.refunds.approving import UNDO_WAIT, Change
-from core.actions.refunds.declining import undo
+from core.actions.approving import UNDO_WAIT
+from core.actions.declining import undo
+from core.actions.kind import Change
 from core.orders.order import Pick
 from core.orders.refunds import Rejection
 from core.policies.verdict import Citation

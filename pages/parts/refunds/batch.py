@@ -6,16 +6,15 @@ from math import ceil
 import streamlit as st
 from markupsafe import Markup
 
-from core.actions.refunds.approving import UNDO_WAIT, approve_batch
-from core.actions.refunds.declining import undo
-from core.actions.refunds.listing import batch_candidates
-from core.actions.refunds.reviewing import Review
+from core.actions.approving import UNDO_WAIT
+from core.actions.declining import undo
+from core.actions.refunds.batch import approve_batch, batch_candidates
+from core.actions.reviewing import Review
 from core.shared.roles import Actor
 from core.storage.desk import Desk
 from pages.parts import kit
 from pages.parts.refunds.pieces import counted, covers, totals, widget_key
 
-BATCH_SIZE = 25
 _COLUMNS = {"Amount": 2, "For": 5, "Under clause": 6, "Case": 2}
 
 
@@ -24,7 +23,7 @@ def draw(desk: Desk, actor: Actor) -> None:
         _undo_bar(desk, actor)
     for refusal in st.session_state.get("batch-refusals", []):
         kit.callout(refusal, "bad")
-    if not (reviews := batch_candidates(desk, actor, limit=BATCH_SIZE)):
+    if not (reviews := batch_candidates(desk, actor)):
         hint = "Small refunds that the customer has confirmed appear here. The rest are in the queue."
         kit.empty("Nothing to approve in a batch", hint)
         return
@@ -34,13 +33,13 @@ def draw(desk: Desk, actor: Actor) -> None:
             with column:
                 kit.show(Markup('<div class="rf-heading">{}</div>').format(heading))
         ticked = [review for review in reviews if _tick(review)]
-    shown = {review.refund.key: review.fingerprint for review in ticked}
+    shown = {review.action.key: review.fingerprint for review in ticked}
     with top:
         kit.show(
             kit.muted("The policy allows each of these, and its customer has confirmed it. Untick any to leave it.")
         )
         st.button(
-            f"Approve {counted(len(ticked))}: {totals([review.refund for review in ticked])}" if ticked else "Approve",
+            f"Approve {counted(len(ticked))}: {totals([review.action for review in ticked])}" if ticked else "Approve",
             key=widget_key("batch", shown),
             type="primary",
             disabled=not ticked,
@@ -50,7 +49,7 @@ def draw(desk: Desk, actor: Actor) -> None:
 
 
 def _tick(review: Review) -> bool:
-    refund, verdict = review.refund, review.evidence.verdict
+    refund, verdict = review.action, review.evidence.verdict
     choice, what, why, case = st.columns(list(_COLUMNS.values()), vertical_alignment="center")
     with what:
         kit.show(Markup("{} {}").format(covers(refund, review.evidence.order), kit.muted(f"· {refund.order_id}")))

@@ -3,11 +3,13 @@
 import streamlit as st
 from markupsafe import Markup
 
-from core.actions.refunds.approval import Cause
-from core.actions.refunds.listing import HistoryStep, RefundDetail, show_refund
+from core.actions.listing import ActionDetail, show_action
+from core.actions.refunds.provider import MANUAL
 from core.orders.order import Ledger
+from core.orders.refunds import REFUND
+from core.shared.money import Money
 from core.shared.roles import Actor
-from core.shared.states import ActionState
+from core.shared.states import ActionState, Cause
 from core.storage.desk import Desk
 from pages.parts import kit
 from pages.parts.refunds.pieces import TONES, covers, state_badge
@@ -17,27 +19,29 @@ _STEPS_SHOWN = 30
 
 
 def draw(desk: Desk, actor: Actor, key: str) -> None:
-    shown = show_refund(desk, actor, key)
-    refund = shown.listed.refund
+    shown = show_action(desk, actor, key, REFUND)
+    refund, row = shown.action, shown.row
     with st.container(key="sheet-detail"):
-        badge = state_badge(refund.state, shadow=shown.listed.shadow)
+        badge = state_badge(refund.state, shadow=row.shadow)
         title = Markup('<div class="rf-title"><b>{}</b>{}</div>').format(kit.money(refund.amount), badge)
         kit.show(title + kit.muted(covers(refund, shown.order)))
-        if shown.problem:
-            kit.callout(shown.problem, "bad")
+        if row.problem:
+            kit.callout(row.problem, "bad")
         kit.facts(
             {
                 "Case": kit.case_link(refund.ticket_id),
                 "Key": kit.code(refund.key),
-                "Provider": shown.provider and shown.provider.capitalize(),
-                "Taken to pay by": shown.listed.taken_by,
-                "Reference": refund.provider_refund_id and kit.code(refund.provider_refund_id),
+                "Provider": row.provider and row.provider.capitalize(),
+                "Taken to pay by": row.taken_by,
+                "Reference": row.provider_refund_id and kit.code(row.provider_refund_id),
                 "Reason": Markup("<br>").join(_reason(who, words) for who, words in shown.reasons) or None,
             }
         )
         _balance(refund.order_id, shown.ledger)
-        _actions(desk, actor, shown)
-        _history(shown.history)
+        if refund.state is ActionState.PROPOSED:
+            st.link_button("Decide it in the queue", kit.case_url(refund.ticket_id), type="primary")
+        draw_remedies(desk, actor, key, row.changed_at, _remedies(desk, actor, shown))
+        _history(shown)
 
 
 def _reason(who: str, words: str) -> Markup:
@@ -60,26 +64,29 @@ def _balance(order_id: str, ledger: Ledger) -> None:
     kit.show(layout.format(order_id, ledger.paid, Markup().join(bar), Markup().join(legend)))
 
 
-def _history(history: list[HistoryStep]) -> None:
+def _history(shown: ActionDetail) -> None:
+    history, currency = shown.history, shown.row.currency
     item, items = Markup('<li class="rd-{}">{}<small>{} · {}</small></li>'), []
-    for step in history[-_STEPS_SHOWN:]:
-        words = f"Changed to {step.amount}." if step.cause is Cause.CHANGED else step.cause.sentence
+    for step, cause in history[-_STEPS_SHOWN:]:
+        words = f"Changed to {Money(step.amount, currency)}." if cause is Cause.CHANGED else cause.sentence
         items.append(
-            item.format(TONES[step.state], words, step.actor if "@" in step.actor else "The desk", kit.when(step.at))
+            item.format(
+                TONES[ActionState(step.state)],
+                words,
+                step.actor if "@" in step.actor else "The desk",
+                kit.when(step.at),
+            )
         )
     label = "History" if len(history) <= _STEPS_SHOWN else f"History, the last {_STEPS_SHOWN} of {len(history)} steps"
     kit.show(Markup('<div class="rd-label">{}</div><ol class="rf-history">{}</ol>').format(label, Markup().join(items)))
 
 
-def _actions(desk: Desk, actor: Actor, shown: RefundDetail) -> None:
-    refund = shown.listed.refund
-    if refund.state is ActionState.PROPOSED:
-        st.link_button("Decide it in the queue", kit.case_url(refund.ticket_id), type="primary")
-    if refund.state is ActionState.PROPOSED and actor.email in refund.approvals:
-        draw_remedies(desk, actor, shown.listed, ["undo"])
-    elif refund.state is ActionState.APPROVED and shown.listed.taken_by:
-        draw_remedies(desk, actor, shown.listed, ["mark_paid", "give_back"])
-    elif refund.state is ActionState.APPROVED:
-        draw_remedies(desk, actor, shown.listed, ["undo"] if shown.undo_until else ["send_back", "cancel"])
-    elif refund.state is ActionState.SUCCEEDED and shown.provider == "manual":
-        draw_remedies(desk, actor, shown.listed, ["mark_failed"])
+def _remedies(desk: Desk, actor: Actor, shown: ActionDetail) -> list[str]:
+    row = shown.row
+    if row.state == ActionState.PROPOSED:
+        return ["undo"] if actor.email in row.approvers else []
+    if row.state == ActionState.APPROVED and row.taken_by:
+        return ["mark_paid", "give_back"]
+    if row.state == ActionState.APPROVED:
+        return ["undo"] if row.pay_after and row.pay_after > desk.clock() else ["send_back", "cancel"]
+    return ["mark_failed"] if row.state == ActionState.SUCCEEDED and row.provider == MANUAL else []

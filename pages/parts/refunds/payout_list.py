@@ -27,10 +27,10 @@ def draw(desk: Desk, actor: Actor) -> None:
     _top(desk, actor, payables)
     start = offset_of("payout-page", PAGE_SIZE)
     for payable in payables[start : start + PAGE_SIZE]:
-        key = widget_key("pay", payable.refund.key, payable.approved_at, payable.taken_at)
+        key = widget_key("pay", payable.refund.key, payable.row.changed_at, payable.row.taken_at)
         with st.container(key=f"sheet-{key}"):
-            if payable.problem:
-                kit.callout(by_hand.IF_HELD, "bad", payable.problem)
+            if payable.row.problem:
+                kit.callout(by_hand.IF_HELD, "bad", payable.row.problem)
             with st.container(horizontal=True, vertical_alignment="center"):
                 _describe(payable, actor)
                 _actions(desk, actor, payable, key)
@@ -38,13 +38,16 @@ def draw(desk: Desk, actor: Actor) -> None:
 
 
 def _top(desk: Desk, actor: Actor, payables: list[Payable]) -> None:
-    refunds = [one.refund for one in payables if one.taken_by in (None, actor.email) and not one.problem]
+    refunds = [one.refund for one in payables if one.row.taken_by in (None, actor.email) and not one.row.problem]
     keys = [refund.key for refund in refunds]
     with st.container(horizontal=True, vertical_alignment="center"):
         summary = f"{counted(len(refunds))} to pay: {totals(refunds)}." if refunds else "None is left for you to pay."
         hint = kit.muted("Take a refund before you pay it, so that no colleague pays it too.")
         kit.show(Markup("<b>{}</b> {}").format(summary, hint))
-        if len(own := [one.refund.key for one in payables if one.taken_by == actor.email and not one.problem]) > 1:
+        if (
+            len(own := [one.refund.key for one in payables if one.row.taken_by == actor.email and not one.row.problem])
+            > 1
+        ):
             _give_back(desk, actor, f"Give back my {len(own):,}", own)
         st.download_button(
             "Take all and download",
@@ -64,23 +67,29 @@ def _top(desk: Desk, actor: Actor, payables: list[Payable]) -> None:
 def _describe(payable: Payable, actor: Actor) -> None:
     """Only its taker sees whom to pay."""
     refund, about = payable.refund, f"Order {payable.refund.order_id}"
-    if payable.taken_by == actor.email:
-        name = payable.customer_name or payable.customer_email or "the buyer"
-        payee = Markup("to {} {}").format(name, kit.muted(payable.customer_email if payable.customer_name else ""))
-        about += f", payment {payable.payment_ref}" if payable.payment_ref else ""
+    if payable.row.taken_by == actor.email:
+        name = payable.order.customer_name or payable.order.customer_email or "the buyer"
+        payee = Markup("to {} {}").format(
+            name, kit.muted(payable.order.customer_email if payable.order.customer_name else "")
+        )
+        about += f", payment {payable.order.payment_ref}" if payable.order.payment_ref else ""
     else:
-        payee = kit.badge(f"Taken by {payable.taken_by}", "warn") if payable.taken_by else Markup()
-    when = f"taken {kit.when(payable.taken_at)}" if payable.taken_at else f"approved {kit.when(payable.approved_at)}"
+        payee = kit.badge(f"Taken by {payable.row.taken_by}", "warn") if payable.row.taken_by else Markup()
+    when = (
+        f"taken {kit.when(payable.row.taken_at)}"
+        if payable.row.taken_at
+        else f"approved {kit.when(payable.row.changed_at)}"
+    )
     facts = kit.muted(f"{about} · {when} · case"), kit.case_link(refund.ticket_id)
     kit.show(Markup("<b>{}</b> {}<br>{} {}").format(kit.money(refund.amount), payee, *facts))
 
 
 def _actions(desk: Desk, actor: Actor, payable: Payable, key: str) -> None:
     refund, field = payable.refund, f"{key}-reference"
-    if payable.taken_by is None:
+    if payable.row.taken_by is None:
         st.button("Take to pay", key=key, type="primary", on_click=_take, args=(desk, actor, [refund.key]))
         return
-    if payable.taken_by == actor.email:
+    if payable.row.taken_by == actor.email:
         with st.form(key, border=False, width="content"), st.container(horizontal=True, width="content"):
             st.text_input(
                 "Reference",
@@ -92,7 +101,7 @@ def _actions(desk: Desk, actor: Actor, payable: Payable, key: str) -> None:
             )
             click = desk, actor, refund.key, field
             st.form_submit_button("Record as paid", type="primary", on_click=_record, args=click)
-    if payable.taken_by == actor.email or Permission.SECOND_APPROVAL in permissions():
+    if payable.row.taken_by == actor.email or Permission.SECOND_APPROVAL in permissions():
         _give_back(desk, actor, "Give back", [refund.key])
 
 

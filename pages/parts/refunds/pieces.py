@@ -1,13 +1,14 @@
 """What the tabs of the Refunds page share."""
 
 import hashlib
+from collections.abc import Sequence
 from math import ceil
 
 import streamlit as st
 from markupsafe import Markup
 
 from core.orders.order import Order
-from core.orders.refunds import Refund
+from core.orders.refunds import Action
 from core.shared.money import Money
 from core.shared.states import ActionState
 from pages.parts import kit
@@ -34,7 +35,7 @@ def widget_key(purpose: str, *facts: object) -> str:
     return f"{purpose}-{hashlib.sha256(repr(facts).encode()).hexdigest()[:16]}"
 
 
-def covers(refund: Refund, order: Order) -> str:
+def covers(refund: Action, order: Order) -> str:
     parts = [
         f"{pick.quantity} × {order.line(pick.line).item}" if pick.quantity else f"Part of {order.line(pick.line).item}"
         for pick in refund.picks
@@ -43,7 +44,7 @@ def covers(refund: Refund, order: Order) -> str:
     return ", ".join([*parts, "shipping"] if refund.shipping else parts) or whole
 
 
-def totals(refunds: list[Refund]) -> str:
+def totals(refunds: Sequence[Action]) -> str:
     amounts = [refund.amount for refund in refunds]
     currencies = sorted({amount.currency for amount in amounts})
     return " + ".join(str(Money.total((a for a in amounts if a.currency == code), code)) for code in currencies)

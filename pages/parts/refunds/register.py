@@ -3,7 +3,8 @@
 import streamlit as st
 from markupsafe import Markup
 
-from core.actions.refunds.listing import Listed, page_of_refunds
+from core.actions.refunds.listing import Page, page_of_refunds
+from core.shared.money import Money
 from core.shared.roles import Actor
 from core.shared.states import IN_FLIGHT, ActionState
 from core.storage.desk import Desk
@@ -37,15 +38,9 @@ def draw(desk: Desk, actor: Actor) -> None:
                 label_visibility="collapsed",
             )
         pager = widget_key("register-page", shown, search)
-        page, total = page_of_refunds(
-            desk,
-            actor,
-            states=_FILTERS[shown or "All"],
-            search=search,
-            offset=offset_of(pager, PAGE_SIZE),
-            limit=PAGE_SIZE,
-        )
-        chosen = st.query_params.get("refund") or (page[0].refund.key if page else None)
+        states, offset = _FILTERS[shown or "All"], offset_of(pager, PAGE_SIZE)
+        page, total = page_of_refunds(desk, actor, states, search, offset=offset, limit=PAGE_SIZE)
+        chosen = st.query_params.get("refund") or (page[0].key if page else None)
         if page:
             _rows(page, chosen)
         elif search or shown != "All":
@@ -60,20 +55,20 @@ def draw(desk: Desk, actor: Actor) -> None:
             detail.draw(desk, actor, chosen)
 
 
-def _rows(page: list[Listed], chosen: str | None) -> None:
+def _rows(page: Page, chosen: str | None) -> None:
     with st.container(key="register"):
         _line("rf-heading", *_HEADINGS)
-        for listed in page:
-            refund, at = listed.refund, listed.proposed_at
-            approvers = ", ".join(address.partition("@")[0] for address in refund.approvals)
+        for refund in page:
+            at = refund.proposed_at
+            approvers = ", ".join(address.partition("@")[0] for address in refund.approvers)
             with st.container(key=widget_key("entry", refund.key)):
                 _line(
                     "rf-chosen" if refund.key == chosen else "",
                     refund.order_id,
                     kit.muted(refund.ticket_id),
-                    kit.money(refund.amount),
-                    state_badge(refund.state, shadow=listed.shadow),
-                    kit.muted("Auto-pay") if listed.auto_paid else approvers,
+                    kit.money(Money(refund.amount, refund.currency)),
+                    state_badge(ActionState(refund.state), shadow=refund.shadow),
+                    kit.muted("Auto-pay") if refund.authority == "auto_pay" else approvers,
                     kit.muted(f"{at.day} {at:%b, %H:%M}"),
                 )
                 label, key = kit.plain(f"Open {refund.key}"), widget_key("open", refund.key)

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 import streamlit as st
 
-from core.actions.refunds import by_hand, declining, stuck
-from core.actions.refunds.listing import Listed
+from core.actions import declining
+from core.actions.refunds import by_hand, stuck
 from core.shared.roles import Actor, Permission
 from core.storage.desk import Desk
 from pages.parts import kit
@@ -59,14 +60,14 @@ _REMEDIES = {
 }
 
 
-def draw_remedies(desk: Desk, actor: Actor, listed: Listed, names: Sequence[str]) -> None:
+def draw_remedies(desk: Desk, actor: Actor, refund_key: str, changed_at: datetime, names: Sequence[str]) -> None:
     allowed = [name for name in names if _REMEDIES[name].needs in permissions()]
     if not allowed:
         return
     with st.container(horizontal=True, width="content"):
         for name in allowed:
-            remedy, key = _REMEDIES[name], widget_key(name, listed.refund.key, listed.changed_at)
-            click = (desk, actor, listed.refund.key, remedy, f"{key}-words")
+            remedy, key = _REMEDIES[name], widget_key(name, refund_key, changed_at)
+            click = (desk, actor, refund_key, remedy, f"{key}-words")
             if not remedy.warning:
                 st.button(remedy.label, key=key, on_click=_apply, args=click)
                 continue

@@ -3,7 +3,7 @@
 import streamlit as st
 from markupsafe import Markup
 
-from core.actions.refunds.declining import cancel_shadows
+from core.actions.declining import cancel_shadows
 from core.actions.refunds.stuck import stuck_refunds
 from core.shared.roles import Actor, Permission
 from core.storage.desk import Desk
@@ -21,10 +21,10 @@ def draw(desk: Desk, actor: Actor) -> None:
         kit.empty(
             "Nothing is stuck", "A refund appears here when it fails, gets no answer, or waits longer than it should."
         )
-    if sum(stuck.listed.shadow for stuck in page) > 1 and Permission.SECOND_APPROVAL in permissions():
+    if sum(stuck.row.shadow for stuck in page) > 1 and Permission.SECOND_APPROVAL in permissions():
         _cancel_shadows(desk, actor)
     for stuck in page:
-        refund, age = stuck.listed.refund, kit.span(desk.clock() - stuck.listed.changed_at)
+        refund, age = stuck.refund, kit.span(desk.clock() - stuck.row.changed_at)
         with st.container(
             key=widget_key("sheet", refund.key), horizontal=True, vertical_alignment="center", gap="large"
         ):
@@ -36,10 +36,10 @@ def draw(desk: Desk, actor: Actor) -> None:
                     kit.case_link(refund.ticket_id),
                 )
                 kit.text(stuck.advice)
-                if stuck.problem:
-                    kit.text(kit.muted(f"Last report: {stuck.problem}"))
+                if stuck.row.problem:
+                    kit.text(kit.muted(f"Last report: {stuck.row.problem}"))
             if stuck.remedies:
-                draw_remedies(desk, actor, stuck.listed, stuck.remedies)
+                draw_remedies(desk, actor, refund.key, stuck.row.changed_at, stuck.remedies)
             else:
                 st.link_button("Open the case", kit.case_url(refund.ticket_id))
     draw_pager("stuck-page", total, PAGE_SIZE)

@@ -3,9 +3,11 @@ from dataclasses import dataclass
 import pytest
 from sqlmodel import select
 
-from core.actions.refunds import approving, proposing
-from core.actions.refunds.listing import show_refund
-from core.actions.refunds.outside import order_changed, provider_reported
+from core.actions import approving
+from core.actions.listing import show_action
+from core.actions.order_changes import order_changed
+from core.actions.refunds import proposing
+from core.actions.refunds.answers import provider_reported
 from core.actions.refunds.payouts import pay_out
 from core.adapters.sandbox import SandboxProvider
 from core.cases.state import show_case
@@ -59,7 +61,7 @@ class Till:
             assert outbox.carry_out(self.desk, job, pay_out)
 
     def state(self, key):
-        return show_refund(self.desk, SAM, key).listed.refund.state
+        return show_action(self.desk, SAM, key).action.state
 
     def case(self, ticket="T1"):
         case = show_case(self.desk, SAM, ticket).case

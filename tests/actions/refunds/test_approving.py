@@ -3,15 +3,18 @@ from sqlalchemy import text
 from sqlalchemy.exc import IntegrityError
 from sqlmodel import select
 
-from core.actions.refunds.approving import UNDO_WAIT, AlreadyApproved, Change, approve_batch, grant_in
+from core.actions.approving import UNDO_WAIT, AlreadyApproved
+from core.actions.controls import AlreadyApprovedByYou, DailyLimitReached, OwnOrder, SupervisorRequired
+from core.actions.declining import AlreadyRejected, TooLateToUndo, reject, send_back, undo
+from core.actions.dispositions import ReasonRequired
+from core.actions.evidence import ChangedSinceSeen, evidence_for, fingerprint
+from core.actions.kind import Change
 from core.actions.refunds.balance import PaymentDisputed, RefundExceedsBalance
-from core.actions.refunds.controls import AlreadyApprovedByYou, DailyLimitReached, OwnOrder, SupervisorRequired
-from core.actions.refunds.declining import AlreadyRejected, TooLateToUndo, reject, send_back, undo
-from core.actions.refunds.fingerprint import ChangedSinceSeen
-from core.actions.refunds.listing import all_refunds, batch_candidates
-from core.actions.refunds.proposing import ReasonRequired
-from core.actions.refunds.reviewing import case_fingerprint, review
-from core.actions.refunds.steps import WrongState
+from core.actions.refunds.batch import approve_batch, batch_candidates
+from core.actions.refunds.listing import all_refunds
+from core.actions.refunds.proposing import grant_in
+from core.actions.reviewing import review
+from core.actions.steps import WrongState
 from core.cases.state import CaseClaimed, get_case, show_case
 from core.orders.order import Pick
 from core.orders.store import get_order
@@ -80,7 +83,7 @@ def test_a_click_on_a_stale_page_is_refused_with_what_changed(till, happens, say
     shown = review(till.desk, SAM, till.propose())
     happens(till)
     with pytest.raises(ChangedSinceSeen, match=says):
-        till.approve(shown.refund.key, fingerprint=shown.fingerprint)
+        till.approve(shown.action.key, fingerprint=shown.fingerprint)
 
 
 def test_a_message_that_arrives_after_the_page_was_drawn_is_not_resolved_unseen(till, customer):
@@ -194,7 +197,7 @@ def test_goodwill_is_kept_with_its_evidence_and_its_reason_stays_out_of_the_chai
     store_orders(till.desk, an_order("R90", days_ago=90))
     customer.say("The lamp in order R90 came dented. Please refund it.")
     with till.desk.write() as tx:
-        seen = case_fingerprint(tx, "T1", get_order(tx, "R90"))
+        seen = fingerprint(evidence_for(tx, "T1", get_order(tx, "R90"), None))
         grant_in(tx, SAM, "T1", "R90", Change("15"), reason="Loyal customer", fingerprint=seen, seconds_on_screen=7.5)
         kept = tx.session.exec(select(DispositionRow)).one()
         assert "Loyal" not in str([entry.details for entry in tx.session.exec(select(AuditRow))])
@@ -221,7 +224,7 @@ def test_a_request_that_was_paid_before_is_not_auto_paid_again(till, customer):
 
 def test_a_batch_takes_only_small_confirmed_refunds_and_each_stands_alone(till, customer):
     first, second, by_staff = customer.confirm(10), customer.confirm(11, "T2"), till.propose("12", "T3")
-    shown = {each.refund.key: each.fingerprint for each in batch_candidates(till.desk, SAM)}
+    shown = {each.action.key: each.fingerprint for each in batch_candidates(till.desk, SAM)}
     assert set(shown) == {first, second}
     till.approve(second, KIM)
     batch = approve_batch(till.desk, SAM, shown | {by_staff: review(till.desk, SAM, by_staff).fingerprint})

@@ -1,5 +1,5 @@
-from core.actions.refunds.declining import cancel
-from core.actions.refunds.outside import provider_reported
+from core.actions.declining import cancel
+from core.actions.refunds.answers import provider_reported
 from core.actions.refunds.provider import ProviderRefund
 from tests.support.refunding import approved, case, refund, refundable
 from tests.support.shop import SUE, a_line, an_order, store_orders, usd

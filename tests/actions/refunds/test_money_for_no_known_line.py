@@ -4,13 +4,12 @@ import sys
 
 import pytest
 
+from core.actions.limits import is_small
 from core.actions.refunds.balance import picks_named, require_fit
-from core.actions.refunds.limits import may_auto_pay
-from core.actions.refunds.proposing import valued_lines
 from core.actions.refunds.provider import ProviderRefund
 from core.orders.ledger import ledger_of
 from core.orders.order import Ledger, Pick, Proposal
-from core.orders.shares import price_of
+from core.orders.shares import price_of, valued_lines
 from core.orders.store import get_order
 from tests.support.shop import a_line, an_order, store_orders, usd
 
@@ -86,7 +85,7 @@ def test_where_a_file_and_the_provider_overlap_a_person_decides_once(till):
 @pytest.mark.parametrize(("doubt", "allowed"), [({}, True), ({"unplaced": 1}, False), ({"unclear": 1}, False)])
 def test_neither_is_paid_past_without_a_person(till, doubt, allowed):
     gateway = till.limits(auto_pay_up_to=50)
-    assert may_auto_pay(usd(10), ledger(till).replace(**doubt), usd(0), gateway) is allowed
+    assert is_small(usd(10), ledger(till).replace(**doubt), usd(0), gateway) is allowed
 
 
 def calls_to_price(size):

@@ -2,8 +2,8 @@
 
 import pytest
 
+from core.actions.order_changes import save_orders
 from core.actions.refunds.live_orders import take_in
-from core.actions.refunds.order_changes import save_orders
 from core.actions.refunds.provider import Payment, ProviderRefund
 from tests.support.shop import a_line, an_order, usd
 

@@ -5,8 +5,9 @@ from contextlib import closing
 
 import pytest
 
-from core.actions.refunds import by_hand, declining
-from core.actions.refunds.outside import CurrencyChanged
+from core.actions import declining
+from core.actions.order_changes import CurrencyChanged
+from core.actions.refunds import by_hand
 from core.actions.refunds.provider import ProviderBusy, ProviderRefund, ProviderRefused, ProviderSilent
 from core.actions.refunds.stuck import retry, stuck_refunds
 from core.operations.switches import set_stop_switch

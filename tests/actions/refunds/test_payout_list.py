@@ -51,7 +51,7 @@ def test_rows_that_colleagues_hold_do_not_crowd_out_the_rest(till, key, monkeypa
 
 def test_looking_takes_nothing_and_a_click_takes_only_what_it_names(till, key):
     till.approved("20", ticket="T2")
-    assert [payable.taken_by for payable in by_hand.payout_list(till.desk, SAM)] == [None, None]
+    assert [payable.row.taken_by for payable in by_hand.payout_list(till.desk, SAM)] == [None, None]
     assert [payable.refund.key for payable in by_hand.take_payouts(till.desk, SAM, [key])] == [key]
     assert by_hand.take_payouts(till.desk, KIM, [key]) == []
 

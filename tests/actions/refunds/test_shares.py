@@ -2,7 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.actions.refunds.approving import Change
+from core.actions.declining import reject
+from core.actions.kind import Change
+from core.actions.listing import show_action
 from core.actions.refunds.balance import (
     NoSuchLine,
     RefundExceedsBalance,
@@ -10,8 +12,6 @@ from core.actions.refunds.balance import (
     RefundExceedsLine,
     ShippingAlreadyRefunded,
 )
-from core.actions.refunds.declining import reject
-from core.actions.refunds.listing import show_refund
 from core.orders.order import Pick
 from core.orders.shares import share_out
 from core.shared.errors import BadInput
@@ -35,7 +35,7 @@ def line(till):
     store_orders(till.desk, an_order("R2", pens, a_line("Vase", "50"), shipping=usd("5")))
 
     def refund(ticket, *skus, amount=None, **more):
-        return show_refund(till.desk, SAM, till.propose(amount, ticket, "R2", skus=skus, **more)).listed.refund
+        return show_action(till.desk, SAM, till.propose(amount, ticket, "R2", skus=skus, **more)).action
 
     return refund
 

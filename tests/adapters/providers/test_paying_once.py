@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from core.actions.refunds.order_changes import save_orders
+from core.actions.order_changes import save_orders
 from core.connections.services import check_connection
 from core.operations.worker import do_jobs
 from core.orders.order import Pick

@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 from sqlmodel import select
 
-from core.actions.refunds.order_changes import save_orders
+from core.actions.order_changes import save_orders
 from core.actions.refunds.provider import ProviderRefund
 from core.operations.worker import do_jobs
 from core.reconciliation.matching import Sent, compare

@@ -1,20 +1,18 @@
-"""What an approver sees before deciding."""
+"""What to tell an approver before they decide."""
 
 from dataclasses import dataclass
 
 from core.access.permissions import use_case
-from core.actions.refunds.approval import Evidence
-from core.actions.refunds.balance import require_payable
-from core.actions.refunds.controls import is_routine, require_entitled
-from core.actions.refunds.doubts import doubts_about
-from core.actions.refunds.evidence import change_behind, evidence_for
-from core.actions.refunds.fingerprint import fingerprint
-from core.actions.refunds.limits import is_small, needs_second_approver, reaches_customer_limit
-from core.actions.refunds.steps import WrongState
-from core.cases.state import get_case, require_unclaimed
-from core.orders.ledger import amount_of, as_proposal, as_refund, customer_refunds, get_refund
+from core.actions.approving import require_approvable
+from core.actions.dispositions import change_behind
+from core.actions.doubts import doubts_about
+from core.actions.evidence import Evidence, evidence_for, fingerprint
+from core.actions.limits import is_small, needs_second_approver, reaches_customer_limit
+from core.actions.steps import WrongState
+from core.cases.state import require_unclaimed
+from core.orders.ledger import amount_of, as_action, customer_refunds, get_action
 from core.orders.order import Order
-from core.orders.refunds import Refund
+from core.orders.refunds import Action
 from core.orders.store import get_order
 from core.shared.errors import DeskError
 from core.shared.money import Money
@@ -29,12 +27,11 @@ DENIED = "The policy denies this refund."
 
 @dataclass(frozen=True)
 class Review:
-    refund: Refund
+    action: Action
     evidence: Evidence
     fingerprint: str
-    customer_refunds: Money  # the customer's others, over 30 days
     needs_two: bool
-    in_batch: bool  # small, confirmed, and with nothing else to read
+    in_batch: bool  # small, confirmed by the customer, and with nothing on its case to read first
     warnings: tuple[str, ...]
     doubts: tuple[str, ...]  # those of the warnings by which it may not be owed
     obstacle: str | None  # why this person cannot approve it as it stands
@@ -47,13 +44,11 @@ def review(desk: Desk, actor: Actor, key: str) -> Review:
 
 
 def review_in(tx: Tx, actor: Actor, key: str) -> Review:
-    row, gateway = get_refund(tx, key), current_gateway(tx)
+    row, gateway = get_action(tx, key), current_gateway(tx)
     order, amount = get_order(tx, row.order_key), amount_of(row)
     seen = evidence_for(tx, row.ticket_id, order, row)
     others = customer_refunds(tx, row.customer_ref, row.currency, without=key)
-    on_order, warnings = seen.ledger.refunded + seen.ledger.reserved, []
-    if on_order:
-        warnings.append(f"This order has {on_order} in other refunds.")
+    warnings = [f"This order has {seen.ledger.spent} in other refunds."] if seen.ledger.spent else []
     waits = row.state == ActionState.PROPOSED
     doubts = doubts_about(tx, row.ticket_id, order, seen.ledger, seen.proposal, row) if waits else ()
     warnings += doubts
@@ -62,25 +57,19 @@ def review_in(tx: Tx, actor: Actor, key: str) -> Review:
         warnings.append(f"It was changed from {asked}" + (f": “{change.reason}”." if change.reason else "."))
     if others and reaches_customer_limit(amount, others, gateway):
         warnings.append(f"This customer has {others} in other refunds over 30 days.")
-    if seen.verdict and seen.verdict.result == "denied":
+    if seen.denied:
         warnings.append(DENIED)
-    routine = is_routine(row, get_case(tx, row.ticket_id).held)
+    routine = row.confirmed and not (row.approvers or seen.held or doubts)
     return Review(
-        refund=as_refund(row),
+        action=as_action(row),
         evidence=seen,
         fingerprint=fingerprint(seen),
-        customer_refunds=others,
         needs_two=needs_second_approver(amount, seen.ledger, gateway),
-        in_batch=routine and not doubts and is_small(amount, seen.ledger, others, gateway),
+        in_batch=routine and is_small(amount, seen.ledger, others, gateway),
         warnings=tuple(warnings),
         doubts=doubts,
         obstacle=_obstacle(tx, actor, row, order, seen),
     )
-
-
-def case_fingerprint(tx: Tx, ticket_id: str, order: Order) -> str:
-    """Of a case that has no refund yet, for `grant`."""
-    return fingerprint(evidence_for(tx, ticket_id, order, None))
 
 
 def _obstacle(tx: Tx, actor: Actor, row: ActionRow, order: Order, seen: Evidence) -> str | None:
@@ -88,8 +77,7 @@ def _obstacle(tx: Tx, actor: Actor, row: ActionRow, order: Order, seen: Evidence
         if row.state != ActionState.PROPOSED:
             raise WrongState(row, "approved")
         require_unclaimed(tx, actor, row.ticket_id)
-        require_payable(order, seen.ledger, as_proposal(row))
-        require_entitled(tx, actor, order, amount_of(row), row.approvers)
+        require_approvable(tx, actor, row, order, seen.ledger)
     except DeskError as refusal:
         return str(refusal)
     return None

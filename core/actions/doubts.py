@@ -1,30 +1,43 @@
-"""Why a refund may not be owed, whatever the policy says. Any of these keeps it from a batch and from auto-pay."""
+"""Why an action may not be owed, whatever the policy says. Any doubt keeps it from a batch and from auto-approval."""
 
 from collections.abc import Iterator
 
+from sqlalchemy import bindparam
 from sqlmodel import col, select
 
-from core.actions.refunds.approval import Cause
-from core.actions.refunds.rejections import refusals_of, rejections_of
+from core.actions.evidence import Evidence
+from core.cases.decision import Decision
 from core.orders.ledger import refunded_outside
-from core.orders.order import Ledger, Order, Pick, Proposal
+from core.orders.order import Ledger, Order, Pick, Proposal, order_key
+from core.orders.refunds import Refusal, Rejection
 from core.orders.store import owner_ref
 from core.shared.money import Money
 from core.shared.outcome import Reason
+from core.shared.states import Cause
 from core.storage.desk import Tx
-from db.tables.actions import ActionRow, ActionStepRow
-from db.tables.cases import CaseRow
+from db.tables.actions import ActionRow, ActionStepRow, DispositionRow
+from db.tables.cases import CaseRow, DecisionRow
 
 REJECTIONS_SHOWN = 3
 _UNREAD = (Reason.LOW_CONFIDENCE, Reason.ROUTED_TO_TEAM, Reason.CUSTOMER_ASKED_FOR_HUMAN, Reason.RISK_FLAG)
+_OWNERS_TICKETS = select(CaseRow.ticket_id).where(CaseRow.customer_ref == bindparam("owner"))
+_ORDERS_TICKETS = select(ActionRow.ticket_id).where(ActionRow.order_key == bindparam("order"))
+_REJECTIONS = (
+    select(DispositionRow)
+    .where(col(DispositionRow.ticket_id).in_(_OWNERS_TICKETS.union(_ORDERS_TICKETS)))
+    .where(DispositionRow.kind == "rejected", DispositionRow.standing)
+    # That one is the customer's own no, which they may take back.
+    .where(DispositionRow.reason_code != Rejection.CUSTOMER_WITHDREW)
+    .order_by(col(DispositionRow.number))
+)
 
 
 def doubts_about(
     tx: Tx, ticket_id: str, order: Order, ledger: Ledger, proposal: Proposal | None, row: ActionRow | None = None
 ) -> tuple[str, ...]:
-    """As sentences. `row` is the proposal's refund, if it has one, and `ledger` is without it."""
+    """As sentences. `row` is the proposal's action, if it has one, and `ledger` is without it."""
     owner = owner_ref(tx, order)
-    doubts = list(_rejections(tx, order, owner, proposal))[-REJECTIONS_SHOWN:]
+    doubts = list(_rejected_before(tx, order, owner, proposal))[-REJECTIONS_SHOWN:]
     if ledger.unplaced:
         doubts.append(f"{Money(ledger.unplaced, order.currency)} was refunded for no known item. It may be for these.")
     if ledger.unclear:
@@ -49,8 +62,33 @@ def may_be_the_same(one: Proposal | None, other: Proposal | None) -> bool:
     return (one.shipping and other.shipping) or not {p.line for p in one.picks}.isdisjoint(p.line for p in other.picks)
 
 
-def _rejections(tx: Tx, order: Order, owner: str, proposal: Proposal | None) -> Iterator[str]:
-    for one, no in zip(rejections_of(tx, order.key, owner), refusals_of(tx, order.key, owner), strict=True):
+def refusals_of(tx: Tx, key: str, owner_ref: str) -> list[Refusal]:
+    return [refusal for _, refusal in _rejections(tx, key, owner_ref)]
+
+
+def _rejections(tx: Tx, key: str, owner_ref: str) -> Iterator[tuple[DispositionRow, Refusal]]:
+    """Of the order of this key, oldest first. A no to a stranger's request does not count against its owner."""
+    for row in tx.session.scalars(_REJECTIONS, {"order": key, "owner": owner_ref}).all():
+        if order_key(row.evidence["order"]["id"]) != key:
+            continue
+        seen = Evidence.model_validate(row.evidence)
+        lines = {pick.line for pick in seen.proposal.picks} if seen.proposal else _lines_asked_for(tx, seen)
+        shipping_only = bool(seen.proposal and seen.proposal.shipping and not lines)
+        code = Rejection(row.reason_code or Rejection.OTHER)
+        yield row, Refusal(order_key=key, lines=tuple(sorted(lines)), shipping_only=shipping_only, code=code)
+
+
+def _lines_asked_for(tx: Tx, seen: Evidence) -> set[int]:
+    """In the message that the person decided on, and in the ticket's latest. None if the first names none."""
+    row = tx.get(DecisionRow, seen.message_number) if seen.message_number else None
+    asked = Decision.model_validate(row.decision) if row else None
+    if not (asked and asked.verdict and order_key(asked.order_id or "") == seen.order.key):
+        return set()
+    return {one.line for verdict in (asked.verdict, seen.verdict) if verdict for one in verdict.lines}
+
+
+def _rejected_before(tx: Tx, order: Order, owner: str, proposal: Proposal | None) -> Iterator[str]:
+    for one, no in _rejections(tx, order.key, owner):
         amount, picks = Money(one.amount, one.currency), tuple(Pick(line=line) for line in no.lines)
         refused = Proposal(order_id=order.id, amount=amount, picks=picks, shipping=no.shipping_only)
         if may_be_the_same(refused, proposal):

@@ -3,28 +3,20 @@
 import re
 from datetime import timedelta
 
-from sqlalchemy import bindparam
 from sqlmodel import func, select
 
 from core.access.permissions import permissions_of
-from core.actions.refunds.limits import daily_allowance
+from core.actions.limits import daily_allowance
 from core.orders.order import Order
 from core.shared.errors import DeskError, NotAllowed
 from core.shared.money import Money
 from core.shared.roles import Actor, Permission
 from core.shop.current import current_gateway
 from core.storage.desk import Tx
-from db.tables.actions import ActionRow, DispositionRow
+from db.tables.actions import IS_REFUND, ActionRow, DispositionRow
 
 # A rolling day: it has no midnight at which the limit doubles, and no time zone.
 DAY = timedelta(hours=24)
-_APPROVED = select(func.sum(DispositionRow.amount)).where(
-    DispositionRow.decider == bindparam("decider"),
-    DispositionRow.at > bindparam("since"),
-    DispositionRow.kind == "approved",
-    DispositionRow.currency == bindparam("currency"),
-    DispositionRow.standing,
-)
 
 
 class OwnOrder(NotAllowed):
@@ -57,19 +49,16 @@ def require_entitled(tx: Tx, actor: Actor, order: Order, amount: Money, approver
         raise AlreadyApprovedByYou
     if approvers and Permission.SECOND_APPROVAL not in permissions_of(tx, actor):
         raise SupervisorRequired(approvers[0])
-    left = allowance_of(tx, actor, amount.currency)
+    left = daily_allowance(_approved_today(tx, actor, amount.currency), current_gateway(tx))
     if left is not None and amount > left:
         raise DailyLimitReached(amount, left)
 
 
-def allowance_of(tx: Tx, actor: Actor, currency: str) -> Money | None:
-    approved = tx.rows(_APPROVED, decider=actor.email, since=tx.now - DAY, currency=currency)[0][0]
-    return daily_allowance(Money(int(approved or 0), currency), current_gateway(tx))
-
-
-def is_routine(row: ActionRow, case_held: bool) -> bool:
-    """Confirmed by the customer, and with nothing on its case that a person should read first."""
-    return row.confirmed and not row.approvers and not case_held
+def _approved_today(tx: Tx, actor: Actor, currency: str) -> Money:
+    query = select(func.sum(DispositionRow.amount)).join(ActionRow).where(IS_REFUND, DispositionRow.standing)
+    query = query.where(DispositionRow.decider == actor.email, DispositionRow.at > tx.now - DAY)
+    query = query.where(DispositionRow.kind == "approved", DispositionRow.currency == currency)
+    return Money(int(tx.session.exec(query).one() or 0), currency)
 
 
 def _mailbox(address: str) -> str:

@@ -1,4 +1,4 @@
-"""Whose word a refund needs. A ledger here holds the order's other refunds, and not the one in question."""
+"""Whose word an action needs. A ledger here holds the order's other actions, and not the one in question."""
 
 from core.orders.order import Ledger
 from core.shared.money import Money
@@ -7,12 +7,13 @@ from core.shop.gateway import GatewayPolicy
 
 def needs_specialist(amount: Money, ledger: Ledger, gateway: GatewayPolicy) -> bool:
     limits = gateway.limits.get(amount.currency)
-    return limits is None or _with_the_others(amount, ledger) >= limits.review_from
+    # Earlier refunds count, or two halves would slip under the limit.
+    return limits is None or ledger.spent + amount >= limits.review_from
 
 
 def needs_second_approver(amount: Money, ledger: Ledger, gateway: GatewayPolicy) -> bool:
     limits = gateway.limits.get(amount.currency)
-    return limits is None or _with_the_others(amount, ledger) >= limits.second_approver_from
+    return limits is None or ledger.spent + amount >= limits.second_approver_from
 
 
 def reaches_customer_limit(amount: Money, customer_refunds: Money, gateway: GatewayPolicy) -> bool:
@@ -30,21 +31,9 @@ def is_small(amount: Money, ledger: Ledger, customer_refunds: Money, gateway: Ga
     )
 
 
-def may_auto_pay(amount: Money, ledger: Ledger, customer_refunds: Money, gateway: GatewayPolicy) -> bool:
-    return (
-        is_small(amount, ledger, customer_refunds, gateway)
-        and _with_the_others(amount, ledger) <= gateway.limits[amount.currency].auto_pay_up_to
-    )
-
-
 def daily_allowance(approved_today: Money, gateway: GatewayPolicy) -> Money | None:
     """What one person may still approve. None in a currency with no limits, where nobody acts alone."""
     limits = gateway.limits.get(approved_today.currency)
     if limits is None:
         return None
     return max(limits.daily_per_approver - approved_today, Money.zero(approved_today.currency))
-
-
-def _with_the_others(amount: Money, ledger: Ledger) -> Money:
-    # Earlier refunds count, or two halves would slip under the limit.
-    return ledger.refunded + ledger.reserved + amount
