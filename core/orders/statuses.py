@@ -6,16 +6,14 @@ from typing import Literal, get_args
 
 from core.shared.language_data import Words
 
-Meaning = Literal["partly refunded", "refunded", "disputed", "cancelled", "unpaid"]
+# Only "refunded" says that all went back. With "nothing_yet", a refund is owed or was turned down.
+Meaning = Literal["refunded", "nothing_yet", "some_refunded", "disputed", "cancelled", "unpaid"]
 
 _WORDS = Words("order_statuses")
-_UNDECIDED = _WORDS.pattern("undecided")
-_MEANINGS = {meaning: _WORDS.pattern(meaning.replace(" ", "_")) for meaning in get_args(Meaning)}  # the first wins
+_PATTERNS = {meaning: _WORDS.pattern(meaning) for meaning in get_args(Meaning)}
 
 
 @lru_cache(maxsize=1_000)
 def meaning_of(status: str | None) -> Meaning | None:
     words = " ".join(re.findall(r"[^\W_]+", (status or "").casefold()))
-    if _UNDECIDED.search(words):
-        return None
-    return next((meaning for meaning, pattern in _MEANINGS.items() if pattern.search(words)), None)
+    return next((meaning for meaning, pattern in _PATTERNS.items() if pattern.search(words)), None)

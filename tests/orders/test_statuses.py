@@ -9,6 +9,7 @@ from tests.support.shop import usd
 
 CLOSED = ["Refunded", "Fully refunded", "refund issued", "Erstattet", "Remboursée", "Cancelled", "CANCELED"]
 CLOSED += ["Cancelled by customer", "Storniert", "Failed", "Payment declined", "Expired", "Draft"]
+CLOSED += ["Transaction failed", "Payment voided", "Card declined", "Returned and refunded", "Refunded in full"]
 
 
 def with_status(status, refunded=""):
@@ -25,7 +26,13 @@ def test_an_order_that_is_refunded_cancelled_or_failed_has_nothing_to_refund(des
 
 
 @pytest.mark.parametrize(
-    "status", ["Not refunded", "Refund requested", "Delivery failed", "Cancellation requested", "Returned", "Pending"]
+    "status",
+    [
+        *("Not refunded", "Refund requested", "Delivery failed", "Cancellation requested", "Returned", "Pending"),
+        *("Awaiting refund", "Refund pending", "Refund due", "Returned - refund owed", "To be refunded"),
+        *("Refund cancelled", "Refund failed", "Cancelled - refund pending", "Return cancelled", "Cancel pending"),
+        *("Erstattung ausstehend", "Refund payment due"),
+    ],
 )
 def test_a_status_that_only_sounds_so_takes_nothing_away(desk, status):
     imported(desk, with_status(status))
@@ -41,10 +48,13 @@ def test_a_status_that_follows_the_desk_s_own_refund_does_not_count_it_twice(des
     assert (ledger(desk).refunded, ledger(desk).paid) == (usd(refunded), usd(refunded))
 
 
-def test_partly_refunded_needs_its_amount(desk):
+@pytest.mark.parametrize(
+    "status", ["Partially refunded", "Shipping refunded", "Refund in progress", "Refunded (request #12)", "Refund"]
+)
+def test_a_status_that_leaves_the_amount_unclear_needs_it(desk, status):
     with pytest.raises(BadValue, match=r"Row 2.*how much"):
-        imported(desk, with_status("Partially refunded"))
-    imported(desk, with_status("Partially refunded", "20"))
+        imported(desk, with_status(status))
+    imported(desk, with_status(status, "20"))
     assert ledger(desk).refundable == usd(40)
 
 

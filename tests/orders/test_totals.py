@@ -101,7 +101,19 @@ def test_a_mapped_total_that_contradicts_its_lines_is_refused(more, line):
         mapped(more, line)
 
 
-@pytest.mark.parametrize("row", ["Total,100,", "TOTAL:,105,", "Order total,105,", "Subtotal,,", "Total (USD),100,"])
+@pytest.mark.parametrize(
+    "row",
+    [
+        "Total,100,",
+        "TOTAL:,105,",
+        "Order total,105,",
+        "Subtotal,,",
+        "Total (USD),100,",
+        "Total (incl. VAT),100,",
+        "Order 1001 total,105,",
+        "Amount due,105,",
+    ],
+)
 def test_an_order_s_own_row_of_totals_is_no_item(row):
     content = own("A,Pan,60,5", "A,Pot,40,", f"A,{row}", more=",shipping")
     assert worth(content) == {"Pan": "60.00", "Pot": "40.00", "shipping": "5.00"}
@@ -110,6 +122,16 @@ def test_an_order_s_own_row_of_totals_is_no_item(row):
 def test_a_row_of_totals_that_differs_from_the_lines_is_refused():
     with pytest.raises(BadValue, match=r"Row 3.*100\.00.*60\.00"):
         orders_in(own("A,Pan,60", "A,Total,100"))
+
+
+@pytest.mark.parametrize("row", ["Total for Robin,100,1", "Zu zahlen,100,"])
+def test_a_row_that_sums_the_others_and_looks_like_no_item_is_refused(row):
+    with pytest.raises(BadValue, match=r"Row 4.*may be a row of totals"):
+        orders_in(own("A,Pan,60,1", "A,Pot,20,2", f"A,{row}", more=",quantity"))
+
+
+def test_an_item_may_cost_as_much_as_the_others():
+    assert orders_in(own("A,Pan,60", "A,Pot,40", "A,Wok,100"))["A"].paid.plain == "200.00"
 
 
 def test_a_product_may_be_called_total():
@@ -125,21 +147,21 @@ def test_a_spreadsheet_s_subtotal_for_each_order_is_left_out():
     [
         own("A,Pan,60", "B,Pot,40", "A,Pan,60", "B,Pot,40"),
         own("A,Pan,60", "A,Pot,40", "A,Pan,60", "A,Pot,40"),
+        own("A,Pan,60", "A,Pan,60", "A,Pot,30", "A,Pot,30"),
         own("A,Pan,60") + "\n" + own("A,Pan,60"),
         own("A,Pan,60,1", "A,Pan,60,1", more=",quantity"),
         own("A,Pan,60,5", "A,Pan,60,", "A,Pot,9,", "A,Pan,60,5", "A,Pan,60,", "A,Pot,9,", more=",shipping"),
         shopify("10,0,0,0,10,", "Vase,1,10,0,", "Vase,1,10,0,"),
         *(sample(name) * 2 for name in ("shopify-orders.csv", "woocommerce-rows.csv", "woocommerce-packed.csv")),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_exports_that_overlap_do_not_double_an_order(content):
     with pytest.raises(BadValue, match=r"Row \d+ repeats row 2"):
         orders_in(content, currency="USD")
 
 
-def test_a_unit_on_each_row_is_no_overlap():
-    assert orders_in(own("A,Pan,60", "A,Pot,40", "A,Pan,60"))["A"].paid.plain == "160.00"
+def test_like_rows_count_where_another_column_or_the_total_says_so():
     assert orders_in(own("A,Tee,9,2,S", "A,Tee,9,2,M", more=",quantity,size"))["A"].paid.plain == "36.00"
     assert orders_in(shopify("620,0,0,0,620,", VASE, SOFA, VASE, SOFA))["#1"].paid.plain == "620.00"
 

@@ -23,7 +23,8 @@ def in_our_terms(order: StatedOrder, layout: Layout) -> StatedOrder:
         facts["country"] = facts.get("country") or facts["billing_country"]
     if "first_name" in facts and "customer_name" not in facts:
         facts["customer_name"] = " ".join(filter(None, (facts["first_name"], facts.get("last_name"))))
-    meaning = meaning_of(facts.get("payment_status" if layout is SHOPIFY else "status"))
+    status = facts.get("payment_status" if layout is SHOPIFY else "status")
+    meaning = meaning_of(status)
     if layout is SHOPIFY:
         _from_shopify(order)
     elif layout.is_export:
@@ -33,10 +34,10 @@ def in_our_terms(order: StatedOrder, layout: Layout) -> StatedOrder:
     if meaning == "disputed":
         facts["disputed"] = True
     facts["all_refunded"] = meaning == "refunded" and not (layout.is_export and facts.get("refunded"))
-    if meaning == "partly refunded" and facts.get("refunded") is None:
+    if meaning == "some_refunded" and facts.get("refunded") is None:
         raise BadValue(
-            f"{order.place}: order {facts['order_id']} is partly refunded, and nothing says how much. "
-            "Give that as refunded, or 0 if this desk made the refund."
+            f"{order.place}: order {facts['order_id']} is “{status[:60]}”, and nothing says how much went back. "
+            "Give that as refunded, or 0 if nothing did or this desk made the refund."
         )
     if layout.is_export:
         order.lines = [line for line in order.lines if line.get("quantity") != 0] or [_stand_in("Removed items", facts)]

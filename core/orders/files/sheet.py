@@ -114,22 +114,20 @@ def _is_order_s_sum(cells: Cells, row: Row) -> bool:
 
 
 def _overlap(order: StatedOrder, rows: dict[int, list[Cell]], runs: dict[int, int], cells: Cells) -> str:
-    """Like rows may be one for each unit, if they stand together in a file that has no way to count units."""
+    """Like rows may be one for each unit, or two exports pasted together. The rows alone cannot say which."""
     # Together, rows that differ in a column that is not read, such as a size, are different lines.
     of_order = {at for name, at in cells.columns.items() if name not in LINE_FIELDS}
     whole = [tuple(cell for at, cell in enumerate(rows[line["row"]]) if at not in of_order) for line in order.lines]
-    period = next(n for n in range(1, len(whole) + 1) if len(whole) % n == 0 and whole[n:] == whole[:-n])
-    strict = 1 < period < len(whole) or "quantity" in cells.columns or "total" in cells.columns
     first: dict[tuple[Any, ...], int] = {}
     seen = set()
     for written, line in zip(whole, order.lines, strict=True):
         row, again = line["row"], written in seen
         earlier = first.setdefault(tuple(value for name, value in line.items() if name != "row"), row)
         seen.add(written)
-        if row != earlier and (runs[row] != runs[earlier] or (strict and again)):
+        if row != earlier and (runs[row] != runs[earlier] or again):
             return (
                 f"Row {row} repeats row {earlier} of order {order.facts['order_id']}, as when two exports overlap. "
-                "Give each line once, with its whole quantity."
+                "Give each line once, with its whole quantity in a column named quantity."
             )
     return ""
 
@@ -170,6 +168,8 @@ def _order(rows: list[Row], sums: list[Row], cells: Cells, layout: Layout, defau
     for row in sums:
         if amount := cells.read(row, "line_total" if "line_total" in cells.columns else "unit_price", currency):
             totals.check_sum_row(order, row[0], amount)
+    if not (sums or layout.is_export or "total" in facts):
+        totals.check_last_line(order)
     return order
 
 

@@ -1,16 +1,19 @@
 """Holding an order's lines against the totals that its file states, so that no line is worth more than was paid."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
 from core.orders.files.layouts import SHOPIFY, Layout
 from core.orders.order_file import BadValue, StatedOrder
 from core.shared.money import Money
+from core.shared.table import CELL_WORDS
 
 EXTRA_CHARGES = "Extra charges"
 _HIGHEST_TAX = 30  # percent
 _EDITS_SEARCHED = 20
+_SUM_WORD = CELL_WORDS.whole("sum")
 Fields = dict[str, Any]
 
 
@@ -38,15 +41,33 @@ def settle(order: StatedOrder, layout: Layout, overlap: str = "") -> str | None:
 
 
 def check_sum_row(order: StatedOrder, row: int, amount: Money) -> None:
-    """An order's own "Total" row may sum its prices with or without the discount, tax and shipping."""
-    sums = {_gross(order), _net(order), sum(_minor(line, "unit_price") for line in order.lines)}
-    for part in (-_minor(order.facts, "discount"), _taxes(order), _minor(order.facts, "shipping")):
-        sums |= {so_far + part for so_far in sums}
-    if amount.minor not in sums and amount != order.facts.get("total"):
+    if amount.minor not in _sums(order) and amount != order.facts.get("total"):
         raise BadValue(
             f"Row {row} gives {amount} as the total of order {order.facts['order_id']}, and its items come to "
             f"{Money(_net(order), amount.currency)}. Give all its rows, once each."
         )
+
+
+def check_last_line(order: StatedOrder) -> None:
+    """A row of totals under a label that we do not know shows by its sum, and by lacking what the items have."""
+    *others, last = order.lines
+    if len(others) < 2 or last.get("sku"):
+        return
+    lacks = any(not last.get(name) and all(line.get(name) for line in others) for name in ("quantity", "sku"))
+    looks_so = lacks or _SUM_WORD.search(last["item"])
+    if looks_so and _gross(replace(order, lines=[last])) in _sums(replace(order, lines=others)) - {0}:
+        raise BadValue(
+            f"Row {last['row']} is as much as the other items of order {order.facts['order_id']} together, so "
+            f"“{last['item'][:60]}” may be a row of totals. Take it out, or give it a SKU if it is an item."
+        )
+
+
+def _sums(order: StatedOrder) -> set[int]:
+    """A row of totals may sum the prices with or without the discount, tax and shipping."""
+    sums = {_gross(order), _net(order), sum(_minor(line, "unit_price") for line in order.lines)}
+    for part in (-_minor(order.facts, "discount"), _taxes(order), _minor(order.facts, "shipping")):
+        sums |= {so_far + part for so_far in sums}
+    return sums
 
 
 def _balances(order: StatedOrder, layout: Layout) -> bool:
