@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
+from itertools import takewhile
 
 from core.adapters.text.html import html_to_text, is_html
-from core.adapters.text.reply_headers import is_reply_header, may_be_wrapped
+from core.adapters.text.reply_headers import introduces_someone, is_reply_header, may_be_wrapped
 from core.shared.language_data import Words
 
 _LONGEST_MARKER = 300  # a longer line is prose, and no pattern is tried on it
@@ -71,7 +72,12 @@ def _without_history(lines: list[str], subject: str) -> tuple[list[str], list[st
             return own, _forwarded_text(lines[at + 1 :]), False
         if history:
             return own[:-1] if own and _is(_TITLE, own[-1]) else own, [], True
-        if length := _attribution_length(lines, at):
+        if introduces_someone(line, replying=bool(replying)):
+            below = (lines[n] for n in range(at + 1, len(lines)))
+            quote = list(takewhile(lambda one: not one or _QUOTED.match(one), below))
+            own += [lines[at], *(one.lstrip("> ") for one in quote)]
+            at += 1 + len(quote)
+        elif length := _attribution_length(lines, at):
             at += length
             if not _quote_follows(lines, at):
                 return (own, _forwarded_text(lines[at:]), False) if forwarding else (own, [], True)

@@ -10,6 +10,8 @@ _OPENING = _WORDS.compile(r"\W*(?:{on}\b|\d|在)")
 _NEW_HEADER = _WORDS.compile("{new_header} ", re.NOFLAG)
 _OWN_WORDS = _WORDS.whole("own_words", re.NOFLAG)
 _FIRST_PERSON = _WORDS.whole("first_person", re.NOFLAG)
+_SAYS = _WORDS.compile(r"\b{says} ?:$")
+_MINE = _WORDS.whole("mine")
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)|\d/\d\d?/\d")
 _DATED = re.compile(rf"\d:\d\d|{_YEAR.pattern}")
 _TIME = re.compile(r"\d:\d\d|\bkl\w?\.? \d\d?\.\d\d")
@@ -32,6 +34,13 @@ def is_reply_header(text: str, *, above_quote: bool) -> bool:
     if dated and timed and _ADDRESS.search(text):
         return True
     return bool(wrote and dated and (timed or "@" in text) and (_OPENING.match(text) or (timed and "@" in text)))
+
+
+def introduces_someone(text: str, *, replying: bool) -> bool:
+    """Whether the customer typed this line, as in "My bank wrote:", so that the quote under it is no history."""
+    if len(text) > _LONGEST or not _SAYS.search(text) or _TIME.search(text) or "@" in text:
+        return False
+    return bool(_MINE.search(text)) or not (replying or _DATED.search(text))
 
 
 def may_be_wrapped(lines: list[str]) -> bool:

@@ -136,3 +136,22 @@ def test_answers_typed_into_unmarked_history_are_set_aside():
 )
 def test_nothing_is_set_aside_where_the_request_can_be_read(text, subject):
     assert set_aside(text, subject) == ""
+
+
+@pytest.mark.parametrize(
+    ("opening", "subject"),
+    [
+        ("My bank wrote:", "Re: Lamp"),
+        ("On 3 March 2026 my bank wrote:", "Lamp"),
+        ("The bank says:", ""),
+        ("Visa wrote:", "Lamp"),
+    ],
+)
+@pytest.mark.parametrize("shape", ["{}\n> {}", "<div>{}</div><blockquote>{}</blockquote>"])
+def test_what_the_customer_quotes_from_someone_else_stays(shape, opening, subject):
+    assert clean(shape.format(opening, "We opened a chargeback."), subject).endswith("\nWe opened a chargeback.")
+
+
+@pytest.mark.parametrize("opening", ["Shop wrote:", "My answers:", "On 2 Mar 2026 at 09:15, My Shop wrote:"])
+def test_what_a_reply_quotes_from_the_shop_goes(opening):
+    assert "400" not in clean(f"{opening}\n> Shall we refund $400?\nYes", "Re: Lamp")
