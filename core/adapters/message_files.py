@@ -55,15 +55,19 @@ def read_message_file(path: Path, mail_reader: Callable[[], MailReader]) -> Reco
 def _placed(records: Records) -> Records:
     """With no id, or a mere row number, a record is known by its content and by what its sender wrote above it."""
     above: dict[str | None, str] = {}
+    said: set[int] = set()
     for number, record in enumerate(records, 1):
-        if isinstance(record, Incoming):
-            sender, counted = record.sender or record.ticket_id, re.sub(r"\D", "", record.id or "").lstrip("0")
-            content = ascii((above.get(sender), record.text if record.id else record.place))
-            needs_place = not record.id or (counted == str(number) and sender in above)
-            above[sender] = hashlib.sha256(content.encode()).hexdigest()[:32]
-            yield record.replace(place=above[sender] if needs_place else "")
-        else:
+        if isinstance(record, BadRecord):
             yield record
+            continue
+        sender, counted = record.sender or record.ticket_id, re.sub(r"\D", "", record.id or "").lstrip("0")
+        by_place = not record.id or counted == str(number)
+        needs_place = by_place and (not record.id or sender in above)
+        content = ascii((above.get(sender), record.text if record.id else record.place))
+        above[sender] = hashlib.sha256(content.encode()).hexdigest()[:32]
+        words = hash((sender, record.text))  # said twice in one file, they were said twice
+        yield record.replace(place=above[sender] if needs_place else "", may_be_replay=by_place and words not in said)
+        said.add(words)
 
 
 def _record(line: int, read: Callable[[], Incoming]) -> Incoming | BadRecord:

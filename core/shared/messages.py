@@ -60,6 +60,7 @@ class Incoming(Value):
     attachments: tuple[Attachment, ...] = ()
     unreadable: bool = False  # it stands in for a mail that could not be read, and a person must look
     place: str = ""  # in a file with no ids, or with row numbers: a digest of its sender's records up to this one
+    may_be_replay: bool = False  # such a file, saved again with other rows above, brings an old record as a new one
 
 
 class BadRecord(Value):

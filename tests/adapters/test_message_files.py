@@ -122,3 +122,10 @@ def test_a_customers_words_are_never_taken_for_a_comment_or_a_header(read, name,
 def test_keys_in_a_file_match_in_any_case(read):
     [message] = read("m.jsonl", '{"Text": "Hello", "Amount": 5, "Order ID": "1001"}')
     assert (message.text, message.amount, message.order_id) == ("Hello", "5", "1001")
+
+
+def test_a_record_known_only_by_its_place_may_be_a_replay_unless_the_file_repeats_it(read):
+    records = read(
+        "m.csv", "id,sender,text\n,a@example.com,Hi\n2,b@example.com,Hi\nx9,c@example.com,Hi\n,a@example.com,Hi\n"
+    )
+    assert [record.may_be_replay for record in records] == [True, True, False, False]
