@@ -10,7 +10,7 @@ from pages.parts.audit import decisions, proof, samples
 from pages.parts.audit.dossier import draw_dossier
 from pages.parts.period import header_with_period
 from pages.parts.session import guard
-from pages.parts.tabs import tab_bar
+from pages.parts.tabs import open_tabs
 
 TABS = {
     "Dispositions": decisions.dispositions,
@@ -26,6 +26,9 @@ TABS = {
 def page() -> None:
     desk, actor = guard(Permission.AUDIT)
     kit.show_flashes()
+    if "audit_tab" in st.session_state:
+        # Streamlit would forget the open tab while one decision fills the page.
+        st.session_state["audit_tab"] = st.session_state["audit_tab"]
     with kit.refusals():
         if number := st.query_params.get("disposition"):
             st.button("Back", icon=":material/arrow_back:", on_click=st.query_params.clear)
@@ -36,7 +39,9 @@ def page() -> None:
             samples.review_one(desk, actor, *reviewing)
         else:
             period = header_with_period(desk, "Audit", "Who decided what, on which evidence, and whether it was paid.")
-            TABS[tab_bar("audit", TABS)](desk, actor, period)
+            for name, tab in open_tabs(TABS, "audit_tab"):
+                with tab, kit.refusals():
+                    TABS[name](desk, actor, period)
 
 
 page()

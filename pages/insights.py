@@ -8,7 +8,7 @@ from pages.parts import kit
 from pages.parts.insights import sections
 from pages.parts.period import header_with_period
 from pages.parts.session import guard
-from pages.parts.tabs import tab_bar
+from pages.parts.tabs import open_tabs
 
 TABS = {
     "Automation": sections.automation,
@@ -28,7 +28,9 @@ def page() -> None:
         with st.spinner("Adding up…"):
             seen = insights(desk, actor, period, fresh=st.session_state.get("sum_again", False))
         sections.headline(seen)
-        TABS[tab_bar("insights", TABS)](seen)
+        for name, tab in open_tabs(TABS, "insights_tab"):
+            with tab:
+                TABS[name](seen)
         if seen.summed_at:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.caption(

@@ -113,6 +113,11 @@ def show_sample(desk: Desk, actor: Actor, number: int) -> Sample:
         return _as_sample(tx, row)
 
 
+def awaits(actor: Actor, item: ReviewRow) -> bool:
+    """A finding is final, and nobody reviews their own decision."""
+    return not item.finding and item.decider != actor.email
+
+
 @use_case(Permission.AUDIT)
 def review(desk: Desk, actor: Actor, number: int, *, upheld: bool, note: str = "") -> ReviewRow:
     """An overturned decision goes to the labelers. No money moves."""
@@ -123,10 +128,8 @@ def review(desk: Desk, actor: Actor, number: int, *, upheld: bool, note: str = "
         item = tx.session.get(ReviewRow, number)
         if item is None:
             raise NotFound("sampled decision", str(number))
-        if item.finding:
-            raise AlreadyReviewed(item)
-        if item.decider == actor.email:
-            raise OwnDecision
+        if not awaits(actor, item):
+            raise AlreadyReviewed(item) if item.finding else OwnDecision()
         item.finding, item.note = "upheld" if upheld else "overturned", note
         item.reviewer, item.reviewed_at = actor.email, tx.now
         about: dict[str, Any] = {

@@ -1,9 +1,8 @@
 """The figures of Insights. Each is worked out when it is first asked for, so a page pays only for what it shows."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from functools import cached_property, partial
+from functools import cached_property
 
 import pandas as pd
 from sqlalchemy import case
@@ -16,11 +15,19 @@ from core.labeling.figures import groundedness
 from core.shared.errors import BadInput
 from core.shared.period import Period
 from core.shared.roles import Actor, Permission
-from core.shared.states import CaseState
+from core.shared.states import IN_FLIGHT, ActionState, CaseState
 from core.storage.desk import Desk
 from db.tables.cases import CaseRow
 
 DUE_SOON = timedelta(hours=2)
+# Cancelled refunds are left out: an undone approval is cancelled and proposed again, and would count twice.
+STAGES: dict[str, str] = {
+    ActionState.SUCCEEDED: "Paid",
+    **dict.fromkeys(IN_FLIGHT, "On its way"),
+    ActionState.PROPOSED: "Awaiting approval",
+    ActionState.REJECTED: "Rejected",
+    ActionState.FAILED: "Failed",
+}
 
 
 @dataclass(frozen=True)
@@ -39,44 +46,47 @@ class Insights:
     days: dict[date, Sums]  # of the period, and of as many days before it
     summed_at: datetime | None  # of the stalest day, where sums are stored
     grounded: Share
-    count_waiting: Callable[[], list[tuple[str, str, int]]]
+    desk: Desk
 
     @cached_property
     def waiting(self) -> list[tuple[str, str, int]]:
         """team, "overdue", "due_soon" or "in_time", and how many cases"""
-        return self.count_waiting()
+        deadline, now = col(CaseRow.deadline), self.desk.clock()
+        standing = case((deadline < now, "overdue"), (deadline < now + DUE_SOON, "due_soon"), else_="in_time")
+        cases = select(CaseRow.team, standing.label("standing")).where(CaseRow.state == CaseState.QUEUED).subquery()
+        counted = select(cases.c.team, cases.c.standing, func.count()).group_by(*cases.c).order_by(*cases.c)
+        with self.desk.read() as tx:
+            return [(team, standing, count) for team, standing, count in tx.session.exec(counted)]
 
-    @property
-    def automation(self) -> Share:
-        return Share(self.total("cases", "cases", automated=1), self.total("cases", "cases"))
-
-    def satisfaction(self, **keys: object) -> Share:
-        return Share(self.total("cases", "satisfied", **keys), self.total("cases", "rated", **keys))
-
-    def repeat_contact(self, **keys: object) -> Share:
-        return Share(self.total("cases", "came_back", **keys), self.total("cases", "cases", **keys))
-
-    @property
-    def against_verdict(self) -> Share:
-        return Share(self.total("approvals", "against_verdict"), self.total("approvals", "approvals"))
-
-    @property
-    def overturned(self) -> Share:
-        return Share(self.total("reviews", "overturned"), self.total("reviews", "reviews"))
-
-    @property
-    def blocked_replies(self) -> int:
-        return self.total("outcomes", "blocked")
+    @cached_property
+    def cases(self) -> pd.DataFrame:
+        return self._table("cases", self.period)
 
     @cached_property
     def outcomes(self) -> pd.DataFrame:
-        """day, outcome, messages"""
-        return self._frame("outcomes", self.period, "messages")
+        return self._table("outcomes", self.period)
 
-    @cached_property
-    def handling(self) -> pd.DataFrame:
-        """day, automated, cases"""
-        return self._frame("cases", self.period, "cases")
+    @property
+    def automation(self) -> Share:
+        return Share(int(self._handled(1)["cases"].sum()), int(self.cases["cases"].sum()))
+
+    def satisfaction(self, automated: int | None = None) -> Share:
+        return _share(self._handled(automated), "satisfied", "rated")
+
+    def repeat_contact(self, automated: int | None = None) -> Share:
+        return _share(self._handled(automated), "came_back", "cases")
+
+    @property
+    def against_verdict(self) -> Share:
+        return _share(self._table("approvals", self.period), "against_verdict", "approvals")
+
+    @property
+    def overturned(self) -> Share:
+        return _share(self._table("reviews", self.period), "overturned", "reviews")
+
+    @property
+    def blocked_replies(self) -> int:
+        return int(self.outcomes["blocked"].sum())
 
     @cached_property
     def by_intent(self) -> pd.DataFrame:
@@ -98,33 +108,29 @@ class Insights:
 
     @cached_property
     def money(self) -> pd.DataFrame:
-        """currency, issue, state, refunds, minor"""
-        refunds = self._frame("refunds", self.period)
-        return refunds.groupby(["currency", "issue", "state"])[["refunds", "minor"]].sum().reset_index()
+        """currency, issue, stage (a value of STAGES), refunds, minor"""
+        refunds = self._table("refunds", self.period)
+        staged = refunds.assign(stage=refunds["state"].map(STAGES))
+        return staged.groupby(["currency", "issue", "stage"])[["refunds", "minor"]].sum().reset_index()
 
     @cached_property
     def confidence(self) -> pd.DataFrame:
-        """day, read, mean, unclear (a share)"""
+        """day, confidence (the mean), unclear (a share)"""
         days = self._readings.groupby("day")[["read", "confidence", "unclear"]].sum()
         days = days[days["read"] > 0]
-        table = {
-            "read": days["read"],
-            "mean": days["confidence"] / days["read"],
-            "unclear": days["unclear"] / days["read"],
-        }
-        return pd.DataFrame(table).reset_index()
+        return days[["confidence", "unclear"]].div(days["read"], axis="index").reset_index()
 
     @cached_property
     def intent_shares(self) -> pd.DataFrame:
         """intent, now, before. `before` is NaN throughout where the period before had no messages."""
-        shares = {"now": _shares(self._readings), "before": _shares(self._frame("readings", before(self.period)))}
+        shares = {"now": _shares(self._readings), "before": _shares(self._table("readings", before(self.period)))}
         table = pd.DataFrame(shares).fillna({name: 0.0 for name, share in shares.items() if len(share)})
         return table.sort_values("now", ascending=False, kind="stable").rename_axis("intent").reset_index()
 
     @property
     def read_before(self) -> int:
         """A drift from a handful of messages means little."""
-        return int(self._frame("readings", before(self.period))["read"].sum())
+        return int(self._table("readings", before(self.period))["read"].sum())
 
     @property
     def drift(self) -> float | None:
@@ -132,32 +138,19 @@ class Insights:
         moved = (self.intent_shares["now"] - self.intent_shares["before"]).abs().dropna()
         return float(moved.sum() / 2) if len(moved) else None
 
-    def total(self, figure: str, measure: str, **keys: object) -> int:
-        names = FIGURES[figure].keys + FIGURES[figure].measures
-        place, wanted = names.index(measure), [(names.index(key), value) for key, value in keys.items()]
-        rows = [row for day in self._dates for row in self.days.get(day, {}).get(figure, [])]
-        for n, value in wanted:
-            rows = [row for row in rows if row[n] == value]
-        return sum(row[place] for row in rows)
-
-    @cached_property
-    def _dates(self) -> list[date]:
-        return self.period.days
+    def _handled(self, automated: int | None) -> pd.DataFrame:
+        return self.cases if automated is None else self.cases[self.cases["automated"] == automated]
 
     @cached_property
     def _readings(self) -> pd.DataFrame:
-        return self._frame("readings", self.period)
+        return self._table("readings", self.period)
 
-    def _frame(self, figure: str, period: Period, *measures: str) -> pd.DataFrame:
-        """The day, the figure's keys, and those of its measures, or else all."""
-        keys, stored = FIGURES[figure].keys, FIGURES[figure].keys + FIGURES[figure].measures
-        measures = measures or FIGURES[figure].measures
-        places = [stored.index(name) for name in keys + measures]
-        rows = [
-            [day, *(row[n] for n in places)] for day in period.days for row in self.days.get(day, {}).get(figure, [])
-        ]
-        table = pd.DataFrame(rows, columns=["day", *keys, *measures])
-        return table if rows else table.astype(dict.fromkeys(measures, int))
+    def _table(self, name: str, period: Period) -> pd.DataFrame:
+        """The day, then the figure's keys and measures."""
+        figure = FIGURES[name]
+        rows = [[day, *row] for day in period.days for row in self.days.get(day, {}).get(name, [])]
+        table = pd.DataFrame(rows, columns=["day", *figure.keys, *figure.measures])
+        return table if rows else table.astype(dict.fromkeys(figure.measures, int))
 
 
 @use_case(Permission.AUDIT)
@@ -168,7 +161,7 @@ def insights(desk: Desk, actor: Actor, period: Period, *, fresh: bool = False) -
     days, summed_at = sums_of(desk, Period(before(period).first, period.last), fresh=fresh)
     with desk.read() as tx:
         grounded = Share(*groundedness(tx, period.start, period.end))
-    return Insights(period, days, summed_at, grounded, partial(_waiting, desk))
+    return Insights(period, days, summed_at, grounded, desk)
 
 
 def before(period: Period) -> Period:
@@ -180,10 +173,5 @@ def _shares(readings: pd.DataFrame) -> "pd.Series[float]":
     return pd.Series(counts / counts.sum(), dtype=float)
 
 
-def _waiting(desk: Desk) -> list[tuple[str, str, int]]:
-    deadline, now = col(CaseRow.deadline), desk.clock()
-    standing = case((deadline < now, "overdue"), (deadline < now + DUE_SOON, "due_soon"), else_="in_time")
-    cases = select(CaseRow.team, standing.label("standing")).where(CaseRow.state == CaseState.QUEUED).subquery()
-    counted = select(cases.c.team, cases.c.standing, func.count()).group_by(*cases.c).order_by(*cases.c)
-    with desk.read() as tx:
-        return [(team, standing, count) for team, standing, count in tx.session.exec(counted)]
+def _share(table: pd.DataFrame, part: str, whole: str) -> Share:
+    return Share(int(table[part].sum()), int(table[whole].sum()))

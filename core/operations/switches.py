@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
 
-from sqlmodel import col, select, update
+from sqlmodel import col, select
 
 from core.access.permissions import use_case
-from core.actions.refunds.provider import PAYOUT
 from core.shared.errors import DeskError
 from core.shared.roles import Actor, Permission
 from core.shop.current import change_shop, current_gateway, current_shop
@@ -15,9 +14,9 @@ from core.shop.gateway import GatewayPolicy
 from core.shop.gateway_file import changes, check_gateway
 from core.shop.profile import Shop
 from core.storage.desk import Desk
-from core.storage.outbox import WHILE_STOPPED
+from core.storage.outbox import resume
 from core.storage.versions import add_version, newest
-from db.tables.desk import JobRow, VersionRow
+from db.tables.desk import VersionRow
 
 _NAME = "gateway"
 
@@ -78,11 +77,5 @@ def set_stop_switch(desk: Desk, actor: Actor, *, stopped: bool) -> Shop:
         if current_shop(tx).stopped == stopped:
             return current_shop(tx)
         if not stopped:
-            # The handler keeps the undo wait itself, and is safe to run beside another worker.
-            waiting = update(JobRow).where(col(JobRow.state) == "due", col(JobRow.kind) == PAYOUT)
-            tx.session.exec(waiting.values(due_at=tx.now, attempts=0))
-            # Waiting was no failed try. A job that is due later than this may be in a worker's hands.
-            held = update(JobRow).where(col(JobRow.state) == "due", col(JobRow.kind).in_(("reply", "note", "code")))
-            held = held.where(col(JobRow.due_at) <= tx.now + WHILE_STOPPED)
-            tx.session.exec(held.values(due_at=JobRow.created_at, attempts=0))
+            resume(tx)
         return change_shop(tx, actor, stopped=stopped)

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from sqlalchemy import bindparam
-from sqlmodel import col, select
+from sqlmodel import col, delete, select, update
 
 from core.shared.errors import DatabaseUnavailable, DeskError
 from core.storage.desk import Desk, Tx
@@ -19,6 +19,7 @@ LEASE = timedelta(minutes=2)
 MOST_ATTEMPTS = 30
 WHILE_STOPPED = timedelta(seconds=30)  # how often a reply or note looks at the stop switch
 LONGEST_WAIT = timedelta(hours=1)
+TO_CUSTOMERS = ("reply", "code", "note")  # the kinds that hold words for or about a customer
 _BY_KEY = select(JobRow).where(JobRow.key == bindparam("key"))
 _DUE = (
     select(JobRow)
@@ -55,12 +56,59 @@ def enqueue(
 
 
 def new_job(
-    tx: Tx, kind: str, key: str, payload: dict[str, Any], *, ticket_id: str | None = None, at: datetime | None = None
+    tx: Tx,
+    kind: str,
+    key: str,
+    payload: dict[str, Any],
+    *,
+    ticket_id: str | None = None,
+    at: datetime | None = None,
+    withheld: str = "",
 ) -> JobRow:
     """Not yet stored. With a key that was just drawn at random, it can be inserted with no looking up."""
-    return JobRow(
+    row = JobRow(
         kind=kind, key=f"{kind}:{key}", ticket_id=ticket_id, payload=payload, due_at=at or tx.now, created_at=tx.now
     )
+    if withheld:
+        row.state, row.last_error = "withheld", withheld
+    return row
+
+
+def withhold(tx: Tx, job_id: int, why: str) -> None:
+    """It will never be carried out, and the reason is kept."""
+    row = tx.session.get_one(JobRow, job_id)
+    row.state, row.last_error = "withheld", why
+
+
+def amend(tx: Tx, job: Job, **payload: Any) -> None:
+    tx.session.get_one(JobRow, job.id).payload = job.payload | payload
+
+
+def resume(tx: Tx) -> None:
+    """The stop switch is off: what waited for it is due now, and its waiting counts as no failed try."""
+    due = update(JobRow).where(col(JobRow.state) == "due")
+    # The handler keeps the undo wait itself, and is safe to run beside another worker.
+    tx.session.exec(due.where(col(JobRow.kind) == "payout").values(due_at=tx.now, attempts=0))
+    # A job that is due later than this may be in a worker's hands.
+    held = due.where(col(JobRow.kind).in_(TO_CUSTOMERS), col(JobRow.due_at) <= tx.now + WHILE_STOPPED)
+    tx.session.exec(held.values(due_at=JobRow.created_at, attempts=0))
+
+
+def delete_jobs(tx: Tx, ids: Collection[int | None]) -> None:
+    tx.session.exec(delete(JobRow).where(col(JobRow.id).in_(ids)))
+
+
+def erase_jobs(tx: Tx, tickets: Collection[str]) -> None:
+    """What was not yet sent to an erased customer never is."""
+    for job in tx.session.exec(select(JobRow).where(col(JobRow.ticket_id).in_(tickets))):
+        job.last_error = ""
+        if job.kind in TO_CUSTOMERS:
+            job.state, job.payload = "done" if job.state == "done" else "withheld", {}
+
+
+def cut_from_jobs(tx: Tx, ids: Collection[int | None], cut: Callable[[Any], Any]) -> None:
+    for job in tx.session.exec(select(JobRow).where(col(JobRow.id).in_(ids))):
+        job.payload = cut(job.payload)
 
 
 def lease(desk: Desk, kinds: Collection[str]) -> Job | None:

@@ -7,7 +7,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 
 def open_tabs(
-    names: Iterable[str], key: str, *, forms: Collection[str], default: str | None = None
+    names: Iterable[str], key: str, *, forms: Collection[str] = (), default: str | None = None
 ) -> Iterator[tuple[str, DeltaGenerator]]:
     """The open tab, and those of `forms` that were open before: Streamlit forgets the fields that it does not draw."""
     options, seen = list(names), st.session_state.setdefault(f"{key}-seen", set())
@@ -19,18 +19,3 @@ def open_tabs(
 
 def forget_tabs(key: str) -> None:
     st.session_state.pop(f"{key}-seen", None)
-
-
-def tab_bar(page: str, names: Iterable[str]) -> str:
-    """The open tab's name. desk.css gives this the look of `st.tabs`, which takes the browser far longer to draw."""
-    options = list(names)
-    return st.segmented_control(
-        "Section",
-        options,
-        default=options[0],
-        required=True,
-        key=f"{page}_tab_bar",
-        label_visibility="collapsed",
-        width="stretch",
-        persist_state="page",
-    )

@@ -51,7 +51,7 @@ def test_automation_stands_beside_satisfaction_repeats_and_violations(week):
 
 def test_cases_and_messages_are_counted_on_their_day(week):
     seen = week()
-    assert [(day.day, *rest) for day, *rest in records(seen.handling)] == [
+    assert [(day.day, *rest) for day, *rest in records(seen.cases[["day", "automated", "cases"]])] == [
         (10, 0, 2),
         (11, 0, 1),
         (11, 1, 1),
@@ -69,10 +69,10 @@ def test_cases_and_messages_are_counted_on_their_day(week):
 
 def test_money_is_summed_by_reason_and_never_across_currencies(week):
     assert records(week().money) == [
-        ("EUR", "damaged_item", "rejected", 1, 70_000),
-        ("USD", "", "approved", 1, 2_000),
-        ("USD", "", "succeeded", 2, 52_000),
-        ("USD", "damaged_item", "succeeded", 1, 90_000),
+        ("EUR", "damaged_item", "Rejected", 1, 70_000),
+        ("USD", "", "On its way", 1, 2_000),
+        ("USD", "", "Paid", 2, 52_000),
+        ("USD", "damaged_item", "Paid", 1, 90_000),
     ]
 
 
@@ -94,8 +94,8 @@ def test_drift_compares_the_mix_of_intents_with_the_period_before(week):
     assert shares.loc["refund_request"].to_list() == pytest.approx([5 / 9, 0])
     assert seen.drift == pytest.approx(7 / 9)
     confidence = seen.confidence.set_index("day")
-    assert confidence.loc[date(2026, 3, 16)].to_list() == pytest.approx([1, 0.4, 1])
-    assert confidence.loc[date(2026, 3, 14)].to_list() == pytest.approx([2, 0.95, 0])
+    assert confidence.loc[date(2026, 3, 16)].to_list() == pytest.approx([0.4, 1])
+    assert confidence.loc[date(2026, 3, 14)].to_list() == pytest.approx([0.95, 0])
 
 
 def test_overturned_counts_the_reviewed_decisions(played, week):

@@ -1,11 +1,10 @@
 """The pages, drawn without a browser."""
 
-import json
 import re
 from pathlib import Path
 
+import pyarrow
 import pytest
-import streamlit as st
 from streamlit.testing.v1 import AppTest
 
 from core.access.users import list_users
@@ -19,20 +18,8 @@ from tests.support.shop import ADA, SUE
 PAGES = Path(__file__).parents[2] / "pages"
 
 
-def cards_in_words(data, **_):
-    for card in json.loads(data):
-        series = card["chart"]["series"] if card["chart"] else []
-        drawn = "; ".join(f"{one['name']}: {' '.join(text or '-' for text in one['texts'])}" for one in series)
-        st.html(f"<p>{card['counts']} {drawn or card['otherwise']}</p>")
-
-
 @pytest.fixture
 def opened(monkeypatch):
-    # A component is registered with the runtime that first imports it, and each AppTest has its own.
-    monkeypatch.setattr("pages.parts.audit.listing._rows", lambda data, **_: st.html(data))
-    monkeypatch.setattr("pages.parts.audit.filters._bar", lambda **_: None)
-    monkeypatch.setattr("pages.parts.insights.charts._cards", cards_in_words)
-
     def page_on(desk, name, actor=SUE, **state):
         monkeypatch.setattr("pages.parts.session._desk", lambda: desk)
         desk.settings = DemoSettings()
@@ -46,8 +33,16 @@ def opened(monkeypatch):
 
 
 def words(page):
+    """Its text, its figures, and the rows of its tables and charts."""
     assert not page.exception
-    return " ".join(re.sub(r"<[^>]*>", " ", " ".join(element.proto.body for element in page.get("html"))).split())
+    text = [re.sub(r"<[^>]*>", " ", element.proto.body) for element in page.get("html")]
+    text += [caption.value for caption in page.caption]
+    text += [f"{metric.value} {metric.proto.delta_description}" for metric in page.metric]
+    charts = [pyarrow.ipc.open_stream(chart.proto.data.data).read_pandas() for chart in page.get("vega_lite_chart")]
+    for table in [*(table.value for table in page.dataframe), *charts]:
+        named = isinstance(table.index[0], str)
+        text += [" ".join(map(str, row)) + ";" for row in table.itertuples(index=named)]
+    return " ".join(" ".join(text).split())
 
 
 def button(page, label):
@@ -60,25 +55,30 @@ def button(page, label):
         (
             "Automation",
             "2 of 8 cases never needed a person",
-            "By the desk alone: - 1 - 1 - - -; With a person: 2 1 - - 2 - 1",
+            "03-10 With a person 2; 2026-03-11 By the desk alone 1; 2026-03-11 With a person 1; 2026-03-13 By the desk",
             "No customer opened a case in this period",
         ),
-        ("Backlog", "All teams 1 0 1 2", "Overdue: 1; In time: 1", "No case is waiting"),
-        ("Money", "USD Paid 3 1,420.00 USD", "Paid: 900.00 520.00", "No refund was proposed"),
-        ("Speed and cost", "Refund request 5", "Mean: ", "No message came"),
-        ("Drift", "The mix has moved by 78% against", "This period: 55.6% 22.2%", "No message was read"),
+        ("Backlog", "All teams 1 0 1 2", "Support In time 1; Support Overdue 1", "No case is waiting"),
+        (
+            "Money",
+            "USD Paid 3 1,420.00 USD",
+            "Damaged item Paid 900.0; No reason given Paid 520.0",
+            "No refund was proposed",
+        ),
+        ("Speed and cost", "Refund request 5", "Refund request Mean ", "No message came"),
+        ("Drift", "The mix has moved by 78% against", "Refund request This period 0.555", "No message was read"),
     ],
 )
 def test_each_part_of_insights_gives_its_figures_or_says_that_there_are_none(
     played, clock, opened, tab, figure, drawn, otherwise
 ):
-    page = opened(played, "insights", period="7 days", insights_tab_bar=tab)
+    page = opened(played, "insights", period="7 days", insights_tab=tab)
     assert figure in words(page)
     assert drawn in words(page)
     clock.advance(days=60)
     with played.write() as tx:
         tx.session.connection().exec_driver_sql("UPDATE cases SET state = 'resolved'")
-    page = opened(played, "insights", insights_tab_bar=tab)
+    page = opened(played, "insights", insights_tab=tab)
     assert otherwise in words(page)
     assert "%" not in words(page)
 
@@ -93,12 +93,14 @@ def test_each_part_of_insights_gives_its_figures_or_says_that_there_are_none(
     ],
 )
 def test_each_part_of_the_audit_is_drawn(played, opened, tab, shown):
-    assert shown in words(opened(played, "audit", audit_tab_bar=tab))
+    assert shown in words(opened(played, "audit", audit_tab=tab))
 
 
 def test_the_page_verifies_the_log_and_says_where_it_breaks(played, opened, tamper):
-    page = opened(played, "audit", audit_tab_bar="Export and verify")
+    page = opened(played, "audit", audit_tab="Export and verify")
+    page.session_state["audit_tab"] = "Export and verify"
     assert "5 dispositions hold together" in words(button(page, "Verify").click().run())
+    page.session_state["audit_tab"] = "Export and verify"
     tamper("DELETE FROM audit_log WHERE number = 9")
     assert "Entry 9 was removed" in words(button(page, "Verify").click().run())
 
@@ -146,4 +148,10 @@ def test_a_supervisor_names_the_shop_and_previews_a_template_before_saving_it(de
 def test_insights_list_the_refunds_of_a_period_in_which_none_was_paid(played, opened):
     with played.write() as tx:
         tx.session.connection().exec_driver_sql("UPDATE actions SET state = 'failed' WHERE state = 'succeeded'")
-    assert "USD Failed 3 1,420.00 USD" in words(opened(played, "insights", period="7 days", insights_tab_bar="Money"))
+    assert "USD Failed 3 1,420.00 USD" in words(opened(played, "insights", period="7 days", insights_tab="Money"))
+
+
+def test_a_year_has_a_bar_a_week_and_the_last_one_is_a_whole_week(played, opened):
+    assert "2026-03-10 By the desk alone 2; 2026-03-10 With a person 6;" in words(
+        opened(played, "insights", period="Year")
+    )

@@ -69,8 +69,8 @@ def test_the_audit_page_sums_to_what_was_paid(desk, today):
 
 
 def test_insights_count_what_was_paid_once_and_no_shadow_as_on_its_way(desk, today):
-    sums = insights(desk, SUE, today).money.groupby("state")["minor"].sum()
-    assert (sums["succeeded"], sums["approved"]) == (270_000, 8_000)
+    sums = insights(desk, SUE, today).money.groupby("stage")["minor"].sum()
+    assert (sums["Paid"], sums["On its way"]) == (270_000, 8_000)
 
 
 def test_a_tickets_model_cost_is_exported_once(desk, monkeypatch, tmp_path):

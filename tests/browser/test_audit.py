@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -5,11 +6,18 @@ from playwright.sync_api import expect
 
 from core.settings import load_settings
 from core.wiring import open_desk
-from tests.support.browser import serving, visit
+from tests.support.browser import serving, settle, visit
 from tests.support.history import HOSTILE, play
 from tests.support.shop import SAM, SUE, ManualClock
 
 pytestmark = pytest.mark.browser
+
+
+def open_first_row(page):
+    """The table is a canvas, and its last column has the buttons."""
+    settle(page)
+    table = page.get_by_test_id("stDataFrame")
+    table.click(position={"x": table.bounding_box()["width"] - 40, "y": 50}, delay=100)
 
 
 def test_one_click_from_a_search_says_who_decided_what_they_saw_by_which_policy_and_whether_it_was_paid(
@@ -24,7 +32,8 @@ def test_one_click_from_a_search_says_who_decided_what_they_saw_by_which_policy_
         page.on("request", lambda request: fetched.append(request.url))
         page.get_by_label("Search").fill("D100")
         page.keyboard.press("Enter")
-        page.get_by_role("cell", name="D100").click()
+        expect(page.get_by_role("gridcell", name="D100")).to_be_attached()
+        open_first_row(page)
 
         expect(page.get_by_label("Who decided")).to_contain_text(SAM.email)
         expect(page.get_by_label("Under which policy")).to_contain_text("returns-v1")
@@ -40,15 +49,12 @@ def test_one_click_from_a_search_says_who_decided_what_they_saw_by_which_policy_
 
         page.get_by_role("button", name="Back").click()
         expect(page.get_by_label("Search")).to_have_value("D100")
-        page.get_by_label("Any decision").select_option("rejected")
+        page.get_by_role("combobox", name="Any decision").click()
+        page.get_by_role("option", name="Rejected").click()
         expect(page.get_by_text("No approval or rejection matches")).to_be_visible()
 
         page.get_by_role("link", name="Insights").click()
-        page.get_by_role("radio", name="Backlog").click()
-        chart = page.get_by_role("img", name="Backlog, a chart")
-        chart.hover()
-        expect(page.locator(".c-tip")).to_have_text("SupportOverdue2")
-        with page.expect_download() as saved:
-            page.get_by_role("button", name="CSV").click()
-        assert saved.value.path().read_text("utf-8-sig") == '"Of","Overdue"\n"Support",2\n'
+        page.get_by_role("tab", name="Backlog").click()
+        page.get_by_label("Backlog").locator(".mark-rect path").hover()
+        expect(page.locator("#vg-tooltip-element")).to_have_text(re.compile("Support.*Overdue.*2"))
         page.context.close()

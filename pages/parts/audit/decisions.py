@@ -4,21 +4,18 @@ from collections.abc import Sequence
 from datetime import datetime
 
 import streamlit as st
-from markupsafe import Markup
 
 from core.audit import exceptions
 from core.audit.dispositions import Disposition, list_deciders, list_dispositions
 from core.audit.exceptions import COUNTED_UP_TO, HASTY_SECONDS, NEAR_PERCENT, Finding, Report
 from core.reconciliation.report import Break
-from core.shared.errors import DeskError, NotAllowed
 from core.shared.period import Period
 from core.shared.roles import Actor
 from core.storage.desk import Desk
 from pages.parts import kit
-from pages.parts.audit.filters import filter_bar
-from pages.parts.audit.listing import clickable, paged
-from pages.parts.audit.words import KINDS, kind_badges, state_badge, who
+from pages.parts.audit.words import KINDS, TONES, marks, who
 from pages.parts.period import in_words
+from pages.parts.tables import choice, paged, search_box, show_table
 
 _REPORTS = {
     Report.OVERRIDES: ("Overrides", "Approvals that the policy denies, and rejections that it allows."),
@@ -33,28 +30,11 @@ _BREAKS = "breaks"
 _BREAKS_SHOWN = 50
 
 
-@st.fragment
 def dispositions(desk: Desk, actor: Actor, period: Period) -> None:
-    """A search draws only this again. Opening a row, or a refusal, takes the whole page."""
-    if "disposition" in st.query_params:
-        st.rerun()
-    try:
-        _filtered(desk, actor, period)
-    except NotAllowed:
-        st.rerun()
-    except DeskError as error:
-        kit.callout(str(error), "bad")
-
-
-def _filtered(desk: Desk, actor: Actor, period: Period) -> None:
-    search, kind, decider = filter_bar(
-        "audit_filters",
-        "Ticket, order, key, provider’s refund id or customer’s address",
-        {
-            "Any decision": {kind: KINDS[kind][0] for kind in ("approved", "rejected", "auto_paid")},
-            "Any decider": {email: email for email in list_deciders(desk, actor)},
-        },
-    )
+    with st.container(horizontal=True):
+        search = search_box("Ticket, order, key, provider’s refund id or customer’s address", "audit_search")
+        kind = choice("Any decision", ["approved", "rejected", "auto_paid"], KINDS.__getitem__)
+        decider = choice("Any decider", list_deciders(desk, actor), str)
 
     def draw(found: Sequence[Disposition]) -> None:
         if found:
@@ -107,18 +87,25 @@ def exception_reports(desk: Desk, actor: Actor, period: Period) -> None:
 
 
 def _table(key: str, remark: str, found: Sequence[tuple[Disposition, str]]) -> None:
-    def cells(one: Disposition, words: str) -> tuple[object, ...]:
-        decision = Markup("{} {}").format(kind_badges(one), kit.muted(one.amount or ""))
-        decided = kit.when(one.at), decision, who(one.decider)
-        return *decided, one.ticket_id, one.order_id, words, state_badge(one.state), kit.money(one.paid or None)
+    rows = [
+        {
+            "When": kit.when(one.at),
+            "Decision": marks(one),
+            "Amount": str(one.amount or ""),
+            "By": who(one.decider),
+            "Ticket": one.ticket_id,
+            "Order": one.order_id,
+            remark: words,
+            "The refund today": [one.state.label if one.state else "None proposed"],
+            "Paid": str(one.paid or "—"),
+        }
+        for one, words in found
+    ]
 
-    clickable(
-        f"{key}-rows",
-        ["When", "Decision", "By", "Ticket", "Order", remark, "The refund today", "Paid"],
-        [(one.number, cells(one, words)) for one, words in found],
-        lambda number: st.query_params.update(disposition=str(number)),
-        right=["Paid"],
-    )
+    def open_row(place: int) -> None:
+        st.query_params["disposition"] = str(found[place][0].number)
+
+    show_table(rows, right=["Amount", "Paid"], tones=TONES, key=f"{key}-open", on_open=open_row)
 
 
 def _breaks(reconciled_at: datetime | None, breaks: list[Break]) -> None:

@@ -1,9 +1,10 @@
 """One decision on one screen: who made it, what they saw, under which policy, and whether it was paid."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 import streamlit as st
 from markupsafe import Markup
+from streamlit.delta_generator import DeltaGenerator
 
 from core.audit.decisions import Answered, Dossier
 from core.cases.case import Turn
@@ -11,7 +12,7 @@ from core.orders.refunds import Rejection
 from core.shared.money import Money
 from core.shared.states import ActionState, Cause
 from pages.parts import kit
-from pages.parts.audit.words import KINDS, entry_table, kind_badges, state_badge, who
+from pages.parts.audit.words import KINDS, badge, entry_table, marks, who
 from pages.parts.verdict import clause_markup, trace_markup, verdict_markup
 
 _SPEAKERS = {"customer": "Customer", "desk": "The desk", "staff": "Staff", "note": "Note"}
@@ -24,27 +25,25 @@ _UNPAID = {
     **dict.fromkeys((ActionState.PROPOSED, ActionState.APPROVED, ActionState.PENDING), "Not yet"),
     **dict.fromkeys((ActionState.SUBMITTING, ActionState.UNKNOWN), "Not known yet"),
 }
-_GAP = Markup('<div style="height:10px"></div>')
 
 
 def draw_dossier(dossier: Dossier) -> None:
-    one = dossier.disposition
-    title = Markup('<b style="font-size:1.3rem">{}</b>').format(f"{one.amount or 'A request'} on order {one.order_id}")
-    kit.row(title, kind_badges(one), kit.muted("Ticket"), kit.case_link(one.ticket_id), _SEALS[dossier.seal])
-    _cards(
-        ("Who decided", _decider(dossier)),
-        ("Under which policy", _policy(dossier)),
-        ("Was it paid?", _payment(dossier)),
-    )
-    verdict = dossier.seen.verdict
-    _cards(
-        ("What they saw: the conversation", _why_it_came(dossier) + _conversation(dossier.turns)),
-        ("What they saw: the order", _order(dossier)),
-        (
-            "What they saw: the verdict",
-            verdict_markup(verdict) if verdict else kit.muted("The policy gave no verdict."),
-        ),
-    )
+    one, verdict = dossier.disposition, dossier.seen.verdict
+    title = _bold(f"{one.amount or 'A request'} on order {one.order_id}", 1.3)
+    kit.row(title, *map(badge, marks(one)), kit.muted("Ticket"), kit.case_link(one.ticket_id), _SEALS[dossier.seal])
+    answers = {"Who decided": _decider, "Under which policy": _policy, "Was it paid?": _payment}
+    for card, draw in zip(_cards(*answers), answers.values(), strict=True):
+        with card:
+            draw(dossier)
+    said, order, judged = _cards(*(f"What they saw: the {part}" for part in ("conversation", "order", "verdict")))
+    with said:
+        if dossier.packet:
+            kit.show(kit.muted(dossier.packet.handoff_reason.sentence))
+        _conversation(dossier.turns)
+    with order:
+        _order(dossier)
+    with judged:
+        kit.show(verdict_markup(verdict) if verdict else kit.muted("The policy gave no verdict."))
     if verdict:
         with st.expander("Every clause that was considered"):
             kit.show(trace_markup(verdict))
@@ -54,31 +53,25 @@ def draw_dossier(dossier: Dossier) -> None:
 
 def draw_answer(ticket_id: str, answered: Answered) -> None:
     decision = answered.decision
-    title = Markup('<b style="font-size:1.3rem">{}</b>').format(decision.outcome.label)
-    kit.row(title, kit.badge(*KINDS["answered"]), kit.muted("Ticket"), kit.case_link(ticket_id))
-    reply = Markup('<div class="rd-text rd-quote">{}</div>').format(
-        decision.reply.text if decision.reply else "Nothing."
-    )
-    sure = "" if decision.confidence is None else f", {decision.confidence:.0%} sure"
-    read = {
-        "When": kit.when(answered.at),
-        "Read as": decision.intent and decision.intent.label + sure,
-        "Because": decision.reason.sentence,
-        "Lane": answered.lane or None,
-    }
-    cited = _GAP.join(clause_markup(citation) for citation in decision.citations)
-    _cards(
-        ("The conversation", _conversation(answered.turns)),
-        ("What the desk replied", reply + _GAP + _facts(read)),
-        ("What it cited", cited or kit.muted("No policy.")),
-    )
+    kit.row(_bold(decision.outcome.label, 1.3), badge(KINDS["answered"]), kit.muted("Ticket"), kit.case_link(ticket_id))
+    said, replied, cited = _cards("The conversation", "What the desk replied", "What it cited")
+    with said:
+        _conversation(answered.turns)
+    with replied:
+        kit.quote(decision.reply.text if decision.reply else "Nothing.")
+        sure = "" if decision.confidence is None else f", {decision.confidence:.0%} sure"
+        read = {"When": kit.when(answered.at), "Read as": decision.intent and decision.intent.label + sure}
+        kit.facts(read | {"Because": decision.reason.sentence, "Lane": answered.lane or None})
+    with cited:
+        for clause in [*map(clause_markup, decision.citations)] or [kit.muted("No policy.")]:
+            kit.show(clause)
 
 
-def _decider(dossier: Dossier) -> Markup:
-    one, proposal = dossier.disposition, dossier.seen.proposal
-    refund = dossier.refund
+def _decider(dossier: Dossier) -> None:
+    one, proposal, refund = dossier.disposition, dossier.seen.proposal, dossier.refund
     others = [approver for approver in refund.approvers if approver != one.decider] if refund and one.standing else []
-    return _headline("The auto-pay limit" if one.kind == "auto_paid" else one.decider) + _facts(
+    kit.show(_bold("The auto-pay limit" if one.kind == "auto_paid" else one.decider))
+    kit.facts(
         {
             "When": kit.when(one.at),
             "On screen": None if one.seconds_on_screen is None else f"{one.seconds_on_screen:,.1f} seconds",
@@ -91,12 +84,13 @@ def _decider(dossier: Dossier) -> Markup:
     )
 
 
-def _policy(dossier: Dossier) -> Markup:
+def _policy(dossier: Dossier) -> None:
     verdict, packet = dossier.seen.verdict, dossier.packet
     lane = packet.generation_lane if packet and packet.generation_lane != "none" else None
     winner = verdict.winner if verdict else None
     documents = dict.fromkeys(citation.document_id for citation in verdict.citations) if verdict else {}
-    return _headline(f"{winner.clause_id} · {winner.title}" if winner else "No single clause") + _facts(
+    kit.show(_bold(f"{winner.clause_id} · {winner.title}" if winner else "No single clause"))
+    kit.facts(
         {
             "Document": ", ".join(documents) or None,
             "Overrode": ", ".join(clause.clause_id for clause in verdict.overridden) or None if verdict else None,
@@ -106,14 +100,15 @@ def _policy(dossier: Dossier) -> Markup:
     )
 
 
-def _payment(dossier: Dossier) -> Markup:
+def _payment(dossier: Dossier) -> None:
     refund, state = dossier.refund, dossier.disposition.state
     if refund is None or state is None:
-        return _headline("No") + kit.muted("The request was declined, and no refund was ever proposed.")
+        kit.row(_bold("No"), kit.muted("The request was declined, and no refund was ever proposed."))
+        return
     last = dossier.steps[-1] if dossier.steps else None
-    amount = kit.money(Money(refund.amount, refund.currency))
-    headline = Markup("Yes, {}").format(amount) if state == ActionState.SUCCEEDED else _UNPAID.get(state, "No")
-    return _headline(Markup("{} {}").format(headline, state_badge(state))) + _facts(
+    paid = f"Yes, {Money(refund.amount, refund.currency)}"
+    kit.row(_bold(paid if state == ActionState.SUCCEEDED else _UNPAID.get(state, "No")), badge(state.label))
+    kit.facts(
         {
             "When": last and kit.when(last.at),
             "Last step": last and Cause(last.cause).sentence,
@@ -124,9 +119,15 @@ def _payment(dossier: Dossier) -> Markup:
     )
 
 
-def _order(dossier: Dossier) -> Markup:
-    ledger, order = dossier.seen.ledger, dossier.seen.order
-    balance = _facts(
+def _order(dossier: Dossier) -> None:
+    ledger, order, proposal = dossier.seen.ledger, dossier.seen.order, dossier.seen.proposal
+    picked = {pick.line for pick in proposal.picks} if proposal else set()
+    lines = [(f"{line.quantity} × {line.item}", line.paid, line.number in picked) for line in order.lines]
+    if order.shipping:
+        lines.append(("Shipping", order.shipping, bool(proposal and proposal.shipping)))
+    for name, paid, asked in lines:
+        kit.row(name, kit.muted(paid), kit.badge("Asked for", "info") if asked else "")
+    kit.facts(
         {
             "The customer paid": kit.money(ledger.paid),
             "Refunded before": kit.money(ledger.refunded),
@@ -136,50 +137,20 @@ def _order(dossier: Dossier) -> Markup:
             "Delivered": kit.day(order.delivered_at) if order.delivered_at else "Unknown",
         }
     )
-    given_back = {pick.line for pick in dossier.seen.proposal.picks} if dossier.seen.proposal else set()
-    row = Markup('<tr><td>{} × {} {}</td><td class="rd-right">{}</td></tr>')
-    lines = Markup().join(
-        row.format(
-            line.quantity,
-            line.item,
-            kit.badge("Asked for", "info") if line.number in given_back else "",
-            kit.money(line.paid),
-        )
-        for line in order.lines
-    )
-    if order.shipping:
-        asked = kit.badge("Asked for", "info") if dossier.seen.proposal and dossier.seen.proposal.shipping else ""
-        shipping = Markup('<tr><td>Shipping {}</td><td class="rd-right">{}</td></tr>')
-        lines += shipping.format(asked, kit.money(order.shipping))
-    return Markup('<table class="rd-table">{}</table>').format(lines) + _GAP + balance
 
 
-def _why_it_came(dossier: Dossier) -> Markup:
-    return kit.muted(dossier.packet.handoff_reason.sentence) + _GAP if dossier.packet else Markup()
-
-
-def _conversation(turns: Iterable[Turn]) -> Markup:
-    said = Markup('<small class="rd-muted">{}</small><div class="rd-text {}">{}</div>')
+def _conversation(turns: Iterable[Turn]) -> None:
+    said = Markup('<small class="rd-muted">{}</small><div class="rd-text {}" style="margin-bottom:10px">{}</div>')
     parts = [said.format(_SPEAKERS[t.speaker], "rd-quote" if t.speaker == "customer" else "", t.text) for t in turns]
-    if not parts:
-        return kit.muted("There is no message: staff opened this ticket, or its text has been erased.")
+    nothing = kit.muted("There is no message: staff opened this ticket, or its text has been erased.")
     # Reversed, so that a long conversation opens at its end.
     box = '<div style="max-height:520px;overflow:auto;display:flex;flex-direction:column-reverse" tabindex="0">'
-    return Markup(box + "<div>{}</div></div>").format(_GAP.join(parts))
+    kit.show(Markup(box + "<div>{}</div></div>").format(Markup().join(parts) or nothing))
 
 
-def _headline(words: object) -> Markup:
-    return Markup('<div style="font-size:1.1rem;font-weight:650;margin-bottom:6px">{}</div>').format(words)
+def _bold(words: str, size: float = 1.1) -> Markup:
+    return Markup('<b style="font-size:{}rem">{}</b>').format(size, words)
 
 
-def _facts(pairs: Mapping[str, object]) -> Markup:
-    rows = (Markup("<dt>{}</dt><dd>{}</dd>").format(*pair) for pair in pairs.items() if pair[1] is not None)
-    return Markup('<dl class="rd-facts">{}</dl>').format(Markup().join(rows))
-
-
-def _cards(*cards: tuple[str, Markup]) -> None:
-    card = Markup('<section class="rd-card" aria-label="{0}"><div class="rd-label">{0}</div>{1}</section>')
-    grid = Markup(
-        '<div style="display:grid;gap:12px;grid-template-columns:repeat(auto-fit,minmax(320px,1fr))">{}</div>'
-    )
-    kit.show(grid.format(Markup().join(card.format(*each) for each in cards)))
+def _cards(*titles: str) -> list[DeltaGenerator]:
+    return [column.card(title) for column, title in zip(st.columns(len(titles)), titles, strict=True)]

@@ -13,28 +13,19 @@ from core.shared.period import Period
 from core.shared.roles import Actor
 from core.storage.desk import Desk
 from pages.parts import kit
-from pages.parts.audit.listing import paged
 from pages.parts.audit.words import action_words, entry_table
 from pages.parts.period import in_words
+from pages.parts.tables import choice, paged, search_box
 
 
 def log(desk: Desk, actor: Actor, period: Period) -> None:
     with st.container(horizontal=True):
-        ticket = st.text_input("Ticket", placeholder="Ticket", icon=":material/search:", label_visibility="collapsed")
-        action = st.selectbox(
-            "Event",
-            list_actions(desk, actor),
-            index=None,
-            format_func=action_words,
-            placeholder="Any event",
-            key="audit_event",
-            label_visibility="collapsed",
-            width=300,
-        )
+        ticket = search_box("Ticket", "audit_ticket")
+        action = choice("Any event", list_actions(desk, actor), action_words)
 
     def draw(entries: Sequence[dict[str, Any]]) -> None:
         if entries:
-            entry_table(list(entries))
+            entry_table(entries)
         else:
             kit.empty(
                 "No entries", "None is about this ticket." if ticket else f"None matches from {in_words(period)}."

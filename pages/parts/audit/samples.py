@@ -1,7 +1,6 @@
 """Drawing a sample, and upholding or overturning each decision in it."""
 
 import streamlit as st
-from markupsafe import Markup
 
 from core.audit.decisions import open_answer, open_disposition
 from core.audit.samples import (
@@ -9,6 +8,7 @@ from core.audit.samples import (
     LONGEST_SEED,
     Sample,
     Tally,
+    awaits,
     draw_sample,
     list_samples,
     review,
@@ -19,11 +19,9 @@ from core.shared.roles import Actor
 from core.storage.desk import Desk
 from pages.parts import kit
 from pages.parts.audit.dossier import draw_answer, draw_dossier
-from pages.parts.audit.listing import clickable
-from pages.parts.audit.words import KINDS, who
+from pages.parts.audit.words import FINDINGS, KINDS, TONES, badge, who
 from pages.parts.period import in_words
-
-_FINDINGS = {"upheld": kit.badge("✓ Upheld", "good"), "overturned": kit.badge("✕ Overturned", "bad")}
+from pages.parts.tables import show_table
 
 
 def samples(desk: Desk, actor: Actor, period: Period) -> None:
@@ -49,11 +47,7 @@ def samples(desk: Desk, actor: Actor, period: Period) -> None:
 def review_one(desk: Desk, actor: Actor, sample_number: int, number: int) -> None:
     sample = show_sample(desk, actor, sample_number)
     place, item = next((place, item) for place, item in enumerate(sample.items, 1) if item.number == number)
-    waiting = [
-        one.number
-        for one in sample.items[place:] + sample.items[: place - 1]
-        if not one.finding and one.decider != actor.email
-    ]
+    waiting = [one.number for one in sample.items[place:] + sample.items[: place - 1] if awaits(actor, one)]
 
     def go_on() -> None:
         st.session_state["reviewing"] = (sample_number, waiting[0]) if waiting else None
@@ -67,8 +61,8 @@ def review_one(desk: Desk, actor: Actor, sample_number: int, number: int) -> Non
         st.button("Back", icon=":material/arrow_back:", on_click=st.session_state.pop, args=("reviewing",))
         st.caption(f"Sample {sample.number}, decision {place} of {len(sample.items)}", width="content")
         if item.finding:
-            kit.row(_FINDINGS[item.finding], kit.muted(f"by {item.reviewer}"), item.note)
-        elif item.decider == actor.email:
+            kit.row(badge(FINDINGS[item.finding]), kit.muted(f"by {item.reviewer}"), item.note)
+        elif not awaits(actor, item):
             kit.row(kit.badge("Your own decision", "warn"), kit.muted("Another supervisor must review it."))
         else:
             hint = "A note; to overturn, say why"
@@ -96,26 +90,19 @@ def _draw(desk: Desk, actor: Actor, period: Period) -> None:
 def _sample(sample: Sample, actor: Actor) -> None:
     among = f"from {sum(sample.population.values()):,} decisions, by {sample.drawn_by} on {kit.when(sample.drawn_at)}"
     kit.row(kit.muted("Drawn with the seed"), kit.code(sample.seed), kit.muted(among))
+    rows = [
+        {
+            "Decision": [KINDS[item.kind]],
+            "By": who(item.decider),
+            "Ticket": item.ticket_id,
+            "Finding": [FINDINGS[item.finding] if item.finding else "To review" if awaits(actor, item) else "Yours"],
+            "Reviewer": item.reviewer,
+            "Note": item.note,
+        }
+        for item in sample.items
+    ]
 
-    def finding(found: str | None, decider: str) -> Markup:
-        return _FINDINGS[found] if found else kit.muted("Yours" if decider == actor.email else "To review")
+    def open_row(place: int) -> None:
+        st.session_state["reviewing"] = sample.number, sample.items[place].number
 
-    clickable(
-        "sample-rows",
-        ["Decision", "By", "Ticket", "Finding", "Reviewer", "Note"],
-        [
-            (
-                item.number or 0,
-                (
-                    kit.badge(*KINDS[item.kind]),
-                    who(item.decider),
-                    item.ticket_id,
-                    finding(item.finding, item.decider),
-                    item.reviewer or "",
-                    item.note,
-                ),
-            )
-            for item in sample.items
-        ],
-        lambda number: st.session_state.update(reviewing=(sample.number, number)),
-    )
+    show_table(rows, wide=["Note"], tones=TONES, key="sample-open", on_open=open_row)

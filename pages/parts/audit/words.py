@@ -1,7 +1,7 @@
 """The audit's codes, in words."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -11,19 +11,18 @@ from core.audit.dispositions import Disposition
 from core.shared.states import ActionState
 from pages.parts import kit
 from pages.parts.kit import Tone
+from pages.parts.tables import show_table
 
-KINDS: dict[str, tuple[str, Tone]] = {
-    "approved": ("Approved", "good"),
-    "rejected": ("Rejected", "bad"),
-    "auto_paid": ("Auto-paid", "info"),
-    "answered": ("Automatic reply", "info"),
-}
-_STATES: dict[ActionState, Tone] = {
-    ActionState.SUCCEEDED: "good",
-    ActionState.FAILED: "bad",
-    ActionState.UNKNOWN: "bad",
-    ActionState.REJECTED: "neutral",
-    ActionState.CANCELLED: "neutral",
+KINDS = {"approved": "Approved", "rejected": "Rejected", "auto_paid": "Auto-paid", "answered": "Automatic reply"}
+FINDINGS = {"upheld": "✓ Upheld", "overturned": "✕ Overturned"}
+TONES: dict[str, Tone] = {
+    **dict.fromkeys([*(state.label for state in ActionState), "Against the verdict"], "warn"),
+    **dict.fromkeys([KINDS["approved"], FINDINGS["upheld"], ActionState.SUCCEEDED.label], "good"),
+    **dict.fromkeys(
+        [KINDS["rejected"], FINDINGS["overturned"], ActionState.FAILED.label, ActionState.UNKNOWN.label], "bad"
+    ),
+    **dict.fromkeys([KINDS["auto_paid"], KINDS["answered"]], "info"),
+    **dict.fromkeys([ActionState.CANCELLED.label, "Withdrawn", "None proposed", "To review", "Yours"], "neutral"),
 }
 _MACHINES = {"pipeline": "The desk", "worker": "The worker", "local-operator": "Local operator", "sign-in": "A visitor"}
 _CODED = {"outcome", "reason", "reason_code", "cause", "kind"}
@@ -35,37 +34,33 @@ def who(actor: str) -> str:
     return _MACHINES.get(actor, actor)
 
 
-def kind_badges(one: Disposition) -> Markup:
-    marks = [kit.badge(*KINDS[one.kind])]
-    if one.against_verdict:
-        marks.append(kit.badge("Against the verdict", "warn"))
-    if not one.standing:
-        marks.append(kit.badge("Withdrawn"))
-    return Markup(" ").join(marks)
+def badge(label: str) -> Markup:
+    return kit.badge(label, TONES[label])
 
 
-def state_badge(state: ActionState | None) -> Markup:
-    return kit.badge(state.label, _STATES.get(state, "warn")) if state else kit.muted("None proposed")
+def marks(one: Disposition) -> list[str]:
+    holds = {KINDS[one.kind]: True, "Against the verdict": one.against_verdict, "Withdrawn": not one.standing}
+    return [label for label in holds if holds[label]]
 
 
 def action_words(action: str) -> str:
     return action.replace(".", " ").replace("_", " ").capitalize()
 
 
-def entry_table(entries: list[dict[str, Any]]) -> None:
-    rows = (
-        (
-            entry["number"],
-            Markup('<span class="rd-money">{}</span>').format(kit.when(datetime.fromisoformat(entry["at"]))),
-            who(entry["actor"]),
-            Markup('<b class="rd-money">{}</b>').format(action_words(entry["action"])),
-            entry["ticket_id"],
-            kit.muted(_details({"order": entry["order_id"], **entry["details"]})),
-            Markup('<span class="rd-code rd-money" title="{}">{}</span>').format(entry["hash"], entry["hash"][:8]),
-        )
+def entry_table(entries: Sequence[dict[str, Any]]) -> None:
+    rows = [
+        {
+            "Entry": entry["number"],
+            "When": kit.when(datetime.fromisoformat(entry["at"])),
+            "Who": who(entry["actor"]),
+            "What": action_words(entry["action"]),
+            "Ticket": entry["ticket_id"],
+            "Details": _details({"order": entry["order_id"], **entry["details"]}),
+            "Hash": entry["hash"][:12],
+        }
         for entry in entries
-    )
-    kit.table(["Entry", "When", "Who", "What", "Ticket", "Details", "Hash"], rows)
+    ]
+    show_table(rows)
 
 
 def _details(details: Mapping[str, Any]) -> str:
