@@ -9,6 +9,7 @@ from core.audit.dispositions import Page
 from pages.parts.kit import Tone
 
 T = TypeVar("T")
+_MOST_UNSCROLLED = 100
 # Washes, so that the text on them reads in both themes.
 _COLOURS = {"neutral": "#8c979a30", "good": "#22b36550", "warn": "#f0a02060", "bad": "#f0503c50", "info": "#4a8cf050"}
 
@@ -33,7 +34,8 @@ def show_table(
         columns["Open"] = st.column_config.ButtonColumn(
             "", width=60, type="tertiary", key=key, on_click=lambda: on_open(st.session_state[str(key)].row)
         )
-    st.dataframe(rows, column_config=columns, hide_index=True, height="content", placeholder="")
+    height: Any = "content" if len(rows) <= _MOST_UNSCROLLED else 720
+    st.dataframe(rows, column_config=columns, hide_index=True, height=height, placeholder="")
 
 
 def search_box(hint: str, key: str) -> str:

@@ -30,9 +30,9 @@ def test_one_click_from_a_search_says_who_decided_what_they_saw_by_which_policy_
         page = visit(browser, server, "/audit", user=SUE)
         fetched = []
         page.on("request", lambda request: fetched.append(request.url))
-        page.get_by_label("Search").fill("D100")
+        page.get_by_role("textbox", name="Search").fill("D100")
         page.keyboard.press("Enter")
-        expect(page.get_by_role("gridcell", name="D100")).to_be_attached()
+        expect(page.locator("canvas td", has_text="D100")).to_be_attached()
         open_first_row(page)
 
         expect(page.get_by_label("Who decided")).to_contain_text(SAM.email)
@@ -48,7 +48,7 @@ def test_one_click_from_a_search_says_who_decided_what_they_saw_by_which_policy_
         assert [url for url in fetched if url.endswith(("a.png", "leak.png"))] == []
 
         page.get_by_role("button", name="Back").click()
-        expect(page.get_by_label("Search")).to_have_value("D100")
+        expect(page.get_by_role("textbox", name="Search")).to_have_value("D100")
         page.get_by_role("combobox", name="Any decision").click()
         page.get_by_role("option", name="Rejected").click()
         expect(page.get_by_text("No approval or rejection matches")).to_be_visible()
