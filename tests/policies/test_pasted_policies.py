@@ -32,7 +32,7 @@ def result(clauses, tag="coat", opened=False):
 
 
 def findings(clauses):
-    return " ".join(one.message for one in lint(a_policy(*clauses), [], CATALOGUE, TODAY))
+    return " ".join(one.message for one in lint(a_policy(*clauses, source="draft"), [], CATALOGUE, TODAY))
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from sqlmodel import select
 
 from core.policies.drafts import editing as drafts
 from core.policies.drafts.checks import lint_policy
-from core.policies.drafts.starting import SINCE_ALWAYS
+from core.policies.drafts.editing import SINCE_ALWAYS
 from core.policies.policy import BadPolicy, Block
 from core.policies.publishing import PublishedVersionChanged, publish
 from core.policies.samples import MadeUpOrder, sample_policies, sample_tickets

@@ -1,8 +1,9 @@
 """Working copies of a policy. The pipeline sees one only once it is published."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from uuid import uuid4
 
 from sqlmodel import col, select
@@ -10,16 +11,20 @@ from sqlmodel import col, select
 from core.access.permissions import use_case
 from core.policies.checking import sentences_for
 from core.policies.drafts.checks import load_catalogue
-from core.policies.drafts.splitting import carry_over
-from core.policies.drafts.starting import from_document, next_version
+from core.policies.drafts.splitting import carry_over, split, title_of
 from core.policies.drafts.statements import wrong_window
 from core.policies.policy import BadPolicy, Block, Policy
 from core.policies.publishing import put_policies
 from core.policies.store import get_policy, load_policies
-from core.shared.errors import DeskError
+from core.policies.regions import region_code
+from core.policies.topics import plain
+from core.shared.errors import BadInput, DeskError
 from core.shared.roles import Actor, Permission
 from core.storage.desk import Desk, Tx
 from db.tables.policies import PolicyDraftRow
+
+# A shop's first policy was in force before the desk came, so it must cover the orders that exist already.
+SINCE_ALWAYS = date(2000, 1, 1)
 
 
 class DraftChanged(DeskError):
@@ -45,24 +50,26 @@ def list_drafts(desk: Desk, actor: Actor) -> list[Draft]:
 
 @use_case(Permission.PUBLISH)
 def import_draft(
-    desk: Desk,
-    actor: Actor,
-    blocks: Sequence[Block],
-    name: str,
-    *,
-    regions: Sequence[str] = ("*",),
-    title: str = "",
-    replaces: str | None = None,
+    desk: Desk, actor: Actor, blocks: Sequence[Block], name: str, *, regions: Sequence[str] = ("*",), replaces: str | None = None
 ) -> Draft:
     """Split a document into clauses. As a new version, its clauses take over the rules of those they reword."""
     with desk.read() as tx:
         taken, earlier, today = _taken_ids(tx), replaces and get_policy(tx, replaces), tx.now.date()
-    policy = from_document(blocks, name, regions=regions, taken=taken, title=title)
+    if not (clauses := split(blocks)):
+        raise BadInput(f"{name} has no sentences to make clauses of.")
     if earlier:
-        clauses = carry_over(earlier.clauses, policy.clauses, load_catalogue(desk, actor))
-        policy = next_version(earlier, today, taken=taken).replace(
-            title=title.strip() or earlier.title, clauses=clauses
-        )
+        clauses = carry_over(earlier.clauses, clauses, load_catalogue(desk, actor))
+        return start_draft(desk, actor, _next_version(earlier, today, taken).replace(clauses=clauses))
+    title = title_of(blocks) or "Returns policy"
+    stem = re.sub(r"[^a-z0-9]+", "-", plain(title))[:50].strip("-") or "policy"
+    policy = Policy(
+        id=_free_id(stem, 1, taken),
+        title=title,
+        regions=tuple(map(region_code, regions)),
+        source="draft",
+        effective_from=SINCE_ALWAYS,
+        clauses=clauses,
+    )
     return start_draft(desk, actor, policy)
 
 
@@ -72,16 +79,14 @@ def revise(desk: Desk, actor: Actor, document_id: str) -> Draft:
     with desk.read() as tx:
         policy = get_policy(tx, document_id)
         if policy.source == "published_policy":
-            policy = next_version(policy, tx.now.date(), taken=_taken_ids(tx))
+            policy = _next_version(policy, tx.now.date(), _taken_ids(tx))
     return start_draft(desk, actor, policy)
 
 
 @use_case(Permission.PUBLISH)
 def start_draft(desk: Desk, actor: Actor, policy: Policy) -> Draft:
     with desk.write() as tx:
-        return _store(
-            tx, actor, PolicyDraftRow(key=uuid4().hex[:12], revision=0, author="", at=tx.now, body={}), policy
-        )
+        return _store(tx, actor, PolicyDraftRow(key=uuid4().hex[:12], revision=0), policy)
 
 
 @use_case(Permission.PUBLISH)
@@ -102,7 +107,7 @@ def publish_draft(desk: Desk, actor: Actor, seen: Draft, edited: Policy | None =
     with desk.write() as tx:
         row = _unchanged(tx, seen)
         policy = (edited or _draft(row).policy).replace(source="published_policy")
-        if wrong := [sentence for clause in policy.clauses if clause.effect and (sentence := wrong_window(clause))]:
+        if wrong := [f"{one.id} {problem}" for one in policy.clauses if one.effect and (problem := wrong_window(one))]:
             raise BadPolicy([*wrong, "Nothing was published. Make each rule and its text agree."])
         put_policies(tx, actor, [policy])
         tx.session.delete(row)
@@ -132,3 +137,23 @@ def _draft(row: PolicyDraftRow) -> Draft:
 def _taken_ids(tx: Tx) -> set[str]:
     drafted = {body["id"] for body in tx.session.exec(select(PolicyDraftRow.body))}
     return drafted | {policy.id for policy in load_policies(tx)}
+
+
+def _next_version(earlier: Policy, today: date, taken: Collection[str]) -> Policy:
+    """A copy that replaces `earlier` from today."""
+    stem, *number = re.split(r"-v(\d{1,6})$", earlier.id)
+    ended = earlier.effective_to is not None and earlier.effective_to < today
+    # A version without rules promised no order anything, so its first rules cover those orders too.
+    had_rules = any(clause.effect for clause in earlier.clauses)
+    return earlier.replace(
+        id=_free_id(stem[:70], int(number[0]) + 1 if number else 2, taken),
+        effective_from=max(today, earlier.effective_from) if had_rules else earlier.effective_from,
+        effective_to=None if ended else earlier.effective_to,
+        replaces=earlier.id,
+    )
+
+
+def _free_id(stem: str, version: int, taken: Collection[str]) -> str:
+    while f"{stem}-v{version}" in taken:
+        version += 1
+    return f"{stem}-v{version}"

@@ -7,8 +7,9 @@ from difflib import get_close_matches
 from itertools import combinations, groupby, islice, product
 from typing import Literal, NamedTuple
 
-from core.policies.drafts.statements import items_of, says, seems_to_refuse, unenforced, wrong_window
-from core.policies.judging.in_force import LONGEST_READ, contradict, sift
+from core.policies.drafts.statements import items_of, says, seems_to_refuse, unenforced, windows_in, wrong_window
+from core.policies.drafts.suggesting import not_understood
+from core.policies.judging.in_force import contradict, sift
 from core.policies.judging.weighing import Age, Facts, Rule, Situation, folded, ranked, rule_on, situations, stance_of
 from core.policies.policy import NAME_CONDITIONS, Catalogue, Clause, Conditions, Policy
 from core.policies.regions import countries_of
@@ -18,6 +19,7 @@ from core.shared.spelling import plain_name
 
 Kind = Literal["tie", "never_wins", "unknown_name", "gap", "wording", "versions"]
 _MOST_OF_A_KIND = 50
+_LONGEST_READ = 1000  # characters: about where the models stop reading a clause
 _NAMED = {
     "skus": "No known product has the SKU",
     "tags": "No known product has the tag",
@@ -34,7 +36,12 @@ class Finding(NamedTuple):
 
 def lint(policy: Policy, stored: Sequence[Policy], catalogue: Catalogue, today: date) -> list[Finding]:
     """Check the policy as it would stand among the stored documents."""
-    checks = [_versions(policy, stored), _unknown_names(policy, catalogue), _wording(policy), _too_long(policy)]
+    checks = [
+        _versions(policy, stored),
+        _unknown_names(policy, catalogue),
+        _wording(policy, catalogue),
+        _too_long(policy),
+    ]
     rulebooks = []
     for admitted in _companies(policy, stored, today):
         rules = ranked(Rule(one.id, clause) for one in admitted for clause in one.clauses if clause.effect)
@@ -168,32 +175,41 @@ def _unknown_names(policy: Policy, catalogue: Catalogue) -> Iterator[Finding]:
                 yield Finding("unknown_name", clause.id, f"{_NAMED[key]} “{name}”, which {clause.id} names.{hint}")
 
 
-def _wording(policy: Policy) -> Iterator[Finding]:
+def _wording(policy: Policy, catalogue: Catalogue) -> Iterator[Finding]:
     """Where the rule is not what the customer reads."""
     decides = any(clause.effect for clause in policy.clauses)
     titles = {clause.title.casefold() for clause in policy.clauses}
     for clause in policy.clauses:
         items = [item for item, _ in items_of(clause)]
         left = [item for item in items if item[:80].casefold() not in titles]
+        # In a published file, a clause has no rule because its author chose so.
+        awaits_rule = decides and not clause.effect and policy.source == "draft"
         if not clause.effect and (clause.when.count or clause.within_days is not None):
-            yield Finding("wording", clause.id, f"{clause.id} has conditions and no effect, so it decides nothing.")
+            problem = "has conditions and no effect, so it decides nothing."
         elif decides and left and not clause.when.count:
-            yield Finding("wording", clause.id, f"{clause.id} lists “{left[0]}”, but no rule enforces it.")
+            problem = f"lists “{left[0]}”, but no rule enforces it."
         elif not clause.effect and decides and not items and seems_to_refuse(clause):
-            yield Finding("wording", clause.id, f"{clause.id} reads like a refusal, but no rule enforces it.")
+            problem = "reads like a refusal, but no rule enforces it."
         elif wrong := wrong_window(clause):
-            yield Finding("wording", clause.id, wrong)
+            problem = wrong
         elif clause.when.opened and items and not all(says("mentions_opening", item) for item in items):
-            yield Finding("wording", clause.id, f"{clause.id} needs every item of its list to be opened.")
+            problem = "needs every item of its list to be opened."
         elif clause.effect in ("approve", "deny") and (words := unenforced(clause)):
-            passed_over = f"{clause.id} says “{words[0]}”, which its rule does not enforce"
-            yield Finding("wording", clause.id, f"{passed_over}. Should it be left to a person?")
+            problem = f"says “{words[0]}”, which its rule does not enforce. Should it be left to a person?"
+        elif (clause.effect or awaits_rule) and (doubted := not_understood(clause, catalogue)):
+            result = "so a person decides" if clause.effect else "and it has no rule that leaves this to a person"
+            problem = f"says “{doubted}”, which no rule can check, {result}."
+        elif awaits_rule and not items and windows_in(clause.text) and says("about_returns", clause.text):
+            problem = "states a window, but no rule enforces it."
+        else:
+            continue
+        yield Finding("wording", clause.id, f"{clause.id} {problem}")
 
 
 def _too_long(policy: Policy) -> Iterator[Finding]:
     for clause in policy.clauses:
-        if len(clause.text) > LONGEST_READ:
-            read = f"Questions are matched with about its first {LONGEST_READ:,} characters only"
+        if len(clause.text) > _LONGEST_READ:
+            read = f"Questions are matched with about its first {_LONGEST_READ:,} characters only"
             yield Finding("wording", clause.id, f"{clause.id} is long. {read}, so split it.")
 
 

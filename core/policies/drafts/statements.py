@@ -21,7 +21,11 @@ def says(what: str, text: str) -> bool:
 
 
 def seems_to_refuse(clause: Clause) -> bool:
-    return says("refuses", plain(clause.text)) or says("refuses", plain(clause.title))
+    return any(says("refuses", without_asides(part)) for part in (clause.text, clause.title))
+
+
+def without_asides(text: str) -> str:
+    return english("aside").sub("", plain(text))
 
 
 def windows_in(text: str) -> list[int]:
@@ -37,18 +41,18 @@ def windows_in(text: str) -> list[int]:
 
 
 def wrong_window(clause: Clause) -> str | None:
-    """A sentence, where the rule's window is none that the text states."""
+    """Completes a sentence about the clause, where the rule's window is none that the text states."""
     stated, window = windows_in(clause.text), clause.within_days
     if stated and window is not None and not any(abs(window - one) <= one // 60 for one in stated):
-        return f"{clause.id} says {days(stated[0])}, but its rule has {days(window)}."
+        return f"says {days(stated[0])}, but its rule has {days(window)}."
     if stated and window is None and clause.effect == "approve" and Issue.NOT_RECEIVED not in clause.when.issues:
-        return f"{clause.id} says {days(stated[0])}, but its rule has no window."
+        return f"says {days(stated[0])}, but its rule has no window."
     return None
 
 
 def unenforced(clause: Clause) -> list[str]:
     """The words of the text that the clause's rule would pass over."""
-    text, when = english("either_state").sub("", plain(clause.text)), clause.when
+    text, when = without_asides(clause.text), clause.when
     provisos, states = english("proviso").findall(text), english("state").findall(text)
     if clause.effect == "deny":
         # A refusal of opened goods, or of a mere change of mind, holds these conditions already.
@@ -61,7 +65,7 @@ def unenforced(clause: Clause) -> list[str]:
     if when.opened is False:  # what is unopened is unused, and in its packaging
         states = []
         provisos = [one for one in provisos if english("excepting").match(one) or not says("opened_or_unopened", one)]
-    fees = english("fee").findall(english("no_fee").sub("", text))
+    fees = english("fee").findall(text)
     return [*fees, *states, *provisos, *(english("other_start").findall(text) if windows_in(text) else [])]
 
 

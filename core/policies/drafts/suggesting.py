@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 
 from core.policies.checking import LONGEST_TEXT
+from core.policies.drafts.doubts import doubts, is_about_something_else
 from core.policies.drafts.statements import (
     before_list,
     english,
     items_of,
     says,
     seems_to_refuse,
-    unenforced,
     windows_in,
+    without_asides,
     wrong_window,
 )
 from core.policies.policy import Catalogue, Clause, Conditions, Effect, Layer, Remedy
@@ -55,8 +56,18 @@ def itemised(clause: Clause, catalogue: Catalogue) -> list[Clause]:
 def suggest(clause: Clause, catalogue: Catalogue) -> Clause | None:
     """None where the clause has a rule, states none, or is about goods that the catalogue cannot name."""
     own = clause.replace(title="", text=before_list(clause.text)) if items_of(clause) else clause
-    rule = None if clause.effect else _cautious(_stated(own, catalogue) or _term_of_every_return(own, catalogue))
+    rule = None if clause.effect else _cautious(_stated(own, catalogue)) or _other_term(own, catalogue)
     return rule and rule.replace(title=clause.title, text=clause.text)
+
+
+def not_understood(clause: Clause, catalogue: Catalogue) -> str | None:
+    """The words for which the desk suggests a review, unless a person has changed that rule."""
+    if clause.effect not in (None, "review"):
+        return None
+    rule = suggest(Clause(id=clause.id, title=clause.title, text=clause.text), catalogue)
+    if rule is None or rule.effect != "review" or (clause.effect and clause != rule):
+        return None
+    return next((words[:120] for words in doubts(rule)), None)
 
 
 def reworded(earlier: Clause, title: str, text: str, catalogue: Catalogue) -> Clause:
@@ -75,15 +86,11 @@ def reworded(earlier: Clause, title: str, text: str, catalogue: Catalogue) -> Cl
         clause = clause.replace(within_days=windows_in(text)[0])
     if clause.within_days is None:
         clause = clause.replace(after_window=None)
-    return _for_review(clause) if _loose_ends(clause) - _loose_ends(earlier) else clause
+    return _for_review(clause) if set(doubts(clause)) - set(doubts(earlier)) else clause
 
 
 def _cautious(rule: Clause | None) -> Clause | None:
-    return _for_review(rule) if rule and rule.effect != "review" and _loose_ends(rule) else rule
-
-
-def _loose_ends(rule: Clause) -> set[object]:
-    return {*unenforced(rule), *(["several windows"] if len(set(windows_in(rule.text))) > 1 else [])}
+    return _for_review(rule) if rule and rule.effect != "review" and doubts(rule) else rule
 
 
 def _for_review(rule: Clause) -> Clause:
@@ -102,22 +109,31 @@ def _named(text: str, catalogue: Catalogue, key: str) -> tuple[str, ...]:
     )
 
 
-def _term_of_every_return(clause: Clause, catalogue: Catalogue) -> Clause | None:
-    """Such as "Items must be unworn" or a restocking fee, in a paragraph apart from the window."""
-    text = plain(f"{clause.title}. {clause.text}")
-    if not (says("demands", text) and says("about_returns", text) and unenforced(clause)):
+def _other_term(clause: Clause, catalogue: Catalogue) -> Clause | None:
+    """Such as "Items must be unworn" or a fee, in a paragraph apart from the window."""
+    text = without_asides(clause.text)
+    tags = _named(f"{clause.title}. {text}", catalogue, "tags")
+    if not tags and (seems_to_refuse(clause) or windows_in(text)):
+        return None  # it is about goods that no tag names, which the checks report
+    when = Conditions(tags=tags, issues=_issues_in(text) or (Issue.CHANGED_MIND,))
+    # A paragraph with no heading has its first words as a title.
+    heading = "" if tags or clause.text.removeprefix("- ").startswith(clause.title.rstrip("…")) else clause.title
+    if is_about_something_else(text, heading) or not doubts(clause.replace(when=when)):
         return None
-    return _rule(clause, "review", Conditions(tags=_named(text, catalogue, "tags"), issues=(Issue.CHANGED_MIND,)))
+    # In this layer it also stops goods that have a window of their own, and still yields to their refusal.
+    return clause.replace(effect="review", when=when, layer="situational" if _issues_in(text) else "category")
+
+
+def _issues_in(text: str) -> tuple[Issue, ...]:
+    issues = tuple(issue for topic, issue in _ISSUES.items() if topic in asked_wording(text).topics)
+    return issues or ((Issue.DEFECTIVE_ITEM,) if says("warranty", text) else ())
 
 
 def _stated(clause: Clause, catalogue: Catalogue, tags: tuple[str, ...] = ()) -> Clause | None:
     text = plain(f"{clause.title}. {clause.text}")
-    said = english("exception").sub("", text)
-    stated = {topic for part in (text, *text.split(". ")) for topic in given_wording(part).topics}
-    topics = asked_wording(said).topics
-    issues = tuple(issue for topic, issue in _ISSUES.items() if topic in topics)
-    if not issues and says("warranty", said):
-        issues = (Issue.DEFECTIVE_ITEM,)
+    said = english("exception").sub("", without_asides(text))
+    stated = {topic for part in (text, *text.split(". "), *said.split(". ")) for topic in given_wording(part).topics}
+    topics, issues = asked_wording(said).topics, _issues_in(said)
     tags = tags or _named(said, catalogue, "tags")
     when = Conditions(tags=tags, customer_tags=_named(said, catalogue, "customer_tags"), issues=issues)
     window = next(iter(windows_in(clause.text)), None)

@@ -8,6 +8,8 @@ from datetime import date
 from core.policies.policy import Clause, Policy
 from core.policies.regions import countries_of, covers
 
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+
 
 @dataclass(frozen=True, slots=True)
 class InForce:
@@ -62,10 +64,6 @@ def _objection(policy: Policy, region: str | None, day: date, successor: Policy 
     if successor:
         return f"{successor.id} replaced it on {successor.effective_from}."
     return None
-
-
-LONGEST_READ = 1000  # characters: about where the models stop reading a clause
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 
 
 def contradict(one: Clause, other: Clause) -> bool:

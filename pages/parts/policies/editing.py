@@ -8,8 +8,8 @@ from markupsafe import Markup
 
 from core.policies.checking import LONGEST_WINDOW
 from core.policies.drafts.editing import Draft, save_draft
-from core.policies.drafts.statements import items_of, seems_to_refuse, unenforced
-from core.policies.drafts.suggesting import suggestions
+from core.policies.drafts.statements import items_of, seems_to_refuse
+from core.policies.drafts.suggesting import not_understood, suggestions
 from core.policies.policy import LAYERS, Catalogue, Clause, Conditions
 from core.policies.terms import ISSUE_WORDS, terms_of
 from core.shared.requests import Issue
@@ -111,8 +111,8 @@ def _advice(desk: Desk, actor: Actor, draft: Draft, clause: Clause, suggestion: 
         words, button = st.columns([5, 1], vertical_alignment="center")
         with words:
             lines = [_gist(suggestion), *(f"{one.title}: {terms_of(one)}" for one in suggestion[1:])]
-            if loose := suggestion[0].effect == "review" and unenforced(suggestion[0]):
-                lines.append(f"No rule can check “{loose[0]}”.")
+            if loose := not_understood(clause, catalogue_of(desk, actor)):
+                lines.append(f"No rule can check “{loose}”.")
             kit.callout(Markup("<br>").join(lines), "info", "Suggested:")
         button.button(
             "Apply",

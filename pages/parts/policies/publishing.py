@@ -6,7 +6,7 @@ from datetime import date
 import streamlit as st
 
 from core.policies.drafts.editing import Draft, publish_draft, save_draft
-from core.policies.drafts.starting import SINCE_ALWAYS
+from core.policies.drafts.editing import SINCE_ALWAYS
 from core.policies.parsing import as_toml
 from core.policies.policy import Policy
 from core.shared.errors import BadInput

@@ -1,0 +1,75 @@
+"""What the desk does not understand in a pasted policy goes to a person. The wordings are model-written."""
+
+import pytest
+
+from tests.policies.test_pasted_policies import WINDOW, applied, findings, pasted, result
+from tests.support.policies import a_clause
+
+SENTENCE = WINDOW.removesuffix(".")
+LIMITS = [
+    ("Returns are not accepted on swimwear or earrings.", "earrings"),
+    ("Exclusions: gift cards; swimwear; earrings.", "gift-card"),
+    ("For hygiene reasons, swimwear and earrings are excluded.", "swimwear"),
+    ("This policy does not apply to swimwear or gift cards.", "swimwear"),
+    ("Swimwear can be exchanged only.", "swimwear"),
+    ("Earrings are yours to keep.", "earrings"),
+    ("Items must be unworn, with tags attached.", "coat"),
+    ("A $7 handling charge applies.", "coat"),
+    ("A $5 return shipping charge is taken off your refund.", "coat"),
+    ("We need the receipt.", "coat"),
+]
+
+
+@pytest.mark.parametrize("joint", [" ", "\n\n"], ids=["same paragraph", "own paragraph"])
+@pytest.mark.parametrize(("limit", "tag"), LIMITS)
+def test_a_limit_that_is_not_understood_goes_to_a_person_and_is_reported(limit, tag, joint):
+    clauses = applied(WINDOW + joint + limit)
+    assert result(clauses, tag) == "escalate"
+    assert "which no rule can check" in findings(clauses)
+
+
+@pytest.mark.parametrize(("limit", "_"), LIMITS)
+def test_a_limit_that_is_left_without_a_rule_is_reported(limit, _):
+    assert "C-1.1 says" in findings([a_clause("ALL"), *pasted(limit)])
+
+
+@pytest.mark.parametrize(
+    ("text", "tag"),
+    [
+        (f"{SENTENCE}, but not swimwear.", "swimwear"),
+        (f"{SENTENCE}, apart from earrings.", "earrings"),
+        (f"{SENTENCE}, bar earrings.", "earrings"),
+        (f"{SENTENCE} if it has never been opened.", "coat"),
+        (f"{SENTENCE} if you have the receipt.", "coat"),
+        (f"{SENTENCE} when it is clean and complete.", "coat"),
+        (WINDOW.replace("any item", "full-price items"), "coat"),
+    ],
+)
+def test_a_sentence_approves_only_if_all_its_words_are_accounted_for(text, tag):
+    assert result(applied(text), tag, opened=True) == "escalate"
+
+
+def test_a_term_of_every_return_holds_for_goods_with_a_window_of_their_own():
+    clauses = applied(WINDOW, "Electronics can be returned within 14 days.", "Items must be unused.")
+    assert result(clauses, "electronics") == "escalate"
+
+
+@pytest.mark.parametrize("joint", [" ", "\n\n"], ids=["same paragraph", "own paragraph"])
+@pytest.mark.parametrize(
+    "aside",
+    [
+        "Refunds are made within 5 business days.",
+        "You will see the money in 3 to 5 days.",
+        "Refunds go to the card you used.",
+        "Shipping costs are non-refundable.",
+        "If you have any questions, write to us.",
+        "We do not deliver on Sundays.",
+        "After 30 days we cannot offer a refund.",
+    ],
+)
+def test_what_sets_no_further_term_leaves_the_approval(aside, joint):
+    assert result(applied(WINDOW + joint + aside)) == "approved"
+
+
+def test_a_window_for_goods_that_no_tag_names_is_reported():
+    assert "C-1.2 states a window, but no rule" in findings(applied(WINDOW, "Rugs can be returned for 7 days."))
