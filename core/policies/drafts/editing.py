@@ -15,8 +15,8 @@ from core.policies.drafts.splitting import carry_over, split, title_of
 from core.policies.drafts.statements import wrong_window
 from core.policies.policy import BadPolicy, Block, Policy
 from core.policies.publishing import put_policies
-from core.policies.store import get_policy, load_policies
 from core.policies.regions import region_code
+from core.policies.store import get_policy, load_policies
 from core.policies.topics import plain
 from core.shared.errors import BadInput, DeskError
 from core.shared.roles import Actor, Permission
@@ -50,7 +50,13 @@ def list_drafts(desk: Desk, actor: Actor) -> list[Draft]:
 
 @use_case(Permission.PUBLISH)
 def import_draft(
-    desk: Desk, actor: Actor, blocks: Sequence[Block], name: str, *, regions: Sequence[str] = ("*",), replaces: str | None = None
+    desk: Desk,
+    actor: Actor,
+    blocks: Sequence[Block],
+    name: str,
+    *,
+    regions: Sequence[str] = ("*",),
+    replaces: str | None = None,
 ) -> Draft:
     """Split a document into clauses. As a new version, its clauses take over the rules of those they reword."""
     with desk.read() as tx:

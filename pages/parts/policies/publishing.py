@@ -5,8 +5,7 @@ from datetime import date
 
 import streamlit as st
 
-from core.policies.drafts.editing import Draft, publish_draft, save_draft
-from core.policies.drafts.editing import SINCE_ALWAYS
+from core.policies.drafts.editing import SINCE_ALWAYS, Draft, publish_draft, save_draft
 from core.policies.parsing import as_toml
 from core.policies.policy import Policy
 from core.shared.errors import BadInput

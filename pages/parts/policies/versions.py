@@ -6,8 +6,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from core.policies.difference import differences
-from core.policies.drafts.editing import revise
-from core.policies.drafts.editing import SINCE_ALWAYS
+from core.policies.drafts.editing import SINCE_ALWAYS, revise
 from core.policies.judging.in_force import status_of
 from core.policies.parsing import as_toml
 from core.policies.policy import Policy
