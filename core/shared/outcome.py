@@ -92,7 +92,7 @@ class Reason(StrEnum):
     OUTSIDE_REFUNDS_UNCLEAR = (
         "outside_refunds_unclear",
         "Unclear refunds",
-        "An order file and the payment provider both report refunds, which may or may not be the same.",
+        "An order file reports refunds that may or may not be the ones that the desk knows of.",
     )
     HIGH_VALUE_SPECIALIST_REVIEW = (
         "high_value_specialist_review",
