@@ -1,10 +1,12 @@
 """Why an action may not be owed, whatever the policy says. Any doubt keeps it from a batch and from auto-approval."""
 
 from collections.abc import Iterator
+from datetime import datetime, timedelta
 
 from sqlalchemy import bindparam
-from sqlmodel import col, select
+from sqlmodel import col, or_, select
 
+from core.actions.dispositions import dispositions_of
 from core.actions.evidence import Evidence
 from core.cases.decision import Decision
 from core.orders.ledger import refunded_outside
@@ -12,7 +14,8 @@ from core.orders.order import Ledger, Order, Pick, Proposal, order_key
 from core.orders.refunds import Refusal, Rejection
 from core.orders.store import owner_ref
 from core.shared.money import Money
-from core.shared.outcome import Reason
+from core.shared.outcome import Outcome, Reason
+from core.shared.requests import Intent
 from core.shared.states import Cause
 from core.storage.desk import Tx
 from db.tables.actions import ActionRow, ActionStepRow, DispositionRow
@@ -42,7 +45,7 @@ def doubts_about(
         doubts.append(f"{Money(ledger.unplaced, order.currency)} was refunded for no known item. It may be for these.")
     if ledger.unclear:
         doubts.append(
-            "An order file and the payment provider both report refunds. If they are different ones, "
+            "An order file reports refunds, and so does the provider or the payout list. If they are different ones, "
             f"{Money(ledger.unclear, order.currency)} more has gone back than is shown: import the full sum first. "
             "Approving says that the total shown is right."
         )
@@ -52,7 +55,33 @@ def doubts_about(
     unread = unread.where(CaseRow.ticket_id != ticket_id, CaseRow.held, col(CaseRow.reason).in_(_UNREAD))
     if other := tx.session.exec(unread.limit(1)).first():
         doubts.append(f"The customer also wrote about this order on ticket {other}, which is open.")
+    elif row and (others := [one for one, _ in _waiting_messages(tx, row) if one != ticket_id]):
+        doubts.append(f"The customer has since written on ticket {others[0]}, which is open.")
     return tuple(doubts)
+
+
+def written_since_approval(tx: Tx, row: ActionRow) -> str | None:
+    """A ticket whose message no approver saw. It may withdraw the request, so the action waits for a person too."""
+    if not (messages := _waiting_messages(tx, row)):
+        return None
+    approval = dispositions_of(tx, row)[0]
+    drawn_at = approval.at - timedelta(seconds=approval.seconds_on_screen or 0)
+    return next((ticket_id for ticket_id, at in messages if at > drawn_at), None)
+
+
+def _waiting_messages(tx: Tx, row: ActionRow) -> list[tuple[str, datetime]]:
+    """The ticket and time of each message since the proposal that may be about it, and that waits for a person."""
+    about_it = or_(col(CaseRow.order_key).is_(None), col(CaseRow.order_key) == row.order_key)
+    theirs = or_(col(CaseRow.ticket_id) == row.ticket_id, (col(CaseRow.customer_ref) == row.customer_ref) & about_it)
+    if not (held := tx.session.exec(select(CaseRow.ticket_id).where(theirs, CaseRow.held)).all()):
+        return []
+    return [
+        (one.ticket_id, one.at)
+        for one in tx.session.exec(select(DecisionRow).where(col(DecisionRow.ticket_id).in_(held)))
+        if one.ticket_id and one.at > row.proposed_at and Outcome(one.outcome).needs_person
+        # One that is understood to ask for a refund withdraws none.
+        if one.intent != Intent.REFUND_REQUEST or one.reason in (*_UNREAD, Reason.CASE_HELD_BY_PERSON)
+    ]
 
 
 def may_be_the_same(one: Proposal | None, other: Proposal | None) -> bool:

@@ -52,6 +52,10 @@ def ledger_with(tx: Tx, order: Order, rows: Sequence[ActionRow], judged: ActionR
     if order.payment_ref and tx.desk.settings.payments != "manual":
         # The provider does not say for which order of a shared payment a refund was, and it is recorded on the first.
         unclear += sum(row.amount for row in tx.rows(_ON_SAME_PAYMENT, order=order.key, ref=order.payment_ref))
+    if order.refunded_outside and order.refunded_in_export:
+        # The export holds more than the desk's own refunds, and the shop may know nothing of one that went by bank.
+        by_hand = sum(row.amount for row in rows if row.provider == "manual" and row.state == ActionState.SUCCEEDED)
+        unclear += min(by_hand, max(order.refunded_in_export - order.refunded_outside.minor, 0))
     ledger = summed(order, outside, rows, judged)
     if not unclear:
         return ledger

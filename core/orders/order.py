@@ -59,6 +59,7 @@ class Order(Value):
     shipping: Money
     refunded_outside: Money
     refunded_history: tuple[StatedTotal, ...] = ()  # each value of `refunded_outside`, oldest first
+    refunded_in_export: int = 0  # what a shop's export stated, where refunds of the desk's were taken to be part of it
     in_shop: InShop | None = None
     outstanding: Money | None = None  # the part of the total that the customer has not paid
     disputed: bool = False
@@ -106,7 +107,7 @@ class Ledger(Value):
     taken_value: dict[int, int] = {}  # line number: the price of those units, in minor units
     shipping_taken: bool = False
     unplaced: int = 0  # minor units refunded or reserved for no known line, on an order of several
-    unclear: int = 0  # minor units that count on top of `refunded` if a file and the provider mean different refunds
+    unclear: int = 0  # minor units that count on top of `refunded` if two sources mean different refunds
 
     @property
     def spent(self) -> Money:

@@ -8,33 +8,17 @@ from core.actions.refunds.provider import ProviderRefund
 from core.orders.files.numbers import amount_in, decimal_mark_of
 from core.orders.files.words import code_in, currency_in
 from core.shared.errors import BadInput
+from core.shared.language_data import Words
 from core.shared.table import Cell, Row, Table, heading_key
 
 T = TypeVar("T")
 State = Literal["succeeded", "pending", "failed"]
 
-# The first heading that the file has counts. What the customer got comes before what the shop was charged.
-COLUMNS = {
-    "id": ("provider_refund_id", "refund_id", "source_id", "source", "id", "reference"),
-    "order": ("order_id", "order_number", "order_name", "order"),
-    "amount": ("customer_facing_amount", "presentment_amount", "amount", "gross"),
-    "currency": ("customer_facing_currency", "presentment_currency", "currency"),
-    "state": ("status", "state"),
-    "type": ("reporting_category", "kind", "transaction_type", "type"),
-    "key": ("refund_desk_key (metadata)", "provider_key"),
-}
-HEADINGS = tuple(heading for headings in COLUMNS.values() for heading in headings)
-_STATES: dict[State, tuple[str, ...]] = {
-    "succeeded": ("", "succeeded", "success", "paid", "refunded", "completed", "available"),
-    "pending": ("pending", "requiresaction", "processing"),
-    "failed": ("failed", "failure", "error", "canceled", "cancelled", "returned"),
-}
-_SUMS = ("total", "totals", "grandtotal", "subtotal", "sum")
-_MONEY_IN = {"credit", "cr", "deposit", "reversal", "returned"}
-_NO_REFUND = _MONEY_IN | {
-    *("charge", "sale", "capture", "authorization", "emvauthorization", "void", "change", "suggestedrefund"),
-    *("dispute", "chargeback", "adjustment", "interest"),
-}
+_WORDS = Words("statements")
+_COLUMNS: dict[str, list[str]] = _WORDS["columns"]
+_STATES: dict[State, list[str]] = _WORDS["states"]
+_NO_REFUND = _WORDS.pattern("no_refund")
+HEADINGS = tuple(heading for headings in _COLUMNS.values() for heading in headings)
 _PROVIDERS_HEADINGS = {"reportingcategory", "balancetransactionid", "payoutstatus"}
 _STRIPE_PAYMENTS = ("ch_", "py_", "pi_")
 _ROWS_NAMED = 10
@@ -50,11 +34,11 @@ class Statement(NamedTuple):
 
 
 def read_statement(table: Table, *, decimal_mark: str | None = None) -> Statement:
-    """Every row is a refund, or is named in a note."""
+    """The refunds, and notes that name every other row."""
     reader = _Reader(table, decimal_mark)
     others = {row[0]: what for row in table.rows if (what := reader.what_else(row))}
     # A payment that the bank sent back is a second row under the same id.
-    back = {row[0] for row in table.rows if "fail" in reader.kind(row) or reader.kind(row) in _MONEY_IN}
+    back = {row[0] for row in table.rows if "fail" in reader.kind(row) or reader.kind(row) in _WORDS["money_in"]}
     returned = {reader.text(row, "id") for row in table.rows if row[0] in back} - {""}
     paid = {reader.text(row, "id") for row in table.rows if row[0] not in back and row[0] not in others} - {""}
     refunds, noted = [], defaultdict[str, list[int]](list)
@@ -82,7 +66,7 @@ class _Reader:
         self._headings = table.headings
         self._columns = {
             field: [keys.index(key) for key in map(heading_key, names) if key in keys]
-            for field, names in COLUMNS.items()
+            for field, names in _COLUMNS.items()
         }
         if {"kind", "order", "name"} <= set(keys):  # Shopify's transactions: "Order" is an id of its own
             self._columns["order"].insert(0, keys.index("name"))
@@ -110,16 +94,13 @@ class _Reader:
     def what_else(self, row: Row) -> str | None:
         """What the row is, if it is certainly no refund."""
         kind = self.kind(row)
-        if heading_key(str(row[1][0])) in _SUMS:
+        if heading_key(str(row[1][0])) in _WORDS["sums"]:
             return "a sum"
         not_named = self._names_refunds and "refund" not in kind and kind not in ("", "debit")
-        if not_named or kind in _NO_REFUND or "fee" in kind:
+        if not_named or _NO_REFUND.fullmatch(kind):
             return f"“{self.text(row, 'type')[:40]}”"
-        return (
-            "a customer’s payment"
-            if "refund" not in kind and self.text(row, "id").startswith(_STRIPE_PAYMENTS)
-            else None
-        )
+        is_payment = "refund" not in kind and self.text(row, "id").startswith(_STRIPE_PAYMENTS)
+        return "a customer’s payment" if is_payment else None
 
     def refund(self, row: Row) -> ProviderRefund:
         if not (self.text(row, "id") or self.text(row, "order")):

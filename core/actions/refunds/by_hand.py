@@ -10,6 +10,7 @@ from sqlmodel import and_, col, select
 
 from core.access.permissions import permissions_of, require, use_case
 from core.actions.dispositions import ReasonRequired, own_words
+from core.actions.doubts import written_since_approval
 from core.actions.order_changes import order_changed
 from core.actions.refunds.answers import fail, succeed
 from core.actions.refunds.payouts import QUIET
@@ -31,6 +32,7 @@ from db.tables.actions import IS_REFUND, ActionRow, AttemptRow
 LONGEST_REFERENCE = 200
 LONGEST_LIST = 1_000
 IF_HELD = "Do not pay it now. If it is paid and its order does not show that yet, record it. Otherwise give it back."
+WRITTEN_SINCE = "The customer has written on ticket {} since the approval. It waits until that case is dealt with."
 _SEEN_IN_A_FILE = "A reconciled file has a payment that may be this one."
 ON_PAYOUT_LIST = and_(
     IS_REFUND, ActionRow.state == ActionState.APPROVED, ActionRow.provider == MANUAL, ~col(ActionRow.shadow)
@@ -57,8 +59,9 @@ class PayoutsHalted(DeskError):
 @dataclass(frozen=True)
 class Payable:
     refund: Refund
-    row: ActionRow  # with a `problem`, it must not be paid after all
+    row: ActionRow
     order: Order
+    held: str  # why it must not be paid now
 
 
 @use_case(Permission.DECIDE_REFUNDS)
@@ -185,10 +188,11 @@ def _require_taker(tx: Tx, actor: Actor, row: ActionRow) -> None:
 
 def _take_all(tx: Tx, actor: Actor, keys: Collection[str] | None) -> list[Payable]:
     named = [] if keys is None else [col(ActionRow.key).in_(keys)]
-    rows = [row for row in _rows(tx, actor, *named) if row.taken_by in (None, actor.email) and not row.problem]
-    for row in rows:
-        _take(tx, actor, row)
-    return [_payable(tx, row) for row in rows]
+    payables = [_payable(tx, row) for row in _rows(tx, actor, *named) if row.taken_by in (None, actor.email)]
+    payables = [payable for payable in payables if not payable.held]
+    for payable in payables:
+        _take(tx, actor, payable.row)
+    return payables
 
 
 def _take(tx: Tx, actor: Actor, row: ActionRow) -> None:
@@ -209,4 +213,6 @@ def _rows(tx: Tx, actor: Actor, *conditions: ColumnElement[bool]) -> Sequence[Ac
 
 
 def _payable(tx: Tx, row: ActionRow) -> Payable:
-    return Payable(as_refund(row), row, get_order(tx, row.order_key))
+    ticket_id = written_since_approval(tx, row)
+    held = row.problem or (WRITTEN_SINCE.format(ticket_id) if ticket_id else "")
+    return Payable(as_refund(row), row, get_order(tx, row.order_key), held)

@@ -7,6 +7,7 @@ same key, so a slow worker and the one that took over its job make one payment b
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from core.actions.doubts import written_since_approval
 from core.actions.evidence import destination_of
 from core.actions.order_changes import order_changed
 from core.actions.refunds.answers import announce, attempt_of, fail, provider_reported
@@ -180,7 +181,8 @@ def _wait(tx: Tx, row: ActionRow) -> datetime | None:
     if row.pay_after and row.pay_after > tx.now:
         return row.pay_after
     shop = current_shop(tx)
-    return tx.now + WHILE_HALTED if shop.stopped or shop.shadow else None
+    halted = shop.stopped or shop.shadow or (row.state == ActionState.APPROVED and written_since_approval(tx, row))
+    return tx.now + WHILE_HALTED if halted else None
 
 
 def _is_quiet(doubted_at: datetime | None, asked_at: datetime) -> bool:

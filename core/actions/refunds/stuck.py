@@ -9,7 +9,8 @@ from sqlalchemy.orm import aliased
 from sqlmodel import col, exists, func, or_, select
 
 from core.access.permissions import use_case
-from core.actions.refunds.by_hand import IF_HELD
+from core.actions.doubts import written_since_approval
+from core.actions.refunds.by_hand import IF_HELD, WRITTEN_SINCE
 from core.actions.refunds.provider import MANUAL
 from core.actions.steps import WrongState, job_for, log
 from core.orders.ledger import as_refund, get_refund
@@ -42,9 +43,8 @@ def stuck_refunds(desk: Desk, actor: Actor, *, offset: int = 0, limit: int = 1_0
     """The longest stuck first, and how many there are in all."""
     with desk.read() as tx:
         query = select(ActionRow).where(_is_stuck(tx)).order_by(col(ActionRow.changed_at), col(ActionRow.key))
-        halted = current_shop(tx).stopped or bool(current_shop(tx).shadow)
         rows = tx.session.exec(query.offset(offset).limit(limit)).all()
-        return [_explain(row, halted) for row in rows], count_stuck(tx)
+        return [_explain(tx, row) for row in rows], count_stuck(tx)
 
 
 def count_stuck(tx: Tx) -> int:
@@ -88,7 +88,7 @@ def _is_stuck(tx: Tx) -> ColumnElement[bool]:
     return IS_REFUND & state.in_([*IN_FLIGHT, ActionState.FAILED]) & or_(*ways)
 
 
-def _explain(row: ActionRow, halted: bool) -> Stuck:
+def _explain(tx: Tx, row: ActionRow) -> Stuck:
     def stuck(what: str, advice: str, *remedies: Remedy) -> Stuck:
         return Stuck(as_refund(row), row, what, advice, remedies)
 
@@ -108,11 +108,13 @@ def _explain(row: ActionRow, halted: bool) -> Stuck:
     if row.shadow:
         advice = "The desk will not pay it. Cancel it if it was refunded another way, or send it back for approval."
         return stuck("Approved in shadow mode", advice, "send_back", "cancel")
+    if not row.taken_by and (ticket_id := written_since_approval(tx, row)):
+        return stuck("The customer has written", WRITTEN_SINCE.format(ticket_id), "send_back", "cancel")
     if row.taken_by:
         what = "Held on the payout list" if row.problem else "Taken, and not recorded as paid"
         advice = IF_HELD if row.problem else "If they have paid it, record the reference. If not, give it back."
         return stuck(what, f"{row.taken_by} has taken it. {advice}", "mark_paid", "give_back")
-    if halted:
+    if current_shop(tx).stopped or current_shop(tx).shadow:
         advice = "It is paid once the stop switch and shadow mode are off."
         return stuck("Payouts are halted", advice, "send_back", "cancel")
     if row.provider == MANUAL:

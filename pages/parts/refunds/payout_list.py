@@ -29,8 +29,8 @@ def draw(desk: Desk, actor: Actor) -> None:
     for payable in payables[start : start + PAGE_SIZE]:
         key = widget_key("pay", payable.refund.key, payable.row.changed_at, payable.row.taken_at)
         with st.container(key=f"sheet-{key}"):
-            if payable.row.problem:
-                kit.callout(by_hand.IF_HELD, "bad", payable.row.problem)
+            if payable.held:
+                kit.callout(by_hand.IF_HELD if payable.row.taken_by else "", "bad", payable.held)
             with st.container(horizontal=True, vertical_alignment="center"):
                 _describe(payable, actor)
                 _actions(desk, actor, payable, key)
@@ -38,16 +38,13 @@ def draw(desk: Desk, actor: Actor) -> None:
 
 
 def _top(desk: Desk, actor: Actor, payables: list[Payable]) -> None:
-    refunds = [one.refund for one in payables if one.row.taken_by in (None, actor.email) and not one.row.problem]
+    refunds = [one.refund for one in payables if one.row.taken_by in (None, actor.email) and not one.held]
     keys = [refund.key for refund in refunds]
     with st.container(horizontal=True, vertical_alignment="center"):
         summary = f"{counted(len(refunds))} to pay: {totals(refunds)}." if refunds else "None is left for you to pay."
         hint = kit.muted("Take a refund before you pay it, so that no colleague pays it too.")
         kit.show(Markup("<b>{}</b> {}").format(summary, hint))
-        if (
-            len(own := [one.refund.key for one in payables if one.row.taken_by == actor.email and not one.row.problem])
-            > 1
-        ):
+        if len(own := [one.refund.key for one in payables if one.row.taken_by == actor.email and not one.held]) > 1:
             _give_back(desk, actor, f"Give back my {len(own):,}", own)
         st.download_button(
             "Take all and download",
@@ -87,7 +84,8 @@ def _describe(payable: Payable, actor: Actor) -> None:
 def _actions(desk: Desk, actor: Actor, payable: Payable, key: str) -> None:
     refund, field = payable.refund, f"{key}-reference"
     if payable.row.taken_by is None:
-        st.button("Take to pay", key=key, type="primary", on_click=_take, args=(desk, actor, [refund.key]))
+        taking = desk, actor, [refund.key]
+        st.button("Take to pay", key=key, type="primary", disabled=bool(payable.held), on_click=_take, args=taking)
         return
     if payable.row.taken_by == actor.email:
         with st.form(key, border=False, width="content"), st.container(horizontal=True, width="content"):

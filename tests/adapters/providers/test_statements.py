@@ -58,6 +58,17 @@ def test_a_banks_row_counts_whatever_it_calls_money_going_out(compared, paid, ki
     assert (report.totals[0].matched, kinds(report)) == (1, ["unknown_here"])
 
 
+@pytest.mark.parametrize(
+    ("kind", "expected"),
+    [
+        *((kind, ["unknown_here"]) for kind in ("Refund (incl. fee)", "Transfer, no fees", "Coffee shop payout")),
+        *((kind, []) for kind in ("Fee", "Bank fees", "application_fee_refund")),
+    ],
+)
+def test_only_a_type_that_is_a_fee_and_nothing_else_is_left_out(compared, paid, kind, expected):
+    assert kinds(compared(f'Reference,Type,Amount,Currency\nB1,Debit,70,USD\nB9,"{kind}",5,USD\n')) == expected
+
+
 def test_a_credit_under_a_payments_reference_is_that_payment_coming_back(compared, paid):
     report = compared("Reference,Type,Amount,Currency\nB1,Debit,-70.00,USD\nB1,Credit,70.00,USD\n")
     assert kinds(report) == ["state_differs"]
