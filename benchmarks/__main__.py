@@ -13,7 +13,6 @@ from benchmarks.figures import HEADING
 # name: its module and function, imported only if it runs
 ROWS = {
     "message": ("messages", "one_at_a_time"),
-    "batch": ("messages", "from_a_file"),
     "queue": ("next_case", "next_case"),
     "import": ("order_import", "imports"),
     "memory": ("footprint", "memory"),

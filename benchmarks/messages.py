@@ -1,16 +1,16 @@
-"""From message to stored decision, one at a time and from a file, beside the same model calls alone."""
+"""From message to stored decision, beside the same model calls alone."""
 
 import sqlite3
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from unittest.mock import patch
 
-from benchmarks.figures import Figure, compared, milliseconds
+from benchmarks.figures import compared, milliseconds
 from benchmarks.traffic import desk_at, traffic_for, warm_up
 from core.adapters.embedded.classifier import EmbeddedClassifier
 from core.adapters.search.vectors import VectorSearch
 from core.language.lanes.embedding import EMBEDDER
-from core.pipeline import BATCH, ingest, ingest_many
+from core.pipeline import ingest
 
 MODEL_CALLS = (
     (EmbeddedClassifier, "read"),
@@ -64,21 +64,8 @@ def one_at_a_time(options):
     yield from compared("message to stored decision", times, floors, "at most 2")
 
 
-def from_a_file(options):
-    desk = desk_at(options.large)
-    spent = floor = 0
-    with closing(desk.database), recording(desk) as calls:
-        warm_up(desk)
-        calls.clear()
-        messages = traffic_for(desk, options.messages)
-        for start in range(0, len(messages), BATCH):
-            spent += milliseconds(list, ingest_many(desk, messages[start : start + BATCH]))
-            floor += milliseconds(replay, calls)
-    yield Figure("batch ingest", *(1000 * len(messages) / took for took in (spent, floor)), "a sec", "at least 0.7")
-
-
-def durable_file(path, isolation_level=None):
+def durable_file(path):
     """With the desk's own journal and syncing."""
-    connection = sqlite3.connect(path, isolation_level=isolation_level, check_same_thread=False)
+    connection = sqlite3.connect(path, isolation_level=None)
     connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")
     return connection

@@ -84,6 +84,11 @@ class Reason(StrEnum):
     )
     PAYMENT_DISPUTED = "payment_disputed", "Disputed", "The payment for this order is disputed with the bank."
     REJECTED_BEFORE = "rejected_before", "Rejected before", "A colleague has already rejected this request."
+    POSSIBLE_REPLAY = (
+        "possible_replay",
+        "Sent before?",
+        "A file brought the same request again, and it may be the old one.",
+    )
     REFUNDED_FOR_UNKNOWN_LINE = (
         "refunded_for_unknown_line",
         "May be refunded",
