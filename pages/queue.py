@@ -7,8 +7,8 @@ import streamlit as st
 from core.operations.notices import standing_notices
 from core.shared.roles import Permission
 from pages.parts.frame import asset
-from pages.parts.queue.bench import Bench
 from pages.parts.queue.requests import handle
+from pages.parts.queue.session import QueueSession
 from pages.parts.session import guard
 
 desk, actor = guard(Permission.WORK_QUEUE)
@@ -16,15 +16,15 @@ queue = st.components.v2.component("queue", js=asset("queue.js"), isolate_styles
 notices = standing_notices(desk)
 
 
-def take_seat() -> None:
-    """At the case that the address names, or where this person left off, or else at the next case."""
-    bench = st.session_state.setdefault("bench", Bench(desk, actor))
+def open_first_case() -> None:
+    """The case that the address names, or where this person left off, or else the next case."""
+    session = st.session_state.setdefault("queue_session", QueueSession(desk, actor))
     asked = st.query_params.get("case")
     if asked and asked != st.session_state.get("case_in_address"):
         st.session_state["case_in_address"] = asked
-        handle(bench, {"name": "open", "fields": {"value": asked}})
-    elif bench.ticket_id is None:
-        bench.advance()
+        handle(session, {"name": "open", "fields": {"value": asked}})
+    elif session.ticket_id is None:
+        session.advance()
 
 
 def receive(channel: str) -> None:
@@ -35,19 +35,19 @@ def receive(channel: str) -> None:
 def work() -> None:
     # A fragment runs without the lines above, and the person may have been signed out since.
     guard(Permission.WORK_QUEUE)
-    bench: Bench = st.session_state["bench"]
+    session: QueueSession = st.session_state["queue_session"]
     for request in st.session_state.pop("queue_requests", []):
-        handle(bench, request)
+        handle(session, request)
         if request["name"] == "pulse" and standing_notices(desk) != notices:
             st.rerun()
     queue(
         key="queue",
-        data=bench.drawing(),
+        data=session.drawing(),
         on_request_change=partial(receive, "request"),
         on_aside_change=partial(receive, "aside"),
     )
 
 
 st.html(f"<style>{asset('queue.css')}</style>")
-take_seat()
+open_first_case()
 work()

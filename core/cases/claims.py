@@ -14,6 +14,15 @@ def holder(case: CaseRow, now: datetime) -> str | None:
 
 def claim_for(case: CaseRow, email: str, until: datetime) -> None:
     case.claimed_by, case.claimed_until = email, until
+    case.expected_by = case.expected_until = None
+
+
+def expect_for(case: CaseRow, email: str, now: datetime, until: datetime) -> bool:
+    """Note it as this person's next case, unless it is a colleague's."""
+    if case.expected_by != email and case.expected_until and case.expected_until > now:
+        return False
+    case.expected_by, case.expected_until = email, until
+    return True
 
 
 def free_claim(case: CaseRow) -> None:

@@ -4,10 +4,15 @@ from typing import Any
 
 from core.cases.packets import revise_packet
 from core.orders.order import Order
+from core.shared.money import Money
 from core.shared.outcome import Reason
 from core.shared.requests import Team
 from core.storage.desk import Tx
 from db.tables.cases import CaseRow
+
+
+def amount_of(case: CaseRow) -> Money | None:
+    return Money(case.amount, case.currency) if case.amount is not None and case.currency else None
 
 
 def show_amount(case: CaseRow, minor: int | None, currency: str | None) -> None:

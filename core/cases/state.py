@@ -30,7 +30,7 @@ URGENT, USUAL = 0, 1
 # A ticket's refunds come up for decision in this order.
 OLDEST_FIRST = (col(ActionRow.proposed_at), col(ActionRow.sequence), col(ActionRow.key))
 _URGENT_REASONS = {Reason.RISK_FLAG, Reason.REFUND_FAILED}
-_FOR_SUPERVISORS = {Reason.ESCALATED_BY_STAFF, Reason.SECOND_APPROVAL_REQUIRED}
+FOR_SUPERVISORS = (Reason.ESCALATED_BY_STAFF, Reason.SECOND_APPROVAL_REQUIRED)
 _FROM_A_NEW_MESSAGE = {Reason.CUSTOMER_ASKED_FOR_HUMAN, Reason.LOW_CONFIDENCE, Reason.ROUTED_TO_TEAM}
 _TIME_TO_ANSWER = {URGENT: timedelta(hours=2), USUAL: timedelta(hours=24)}
 _REFUNDS = (
@@ -261,4 +261,4 @@ def _move(tx: Tx, case: CaseRow, state: CaseState) -> None:
 
 
 def _waits_for_supervisor(case: CaseRow, reason: Reason) -> bool:
-    return case.state == CaseState.QUEUED and case.reason in _FOR_SUPERVISORS and reason in _FROM_A_NEW_MESSAGE
+    return case.state == CaseState.QUEUED and case.reason in FOR_SUPERVISORS and reason in _FROM_A_NEW_MESSAGE

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from core.actions.refunds.balance import require_fit
-from core.language.answers import is_thanks, withdraws
-from core.orders.order import Proposal
+from core.language.answers import Remark
 from core.orders.refunds import Rejection
-from core.queue.case_order import Ownership, Stake
+from core.queue.case_order import CaseOrder
 from core.queue.view import CaseView
 from core.shared.errors import DeskError
 from core.shared.outcome import Reason
@@ -57,33 +56,39 @@ _REFUNDED = Advice("Do not refund again", "It is refunded, or soon will be.", "b
 
 
 def advise(view: CaseView) -> Advice:
-    stake = view.stake
+    order = view.order
     if view.reason in _FIRST:
         return _FIRST[view.reason]
-    if stake and stake.ownership is not Ownership.VERIFIED and not stake.waiting:
+    if order and not order.verified and not order.waiting:
         return Advice("Do not refund yet", "Tell the sender nothing about this order.", "bad", "ask")
-    if stake and stake.order.disputed:
+    if order and order.details.disputed:
         return Advice("Do not refund", "The bank settles a disputed payment.", "bad", "reject")
-    if stake and (advice := _on_their_words(view, stake) or _on_the_money(view, stake)):
+    if order and (advice := _on_their_words(view, order) or _on_the_money(view, order)):
         return advice
     if view.reason in _BY_REASON:
         return _BY_REASON[view.reason]
-    if stake is None and (view.named_order or view.reason is Reason.MISSING_ORDER):
+    if order is None and (view.case.order_key or view.reason is Reason.MISSING_ORDER):
         return Advice("Find the order", "Link one of the sender’s, or ask for it.", action="orders")
     return Advice(
         "Your call", "Quote a clause, or answer from your mailbox or help desk and resolve.", "neutral", "resolve"
     )
 
 
-def _on_their_words(view: CaseView, stake: Stake) -> Advice | None:
+def should_tell_of_rejection(view: CaseView) -> bool:
+    """A template is no answer to a threat, or to someone who has withdrawn their request."""
+    return view.reason is not Reason.RISK_FLAG and advise(view).code is not Rejection.CUSTOMER_WITHDREW
+
+
+def _on_their_words(view: CaseView, order: CaseOrder) -> Advice | None:
     """What the customer wants now, which may no longer be what the case was opened for."""
     later = view.since[1:] if view.decision else view.since
-    news = [(why, text) for why, text in later if withdraws(text) or not (why in _CHANGES_NOTHING or is_thanks(text))]
-    if any(why is Reason.CUSTOMER_DECLINED or withdraws(text) for why, text in (news or view.since[:1])[-1:]):
-        action = "reject" if stake.waiting or stake.unpaid else "resolve"
+    news = [(why, remark) for why, remark in later if _is_news(why, remark)]
+    latest = (news or view.since[:1])[-1:]
+    if any(why is Reason.CUSTOMER_DECLINED or remark is Remark.WITHDRAWAL for why, remark in latest):
+        action = "reject" if order.waiting or order.unpaid else "resolve"
         sentence = "Their last message seems to withdraw the request."
         return Advice("Do not refund", sentence, "bad", action, Rejection.CUSTOMER_WITHDREW)
-    if stake.proposal is None:
+    if order.proposal is None:
         return None
     if news:
         return Advice("Read their reply", "They have written since they asked for this refund.")
@@ -91,30 +96,36 @@ def _on_their_words(view: CaseView, stake: Stake) -> Advice | None:
     return _UNSURE if any(step.stage == "Confidence" and step.result == "failed" for step in trace) else None
 
 
-def _on_the_money(view: CaseView, stake: Stake) -> Advice | None:
-    verdict, proposal, left = stake.verdict, stake.proposal, stake.ledger.refundable
+def _is_news(why: Reason, remark: Remark) -> bool:
+    return remark is Remark.WITHDRAWAL or not (why in _CHANGES_NOTHING or remark is Remark.THANKS)
+
+
+def _on_the_money(view: CaseView, order: CaseOrder) -> Advice | None:
+    verdict, proposal, left = order.verdict, order.proposal, order.ledger.refundable
     if proposal is None and view.reason is Reason.REFUND_EXCEEDS_REMAINING_BALANCE:
         return _REFUNDED
-    if proposal is None and stake.unpaid:
+    if proposal is None and order.unpaid:
         return Advice("Already approved", "Resolve to let it be paid, or reject to stop it.", "neutral", "resolve")
     if view.reason is Reason.REFUND_FAILED:
         return Advice("Check before you pay again", view.last_problem or "No money has left.")
-    if verdict and verdict.result == "denied" and not stake.explained:
+    if verdict and order.denied and not order.explained:
         late = verdict.reason is Reason.OUTSIDE_RETURN_WINDOW
         code = Rejection.OUTSIDE_WINDOW if late else Rejection.NOT_ELIGIBLE
         return Advice("Reject", "A goodwill refund takes a reason.", "bad", "reject", code)
     if proposal is None:
         return None
     units = {pick.line for pick in proposal.picks if pick.quantity}
-    if not left or any(not stake.ledger.units_left(line) for line in stake.order.lines if line.number in units):
+    if not left or any(not order.ledger.units_left(line) for line in order.details.lines if line.number in units):
         return _REFUNDED
-    if fault := _misfit(stake, proposal):
-        return Advice("Lower the amount", fault, action="refund")
+    try:
+        require_fit(order.details, order.ledger, proposal)
+    except DeskError as refusal:
+        return Advice("Lower the amount", str(refusal), action="refund")
     if view.reason in _BY_REASON:
         return _BY_REASON[view.reason]
-    if stake.doubts:
+    if order.doubts:
         return Advice("Check first", "The note on the order says why it may not be owed.")
-    if verdict and verdict.result == "approved" and verdict.winner and not stake.by_staff:
+    if verdict and verdict.result == "approved" and verdict.winner and not order.by_staff:
         if verdict.remedy not in (None, "refund"):
             return Advice("Offer another remedy", "The clause grants that in place of money.", action="offer")
         covers = f"{verdict.winner.title} ({verdict.winner.clause_id}) covers it."
@@ -122,11 +133,3 @@ def _on_the_money(view: CaseView, stake: Stake) -> Advice | None:
             sure = view.reason in _ONLY_NEEDS_AUTHORITY
             return Advice("Approve", covers, "good", "approve") if sure else Advice("Your call", covers, "neutral")
     return Advice("Your call", "The policy does not settle this refund.", "neutral")
-
-
-def _misfit(stake: Stake, proposal: Proposal) -> str | None:
-    try:
-        require_fit(stake.order, stake.ledger, proposal)
-    except DeskError as refusal:
-        return str(refusal)
-    return None

@@ -1,4 +1,4 @@
-"""The money side of a case: its order, whose that is, and the refund that is up for decision."""
+"""A case's order as a person sees it: whose it is, its balance, and the refund that is up for decision."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -33,8 +33,8 @@ class Ownership(Enum):
 
 
 @dataclass(frozen=True)
-class Stake:
-    order: Order  # anonymous
+class CaseOrder:
+    details: Order  # anonymous
     ownership: Ownership
     ledger: Ledger  # without the waiting refund
     others: tuple[Refund, ...]  # the order's other refunds
@@ -52,15 +52,30 @@ class Stake:
     explained: bool = False  # a colleague's reason is on record
 
     @property
+    def verified(self) -> bool:
+        return self.ownership is Ownership.VERIFIED
+
+    @property
+    def someone_elses(self) -> bool:
+        return self.ownership is Ownership.SOMEONE_ELSES
+
+    @property
+    def denied(self) -> bool:
+        return self.verdict is not None and self.verdict.result == "denied"
+
+    @property
+    def fits(self) -> bool:
+        return self.proposal is not None and 0 < self.proposal.amount.minor <= self.ledger.refundable.minor
+
+    @property
     def refundable_here(self) -> bool:
         """A stranger's ticket is never the place to start a refund: its replies go to the stranger."""
-        mine = self.waiting is not None or self.ownership is not Ownership.SOMEONE_ELSES
-        return mine and not self.order.disputed and bool(self.ledger.refundable)
+        mine = self.waiting is not None or not self.someone_elses
+        return mine and not self.details.disputed and bool(self.ledger.refundable)
 
     @property
     def needs_reason(self) -> bool:
-        denied = self.verdict is not None and self.verdict.result == "denied"
-        return self.waiting is None or (denied and not self.explained)
+        return self.waiting is None or (self.denied and not self.explained)
 
 
 def refunds_on(tx: Tx, ticket_id: str) -> list[ActionRow]:
@@ -78,12 +93,7 @@ def waiting_in(refunds: Sequence[ActionRow]) -> ActionRow | None:
     return next((row for row in refunds if row.state == ActionState.PROPOSED), None)
 
 
-def order_of(tx: Tx, case: CaseRow, waiting: ActionRow | None) -> Order | None:
-    names = (waiting.order_key,) if waiting else (case.order_key, case.trusted.get("order_id"))
-    return next((order for name in names if name and (order := find_order(tx, name))), None)
-
-
-def ownership_of(tx: Tx, case: CaseRow, order: Order) -> Ownership:
+def _ownership(tx: Tx, case: CaseRow, order: Order) -> Ownership:
     if order_key(case.trusted.get("order_id") or "") == order.key:
         return Ownership.VERIFIED
     if tx.desk.customer_ref(order.customer_email) != case.customer_ref:
@@ -91,17 +101,19 @@ def ownership_of(tx: Tx, case: CaseRow, order: Order) -> Ownership:
     return Ownership.VERIFIED if case.authenticated else Ownership.UNPROVEN
 
 
-def stake_of(
+def case_order(
     tx: Tx, actor: Actor, case: CaseRow, refunds: Sequence[ActionRow], asked: Proposal | None, asked_at: datetime
-) -> Stake | None:
+) -> CaseOrder | None:
     waiting = waiting_in(refunds)
-    if (order := order_of(tx, case, waiting)) is None:
+    names = (waiting.order_key,) if waiting else (case.order_key, case.trusted.get("order_id"))
+    order = next(filter(None, (find_order(tx, name) for name in names if name)), None)
+    if order is None:
         return None
-    ownership, others = ownership_of(tx, case, order), refunds_of(tx, order)
+    ownership, others = _ownership(tx, case, order), refunds_of(tx, order)
     if waiting:
         review = review_in(tx, actor, waiting.key)
-        return Stake(
-            order=order.anonymous(),
+        return CaseOrder(
+            details=order.anonymous(),
             ownership=ownership,
             ledger=review.evidence.ledger,
             others=tuple(refund for refund in others if refund.key != waiting.key),
@@ -124,8 +136,8 @@ def stake_of(
     spent = seen.ledger.refunded + seen.ledger.reserved
     doubts = doubts_about(tx, case.ticket_id, order, seen.ledger, proposal)
     unpaid = [row for row in refunds if row.state in IN_FLIGHT and row.order_key == order.key]
-    return Stake(
-        order=order.anonymous(),
+    return CaseOrder(
+        details=order.anonymous(),
         ownership=ownership,
         ledger=seen.ledger,
         others=others,

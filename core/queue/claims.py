@@ -1,4 +1,4 @@
-"""Opening a case claims it for a lease, so that two people never work on one."""
+"""Who gets which case. Opening one claims it for a lease, so that two people never work on the same."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -9,9 +9,9 @@ from sqlalchemy import and_, or_, true
 from sqlmodel import col, select
 
 from core.access.permissions import permissions_of, use_case
-from core.actions.steps import handed_back_by
-from core.cases.claims import claim_for, free_claim, holder
-from core.cases.state import get_case, require_unclaimed
+from core.actions.refunds.steps import handed_back_by
+from core.cases.claims import claim_for, expect_for, free_claim, holder
+from core.cases.state import FOR_SUPERVISORS, get_case, require_unclaimed
 from core.queue.listing import IN_TURN, Filters
 from core.shared.errors import DeskError, NotAllowed, NotFound
 from core.shared.outcome import Reason
@@ -22,7 +22,7 @@ from db.tables.actions import ActionRow
 from db.tables.cases import CaseRow
 
 LEASE = timedelta(minutes=10)
-FOR_SUPERVISORS = (Reason.SECOND_APPROVAL_REQUIRED, Reason.ESCALATED_BY_STAFF)
+EXPECTED_FOR = timedelta(minutes=1)
 
 
 class CaseChanged(DeskError):
@@ -47,7 +47,7 @@ def claim(desk: Desk, actor: Actor, ticket_id: str, *, leaving: str | None = Non
         case = get_case(tx, ticket_id)
         if leaving != ticket_id:
             _let_go(tx, actor, leaving)
-        if not is_open(case) or holder(case, tx.now) not in (None, actor.email) or _is_for_others(tx, actor, case):
+        if not is_open(case) or holder(case, tx.now) not in (None, actor.email) or left_to_others(tx, actor, case):
             return False
         claim_for(case, actor.email, tx.now + LEASE)
         return True
@@ -65,11 +65,11 @@ def claim_next(
 ) -> str | None:
     """Claim what is already the actor's, or else the most pressing case that is free.
 
-    `expected`, from `peek_next`, is taken in its place while it is free and no risk has come in ahead of it.
+    `expected`, from `expect_next`, is taken in its place while it is free and no risk has come in ahead of it.
     """
     with desk.write() as tx:
         _let_go(tx, actor, leaving)
-        if (case := _next(tx, actor, filters, skipped)) is None:
+        if (case := next(_candidates(tx, actor, filters, skipped), None)) is None:
             return None
         wanted = tx.get(CaseRow, expected) if expected and not holder(case, tx.now) else None
         if wanted and wanted.urgency <= case.urgency and _is_free(tx, actor, wanted):
@@ -79,11 +79,13 @@ def claim_next(
 
 
 @use_case(Permission.WORK_QUEUE)
-def peek_next(desk: Desk, actor: Actor, filters: Filters, skipped: Collection[str]) -> str | None:
-    """What `claim_next` would take now. It claims nothing."""
-    with desk.read() as tx:
-        case = _next(tx, actor, filters, skipped)
-        return case.ticket_id if case else None
+def expect_next(desk: Desk, actor: Actor, filters: Filters, skipped: Collection[str]) -> str | None:
+    """The case for a page to hold ready. It is not claimed, but colleagues then expect another."""
+    with desk.write() as tx:
+        for case in _candidates(tx, actor, filters, skipped):
+            if expect_for(case, actor.email, tx.now, tx.now + EXPECTED_FOR):
+                return case.ticket_id
+        return None
 
 
 def is_open(case: CaseRow) -> bool:
@@ -120,17 +122,8 @@ def left_to_others(tx: Tx, actor: Actor, case: CaseRow) -> str | None:
     return None
 
 
-def _is_for_others(tx: Tx, actor: Actor, case: CaseRow) -> bool:
-    return left_to_others(tx, actor, case) is not None
-
-
 def _is_free(tx: Tx, actor: Actor, case: CaseRow) -> bool:
-    return case.state == CaseState.QUEUED and not holder(case, tx.now) and not _is_for_others(tx, actor, case)
-
-
-def _next(tx: Tx, actor: Actor, filters: Filters, skipped: Collection[str]) -> CaseRow | None:
-    candidates = _candidates(tx, actor, filters, skipped)
-    return next((case for case in candidates if not _is_for_others(tx, actor, case)), None)
+    return case.state == CaseState.QUEUED and not holder(case, tx.now) and not left_to_others(tx, actor, case)
 
 
 def _candidates(tx: Tx, actor: Actor, filters: Filters, skipped: Collection[str]) -> Iterator[CaseRow]:
@@ -139,19 +132,19 @@ def _candidates(tx: Tx, actor: Actor, filters: Filters, skipped: Collection[str]
     # What a supervisor assigned is held for longer than a lease, and passes any filter.
     mine = mine.where(or_(col(CaseRow.claimed_until) > tx.now + LEASE, and_(true(), *filters.conditions())))
     for case in sorted(tx.session.exec(mine), key=lambda case: (case.urgency, case.deadline)):
-        if case.state == CaseState.QUEUED and case.ticket_id not in skipped:
+        if case.state == CaseState.QUEUED and case.ticket_id not in skipped and not left_to_others(tx, actor, case):
             yield case
     free = or_(col(CaseRow.claimed_until).is_(None), col(CaseRow.claimed_until) <= tx.now)
     query = select(CaseRow).where(CaseRow.state == CaseState.QUEUED, free, *filters.conditions())
-    if skipped:
-        query = query.where(col(CaseRow.ticket_id).not_in(skipped))
+    query = query.where(col(CaseRow.ticket_id).not_in(skipped))
     if Permission.SECOND_APPROVAL not in permissions_of(tx, actor):
         query = query.where(col(CaseRow.reason).not_in(FOR_SUPERVISORS))
     for passed in count():
         candidate = tx.session.exec(query.order_by(*IN_TURN).offset(passed).limit(1)).first()
         if candidate is None:
             return
-        yield candidate
+        if not left_to_others(tx, actor, candidate):
+            yield candidate
 
 
 def _let_go(tx: Tx, actor: Actor, ticket_id: str | None) -> None:

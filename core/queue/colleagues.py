@@ -1,14 +1,14 @@
-"""What passes between colleagues on a case: notes, escalation and reassignment."""
+"""What passes between colleagues on a case: notes, escalation, reassignment, and the claims of one who leaves."""
 
 from datetime import timedelta
 
-from sqlmodel import col, select, update
+from sqlmodel import col, select
 
 from core.access.permissions import permissions_of, use_case
 from core.access.users import User, set_disabled_in
 from core.actions.dispositions import own_words
 from core.cases import turns
-from core.cases.claims import claim_for, free_claim
+from core.cases.claims import claim_for, free_claim, free_claims_of
 from core.cases.details import return_to_specialists, set_team
 from core.cases.state import get_case, hand_to_supervisors
 from core.queue.claims import CaseChanged, Seen, as_seen, is_open, left_to_others
@@ -89,6 +89,5 @@ def set_disabled(desk: Desk, actor: Actor, email: str, disabled: bool) -> User:
     with desk.write() as tx:
         user = set_disabled_in(tx, actor, email, disabled)
         if disabled:
-            theirs = update(CaseRow).where(col(CaseRow.claimed_by) == user.email)
-            tx.session.exec(theirs.values(claimed_by=None, claimed_until=None))
+            free_claims_of(tx, user.email)
         return user

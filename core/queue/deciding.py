@@ -1,5 +1,8 @@
 """Deciding a case as it was seen: approve, reject or resolve."""
 
+from functools import partial
+from typing import Any
+
 from core.access.permissions import use_case
 from core.actions.approving import UNDO_WAIT, approve_in
 from core.actions.declining import reject_in, reopen_to_reject
@@ -12,7 +15,7 @@ from core.cases.state import get_case, hand_to_people, resolve
 from core.orders.ledger import get_refund
 from core.orders.refunds import Refund, Rejection
 from core.orders.store import get_order
-from core.queue.case_order import Ownership, Stake, order_of, refunds_on, waiting_in
+from core.queue.case_order import CaseOrder, refunds_on, waiting_in
 from core.queue.claims import Seen, as_seen
 from core.queue.colleagues import write_note
 from core.queue.view import CaseView, view_in
@@ -24,7 +27,6 @@ from core.shared.roles import Actor, Permission
 from core.shared.states import CaseState
 from core.storage.audit_log import record
 from core.storage.desk import Desk, Tx
-from db.tables.cases import CaseRow
 
 
 class NoOrder(DeskError):
@@ -45,39 +47,26 @@ def approve_case(
     """Approve the waiting refund, with any change. With none waiting, `change` is the refund to make."""
     with desk.write() as tx:
         case = as_seen(tx, actor, seen)
+        terms: dict[str, Any] = {
+            "reason": reason,
+            "fingerprint": seen.fingerprint,
+            "seconds_on_screen": seconds_on_screen,
+        }
         if waiting := waiting_in(refunds_on(tx, case.ticket_id)):
-            return approve_in(
-                tx,
-                actor,
-                waiting.key,
-                fingerprint=seen.fingerprint,
-                change=change,
-                reason=reason,
-                wait=UNDO_WAIT,
-                seconds_on_screen=seconds_on_screen,
-            )
-        stake = view_in(tx, actor, case).stake
-        if stake is None or stake.ownership is Ownership.SOMEONE_ELSES:
+            return approve_in(tx, actor, waiting.key, change=change, wait=UNDO_WAIT, **terms)
+        order = view_in(tx, actor, case).order
+        if order is None or order.someone_elses:
             raise NoOrder
-        require_unchanged(seen.fingerprint, evidence_for(tx, case.ticket_id, get_order(tx, stake.order.id), None))
-        wanted = changed(stake.order, stake.ledger, stake.proposal, change or Change())
-        return grant_in(
-            tx,
-            actor,
-            case.ticket_id,
-            stake.order.id,
-            Change(wanted.amount, wanted.picks, wanted.shipping),
-            reason=reason,
-            fingerprint=seen.fingerprint,
-            wait=UNDO_WAIT,
-            seconds_on_screen=seconds_on_screen,
-        )
+        _require_unchanged(tx, seen, order)
+        wanted = changed(order.details, order.ledger, order.proposal, change or Change())
+        change = Change(wanted.amount, wanted.picks, wanted.shipping)
+        return grant_in(tx, actor, case.ticket_id, order.details.id, change, wait=UNDO_WAIT, **terms)
 
 
-def price(stake: Stake, change: Change) -> Money:
+def price(order: CaseOrder, change: Change) -> Money:
     """What `change` would pay, or why it cannot be paid. It only previews: approving checks again."""
-    proposal = changed(stake.order, stake.ledger, stake.proposal, change)
-    require_payable(stake.order, stake.ledger, proposal)
+    proposal = changed(order.details, order.ledger, order.proposal, change)
+    require_payable(order.details, order.ledger, proposal)
     return proposal.amount
 
 
@@ -95,27 +84,18 @@ def reject_case(
     """Say no: to the waiting refund, to those approved and not yet paid, or to a request that never became one."""
     with desk.write() as tx:
         case = as_seen(tx, actor, seen)
+        reject = partial(reject_in, tx, actor, reason=reason, seconds_on_screen=seconds_on_screen)
         if waiting := waiting_in(refunds_on(tx, case.ticket_id)):
-            reject_in(
-                tx,
-                actor,
-                waiting.key,
-                code,
-                reason=reason,
-                fingerprint=seen.fingerprint,
-                notify=notify,
-                seconds_on_screen=seconds_on_screen,
-            )
+            reject(waiting.key, code, fingerprint=seen.fingerprint, notify=notify)
             return
         view = view_in(tx, actor, case)
-        if not (view.stake and view.stake.unpaid):
-            _decline(tx, actor, case, view, code, reason, notify, seconds_on_screen)
+        if not (view.order and view.order.unpaid):
+            _decline(tx, actor, view, code, reason, notify, seconds_on_screen)
             return
-        require_unchanged(seen.fingerprint, evidence_for(tx, case.ticket_id, get_order(tx, view.stake.order.id), None))
-        for refund in view.stake.unpaid:
+        _require_unchanged(tx, seen, view.order)
+        for refund in view.order.unpaid:
             reopen_to_reject(tx, actor, get_refund(tx, refund.key))
-            tell = notify and refund is view.stake.unpaid[-1]
-            reject_in(tx, actor, refund.key, code, reason=reason, notify=tell, seconds_on_screen=seconds_on_screen)
+            reject(refund.key, code, notify=notify and refund is view.order.unpaid[-1])
 
 
 @use_case(Permission.WORK_QUEUE)
@@ -136,24 +116,21 @@ def reopen(desk: Desk, actor: Actor, ticket_id: str) -> None:
             record(tx, actor, "case.reopened", ticket_id=ticket_id)
 
 
+def _require_unchanged(tx: Tx, seen: Seen, order: CaseOrder) -> None:
+    require_unchanged(seen.fingerprint, evidence_for(tx, seen.ticket_id, get_order(tx, order.details.id), None))
+
+
 def _decline(
-    tx: Tx,
-    actor: Actor,
-    case: CaseRow,
-    view: CaseView,
-    code: Rejection,
-    reason: str,
-    notify: bool,
-    seconds: float | None,
+    tx: Tx, actor: Actor, view: CaseView, code: Rejection, reason: str, notify: bool, seconds: float | None
 ) -> None:
     if view.order_name is None:
         raise NoOrder
-    order = order_of(tx, case, None)
+    case, order = view.case, get_order(tx, view.order.details.id) if view.order else None
     sealed = keep_decline(tx, actor, case, order, code, reason, seconds) if order else {}
     write_note(tx, actor, case, f"Rejected: {code.label.lower()}. {reason}")
     if notify:
         tell_customer(tx, case.ticket_id, "refund_rejected", author=actor.email, **view.reply_fields())
-    verdict = view.stake.verdict if view.stake else None
+    verdict = view.order.verdict if view.order else None
     record(
         tx,
         actor,

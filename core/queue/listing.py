@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, case, or_
+from sqlalchemy import ColumnElement, or_
 from sqlmodel import col, func, select
 
 from core.access.permissions import use_case
@@ -23,6 +23,20 @@ PAGE_SIZE = 12
 LONGEST_SEARCH = 320
 # Risks first, then the nearest deadline. The queue's index has this order.
 IN_TURN = (col(CaseRow.urgency), col(CaseRow.deadline), col(CaseRow.ticket_id))
+_OPEN_FIRST = (col(CaseRow.state) == CaseState.RESOLVED, col(CaseRow.updated_at).desc(), col(CaseRow.ticket_id))
+_QUEUED = (col(CaseRow.state) == CaseState.QUEUED,)
+_WAITING = (col(CaseRow.state) == CaseState.AWAITING_CUSTOMER, col(CaseRow.held).is_(True))
+# A message with one of these reasons never leaves its case with a person.
+_NEVER_QUEUED = {
+    Reason.ANSWERED_FROM_POLICY,
+    Reason.ANSWERED_FROM_ORDER,
+    Reason.AUTO_REPLY,
+    Reason.CUSTOMER_DECLINED,
+    Reason.DUPLICATE,
+    Reason.EXPLICIT_CONFIRMATION_REQUIRED,
+    Reason.THANKS,
+}
+QUEUED_REASONS = sorted(set(Reason) - _NEVER_QUEUED, key=lambda reason: reason.label)
 
 
 @dataclass(frozen=True)
@@ -47,20 +61,8 @@ class Filters:
 
 
 @dataclass(frozen=True)
-class Listed:
-    ticket_id: str
-    state: CaseState
-    reason: Reason
-    amount: Money | None
-    urgent: bool
-    deadline: datetime
-    opened_at: datetime
-    holder: str | None
-
-
-@dataclass(frozen=True)
 class QueuePage:
-    cases: list[Listed]
+    cases: list[CaseRow]
     number: int  # from 0
     total: int
     now: datetime
@@ -74,37 +76,14 @@ class QueuePage:
 def list_queue(desk: Desk, actor: Actor, filters: Filters, *, search: str = "", page: int = 0) -> QueuePage:
     """A search is for a whole ticket id, order id or address, among all cases, whatever the filters."""
     with desk.read() as tx:
+        conditions = [*(_WAITING if filters.waiting else _QUEUED), *filters.conditions()]
+        order: tuple[Any, ...] = IN_TURN
         if search := search.strip():
-            open_first = case((col(CaseRow.state) == CaseState.RESOLVED, 1), else_=0)
-            return _page(tx, [_matching(tx, search)], (open_first, col(CaseRow.updated_at).desc(), IN_TURN[-1]), page)
-        return _page(tx, [*_in_state(filters.waiting), *filters.conditions()], IN_TURN, page)
-
-
-def listed(tx: Tx, conditions: list[ColumnElement[bool]], order: tuple[Any, ...], skip: int, most: int) -> list[Listed]:
-    # Plain columns: whole rows would bring their JSON along.
-    names = ("ticket_id", "state", "reason", "amount", "currency", "urgency", "deadline", "opened_at")
-    columns = [getattr(CaseRow, name) for name in (*names, "claimed_by", "claimed_until")]
-    rows = tx.session.exec(select(*columns).where(*conditions).order_by(*order).offset(skip).limit(most))
-    return [_as_listed(row, tx.now) for row in rows]
-
-
-def _as_listed(row: Any, now: datetime) -> Listed:
-    return Listed(
-        ticket_id=row.ticket_id,
-        state=CaseState(row.state),
-        reason=Reason(row.reason),
-        amount=Money(row.amount, row.currency) if row.amount is not None and row.currency else None,
-        urgent=row.urgency == 0,
-        deadline=row.deadline,
-        opened_at=row.opened_at,
-        holder=row.claimed_by if row.claimed_until and row.claimed_until > now else None,
-    )
-
-
-def _in_state(waiting: bool) -> list[ColumnElement[bool]]:
-    if waiting:
-        return [col(CaseRow.state) == CaseState.AWAITING_CUSTOMER, col(CaseRow.held).is_(True)]
-    return [col(CaseRow.state) == CaseState.QUEUED]
+            conditions, order = [_matching(tx, search)], _OPEN_FIRST
+        total = tx.session.exec(select(func.count()).select_from(CaseRow).where(*conditions)).one()
+        page = max(min(page, (total - 1) // PAGE_SIZE), 0)
+        query = select(CaseRow).where(*conditions).order_by(*order).offset(page * PAGE_SIZE).limit(PAGE_SIZE)
+        return QueuePage(list(tx.session.exec(query)), page, total, tx.now)
 
 
 def _matching(tx: Tx, search: str) -> ColumnElement[bool]:
@@ -119,9 +98,3 @@ def _matching(tx: Tx, search: str) -> ColumnElement[bool]:
         col(CaseRow.order_key).in_(orders),
         col(CaseRow.customer_ref) == customer,
     )
-
-
-def _page(tx: Tx, conditions: list[ColumnElement[bool]], order: tuple[Any, ...], number: int) -> QueuePage:
-    total = tx.session.exec(select(func.count()).select_from(CaseRow).where(*conditions)).one()
-    number = max(min(number, (total - 1) // PAGE_SIZE), 0)
-    return QueuePage(listed(tx, conditions, order, number * PAGE_SIZE, PAGE_SIZE), number, total, tx.now)

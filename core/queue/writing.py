@@ -7,7 +7,6 @@ from core.orders.store import find_order
 from core.policies.judging.in_force import sift
 from core.policies.store import load_policies
 from core.policies.verdict import Citation
-from core.queue.case_order import Ownership
 from core.queue.claims import Seen, as_seen
 from core.queue.view import CaseView, view_in
 from core.replies.sending import tell_customer
@@ -22,16 +21,16 @@ from db.tables.cases import CaseRow
 
 def questions_for(view: CaseView) -> list[str]:
     """Only a verified owner is sent the order's items."""
-    several = view.stake and view.stake.ownership is Ownership.VERIFIED and len(view.stake.order.lines) > 1
-    usual = ["ask_photo", "ask_issue", "ask_opened", *(["ask_item"] if several else [])]
-    if view.stake and view.stake.ownership is Ownership.SOMEONE_ELSES:
+    order, usual = view.order, ["ask_photo", "ask_issue", "ask_opened"]
+    if order is None:
+        return ["ask_order", *usual]
+    if order.someone_elses:
         return ["ask_owner", "ask_order"]
-    return [*usual, "ask_order"] if view.stake else ["ask_order", *usual]
+    return [*usual, *(["ask_item"] if order.verified and len(order.details.lines) > 1 else []), "ask_order"]
 
 
 def offers_for(view: CaseView) -> list[str]:
-    theirs = view.stake and view.stake.ownership is not Ownership.SOMEONE_ELSES
-    return ["offer_replacement", "offer_store_credit"] if theirs else []
+    return ["offer_replacement", "offer_store_credit"] if view.order and not view.order.someone_elses else []
 
 
 @use_case(Permission.WORK_QUEUE)

@@ -120,7 +120,7 @@ def test_undo_brings_the_case_back_and_it_can_be_changed(shop, page):
     page.get_by_label("Reason, for the audit").fill("One part is kept.")
     page.keyboard.press("Enter")
     expect(page.get_by_text("Approved 550.00 USD on ticket E.")).to_be_visible()
-    assert shop.view("E").stake.ledger.taken == {1: 1}
+    assert shop.view("E").order.ledger.taken == {1: 1}
 
 
 def test_two_people_on_one_case_cannot_both_decide_it(shop, page, browser, server):

@@ -258,9 +258,9 @@ def test_without_dmarc_a_reply_with_the_code_proves_the_order(shop):
     shop.receives(answer)
     work_once(shop.desk)
     view = view_case(shop.desk, SAM, case.ticket_id)
-    assert (view.state, view.turns[0].text, view.stake.ownership.name) == ("queued", "Here it is.", "VERIFIED")
-    assert (view.attachments, [turn.unsent for turn in view.turns]) == (1, [False] * 6)
-    approve_case(shop.desk, SAM, view.seen, Change(picks=view.stake.proposal.picks), reason="The photo shows it.")
+    assert (view.state, view.turns[0].text, view.order.ownership.name) == ("queued", "Here it is.", "VERIFIED")
+    assert (view.attachments, len(view.turns), view.unsent) == (1, 6, {})
+    approve_case(shop.desk, SAM, view.seen, Change(picks=view.order.proposal.picks), reason="The photo shows it.")
     shop.clock.advance(minutes=1)
     work_once(shop.desk)
     assert [row.state for row in shop.rows(ActionRow) + shop.rows(CaseRow)] == ["succeeded", "resolved"]
@@ -284,8 +284,10 @@ def test_shadow_mode_leaves_mail_unread_and_takes_it_once(shop, monkeypatch):
     work_once(shop.desk)
     *_, first = held_back = shadowed(shop.desk, SUE)
     assert ([one.text for one in held_back], shop.outbox.mails) == (["mail 2", "mail 1", "mail 0"], [])
-    reply, question = view_case(shop.desk, SUE, first.ticket_id).turns[-2:]
-    assert (reply.text, reply.unsent, question.unsent) == (first.decision.reply.text, True, False)
+    view = view_case(shop.desk, SUE, first.ticket_id)
+    reply, question = view.turns[-2:]
+    assert reply.text == first.decision.reply.text
+    assert (reply.outgoing_id in view.unsent, question.outgoing_id in view.unsent) == (True, False)
     set_shadow(shop.desk, SUE, False)
     shop.receives(a_mail("live"))
     assert (fetch_mail(shop.desk), fetch_mail(shop.desk), shop.unread()) == (1, 0, 3)

@@ -13,7 +13,7 @@ NO_UNITS = {"line-1": "0", "line-2": "0"}
 
 
 def ledger(shop):
-    return shop.view("A").stake.ledger
+    return shop.view("A").order.ledger
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 from core.cases.state import CaseClaimed
-from core.queue.claims import claim, claim_next, peek_next
+from core.queue.claims import claim, claim_next, expect_next
 from core.queue.colleagues import escalate, reassign, set_disabled
 from core.queue.deciding import approve_case
 from core.queue.listing import PAGE_SIZE, Filters, list_queue
@@ -60,11 +60,20 @@ def test_a_skipped_case_is_free_for_a_colleague(desk, shop):
 def test_the_expected_case_gives_way_to_a_risk_and_to_a_colleagues_claim(desk, shop):
     for ticket in "ABC":
         shop.large(ticket)
-    assert peek_next(desk, SAM, ALL, ["A"]) == "B"
+    assert expect_next(desk, SAM, ALL, ["A"]) == "B"
     assert claim_next(desk, KIM, ALL, expected="B") == "B"
     assert claim_next(desk, SAM, ALL, expected="B") == "A"
     shop.write("D", "My lawyer will be in touch.")
     assert claim_next(desk, SUE, ALL, expected="C") == "D"
+
+
+def test_colleagues_expect_different_cases_for_a_minute(desk, shop, clock):
+    for ticket in "AB":
+        shop.large(ticket)
+    assert [expect_next(desk, actor, ALL, []) for actor in (SAM, KIM, SUE, SAM)] == ["A", "B", None, "A"]
+    clock.advance(minutes=1)
+    assert expect_next(desk, SUE, ALL, []) == "A"
+    assert claim_next(desk, KIM, ALL) == "A"
 
 
 def test_an_escalated_risk_is_a_supervisors_until_they_hand_it_back(desk, shop, clock):

@@ -2,12 +2,12 @@ from datetime import timedelta
 
 import pytest
 
-from core.actions.declining import cancel, send_back, undo
-from core.actions.dispositions import ReasonRequired
-from core.actions.evidence import ChangedSinceSeen
-from core.actions.kind import Change
-from core.actions.refunds.proposing import propose
-from core.cases.state import RefundUndecided, hand_to_people
+from core.actions.refunds.approving import Change
+from core.actions.refunds.declining import cancel, send_back, undo
+from core.actions.refunds.fingerprint import ChangedSinceSeen
+from core.actions.refunds.proposing import ReasonRequired, propose
+from core.cases.details import amount_of
+from core.cases.state import URGENT, RefundUndecided, hand_to_people
 from core.cases.waiting import wake_unanswered
 from core.operations.worker import do_jobs
 from core.orders.refunds import Rejection
@@ -17,7 +17,7 @@ from core.queue.colleagues import add_note
 from core.queue.deciding import NoOrder, approve_case, reject_case, reopen, resolve_seen
 from core.queue.linking import link_order, senders_orders
 from core.queue.listing import Filters, list_queue
-from core.queue.reveal import reveal
+from core.queue.view import reveal
 from core.queue.writing import answer_with_clause, write_to_customer
 from core.shared.errors import BadInput, NotAllowed
 from core.shared.outcome import Reason
@@ -45,7 +45,7 @@ def test_an_undone_case_keeps_its_deadline_and_its_place(desk, shop, clock):
         clock.advance(hours=13)
     before = shop.view("A")
     undo(desk, SAM, approve_case(desk, SAM, before.seen).key)
-    assert shop.view("A").deadline == before.deadline < clock()
+    assert shop.view("A").case.deadline == before.case.deadline < clock()
     assert [case.ticket_id for case in list_queue(desk, SAM, Filters()).cases] == ["A", "B"]
 
 
@@ -94,7 +94,7 @@ def test_an_undo_gives_a_held_case_back_to_people(desk, shop):
 def test_the_list_shows_the_amount_of_the_refund_that_is_up_for_decision(desk, shop, clock, by_staff):
     def shown():
         [listed] = list_queue(desk, SAM, Filters()).cases
-        return listed.amount.plain, shop.view("A").amount.plain
+        return amount_of(listed).plain, shop.view("A").amount.plain
 
     shop.order("A", "100.00")
     shop.write("A", "Please refund $30 of order A-1001.")
@@ -121,7 +121,7 @@ def test_a_risk_is_still_urgent_when_it_comes_back_from_a_question(desk, shop, c
     shop.write("A", "Here it is.")
     wake_unanswered(desk)
     listed = list_queue(desk, SAM, Filters()).cases
-    assert [(case.urgent, case.deadline - clock()) for case in listed] == [(True, timedelta(hours=2))] * 2
+    assert [(case.urgency, case.deadline - clock()) for case in listed] == [(URGENT, timedelta(hours=2))] * 2
 
 
 def test_nothing_is_decided_on_a_case_that_has_changed_since_it_was_drawn(desk, shop):
@@ -169,7 +169,7 @@ def test_a_strangers_ticket_refunds_nothing_and_tells_nothing_of_the_order(desk,
     shop.order("A")
     shop.write("B", "Refund order A-1001 to me.")
     view = shop.view("B")
-    assert view.stake.ownership is Ownership.SOMEONE_ELSES
+    assert view.order.ownership is Ownership.SOMEONE_ELSES
     with pytest.raises(NoOrder):
         approve_case(desk, SAM, view.seen, Change("40"), reason="They asked.")
     with pytest.raises(NotAllowed):
@@ -184,7 +184,7 @@ def test_an_unproven_sender_borrows_no_history(desk, shop):
     shop.large("A")
     shop.write("B", "Refund order A-1001 please!", sender="a@example.com", authenticated=False)
     view = shop.view("B")
-    assert (view.stake.ownership, view.earlier) == (Ownership.UNPROVEN, [])
+    assert (view.order.ownership, view.earlier) == (Ownership.UNPROVEN, [])
 
 
 def test_a_case_with_no_order_is_refunded_by_linking_one(desk, shop):
@@ -230,7 +230,7 @@ def test_the_original_is_shown_only_with_an_audit_entry_and_notes_stay_out_of_th
     assert "555" not in shop.view("A").turns[-1].text
     with pytest.raises(NotAllowed):
         reveal(desk, LEE, "A")
-    assert "555 0132" in reveal(desk, SAM, "A")[0].message.text
+    assert "555 0132" in reveal(desk, SAM, "A")[0][1].text
     assert [entry.actor for entry in shop.logged("message.revealed")] == [SAM.email]
     add_note(desk, KIM, "A", "Rang them.")
     assert shop.view("A").turns[0].text == "Rang them."

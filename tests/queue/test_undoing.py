@@ -75,12 +75,12 @@ PRESSES = {
 
 def all_about(shop):
     view, case = shop.view("A", SUE), refunding.case(shop.desk, "A")
-    waiting = view.stake.waiting and view.stake.waiting.replace(key="")
-    stake = replace(view.stake, waiting=waiting, fingerprint="", others=())
-    row = waiting and refunding.refund(shop.desk, view.stake.waiting.key)
+    waiting = view.order.waiting and view.order.waiting.replace(key="")
+    order = replace(view.order, waiting=waiting, fingerprint="", others=())
+    row = waiting and refunding.refund(shop.desk, view.order.waiting.key)
     listed = [(one.reason, one.amount) for one in list_queue(shop.desk, SUE, Filters()).cases]
     of_case = (case.state, case.reason, case.held, case.escalated, case.deadline, case.trusted)
-    return stake, listed, of_case, row and (row.proposed_by, row.reason, row.confirmed, row.lines)
+    return order, listed, of_case, row and (row.proposed_by, row.reason, row.confirmed, row.lines)
 
 
 @pytest.mark.parametrize("kind", PRESSES)

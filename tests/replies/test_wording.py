@@ -85,6 +85,18 @@ def test_braces_that_would_reach_the_customer_are_refused(field):
         "You'll hear about your refund in 1 week.",
         "Within 2 days we will look into your refund.",
         "We’ll get back to you about your return within 5 working days.",
+        "We will get back to you within 2 business days about your refund",
+        "We will answer your refund request within 2 days",
+        "We have received your refund request and will reply within 2 days.",
+        "Thank you for your return request, you can expect an answer in 3 working days.",
+        "Your refund request will be reviewed within 2 days.",
+        "Refund requests are usually answered within 1 business day.",
+        "We aim to respond to refund requests within 2 days.",
+        "A colleague will be in touch in 2-3 days regarding your warranty claim.",
+        "We will let you know within 2 days whether your refund is approved.",
+        "You will receive a decision on your refund within 5 days.",
+        "Please allow 3 days for us to look into your return.",
+        "Within 2 days, we will send you an update on your refund.",
     ],
 )
 def test_a_template_may_promise_an_answer(text):
@@ -100,6 +112,13 @@ def test_a_template_may_promise_an_answer(text):
         "We will reply about your refund soon, and you will get your money.",
         "We will reply about your refund. Returns are accepted for 60 days.",
         "We will review returns made within 30 days.",
+        "We will answer refund requests made within 30 days.",
+        "We will reply if you return it within 30 days.",
+        "Contact us within 30 days about your return.",
+        "Please reply within 14 days to keep your refund.",
+        "We will reply within 2 days, and you have 30 days to return it.",
+        "We will reply soon and you will get your refund within 5 days.",
+        "We will contact you to refund the order.",
     ],
 )
 def test_a_promise_of_an_answer_does_not_excuse_one_of_money_or_policy(text):

@@ -2,7 +2,7 @@
 
 from bs4 import BeautifulSoup
 
-from pages.parts.queue.bench import Bench
+from pages.parts.queue.session import QueueSession
 from pages.parts.queue.requests import handle
 from tests.support.shop import SUE
 
@@ -11,12 +11,12 @@ class Screen:
     """Presses keys as the browser would: from the drawn HTML, with each form's own values."""
 
     def __init__(self, desk, actor=SUE, ticket=None):
-        self.bench = Bench(desk, actor)
+        self.session = QueueSession(desk, actor)
         if ticket:
-            self.bench.open(ticket)
+            self.session.open(ticket)
         else:
-            self.bench.advance()
-        self.drawn = self.bench.drawing()
+            self.session.advance()
+        self.drawn = self.session.drawing()
 
     @property
     def html(self):
@@ -32,8 +32,8 @@ class Screen:
 
     def send(self, name, fields, stamp=None):
         request = {"id": self.drawn["drawing"], "name": name, "fields": fields, "stamp": stamp or self.drawn["stamp"]}
-        handle(self.bench, request)
-        self.drawn = self.bench.drawing()
+        handle(self.session, request)
+        self.drawn = self.session.drawing()
 
     def press(self, key, **typed):
         button = self.html.select_one(f'[data-key="{key}"]')

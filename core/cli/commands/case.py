@@ -2,10 +2,10 @@ from collections.abc import Iterator
 
 import click
 
+from core.cases.details import amount_of
 from core.cases.state import CaseDetail, list_cases, resolve_case, show_case
 from core.cli.options import as_option, json_option
 from core.cli.output import Output, Row
-from core.shared.money import Money
 from core.shared.roles import Actor
 from core.shared.states import CaseState
 from core.storage.desk import Desk
@@ -55,7 +55,7 @@ def _all(desk: Desk, actor: Actor, state: CaseState | None) -> Iterator[Row]:
 
 
 def _row(detail: CaseDetail) -> Row:
-    row = detail.case
+    row, amount = detail.case, amount_of(detail.case)
     return {
         "ticket_id": row.ticket_id,
         "state": detail.state,
@@ -63,7 +63,7 @@ def _row(detail: CaseDetail) -> Row:
         "team": row.team,
         "intent": row.intent,
         "order_id": row.trusted.get("order_id") or row.order_key,
-        "amount": Money(row.amount, row.currency).plain if row.amount is not None and row.currency else None,
+        "amount": None if amount is None else amount.plain,
         "currency": row.currency,
         "bounced": row.bounced,
         "opened_at": row.opened_at.isoformat(timespec="seconds"),

@@ -7,13 +7,14 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from core.cases.claims import holder
+from core.cases.details import amount_of
 from core.cases.waiting import WAIT_FOR_AN_ANSWER
 from core.orders.order import Line, Order
 from core.orders.refunds import Rejection
-from core.policies.verdict import Verdict
-from core.queue.advice import advise
-from core.queue.case_order import Ownership
-from core.queue.listing import Filters, QueuePage
+from core.queue.advice import advise, should_tell_of_rejection
+from core.queue.claims import is_open
+from core.queue.listing import QUEUED_REASONS, Filters, QueuePage
 from core.queue.view import CaseView
 from core.queue.writing import offers_for, questions_for
 from core.replies.templates import shipped_templates
@@ -23,17 +24,6 @@ from core.shared.states import ActionState, CaseState
 from pages.parts import kit, verdict
 
 LINES_SHOWN = 200
-TEAMS = [(team.value, team.capitalize()) for team in Team]
-_NEVER_QUEUED = {
-    Reason.ANSWERED_FROM_POLICY,
-    Reason.ANSWERED_FROM_ORDER,
-    Reason.AUTO_REPLY,
-    Reason.CUSTOMER_DECLINED,
-    Reason.DUPLICATE,
-    Reason.EXPLICIT_CONFIRMATION_REQUIRED,
-    Reason.THANKS,
-}
-_REASONS = sorted(((reason.value, reason.label) for reason in set(Reason) - _NEVER_QUEUED), key=lambda pair: pair[1])
 _STATES = {
     CaseState.AWAITING_CUSTOMER: "With the customer",
     CaseState.QUEUED: "In the queue",
@@ -80,18 +70,7 @@ def rail(page: QueuePage, filters: Filters, search: str, current: str | None, me
 
 
 def case(view: CaseView) -> str:
-    return _render(
-        "case.html",
-        view=view,
-        advice=advise(view),
-        clock=_clock(view),
-        verdict=verdict_of(view),
-        no_verdict=_why_no_verdict(view),
-        offers=offers_for(view),
-        lines=_lines(view),
-        picked=_picked(view),
-        paid_template=paid_template(view),
-    )
+    return _render("case.html", view=view, advice=advise(view), clock=_clock(view), lines=_lines(view))
 
 
 def idle(total: int, filters: Filters) -> str:
@@ -105,31 +84,21 @@ def panel(name: str, *arguments: object) -> str:
 @lru_cache(maxsize=32)
 def standing_panels(filters: Filters, currency: str) -> dict[str, str]:
     simple = {name: panel(name) for name in ("note", "escalate", "resolve")}
-    return simple | {"keys": panel("keys", KEYS), "filter": panel("filters", filters, TEAMS, _REASONS, currency)}
+    return simple | {"keys": panel("keys", KEYS), "filter": panel("filters", filters, currency)}
 
 
 def case_panels(view: CaseView) -> dict[str, str]:
     """Sent with the case, so that they open at once and no keystroke is lost."""
     if view.locked:
         return {}
-    writing = shipped_templates(), WAIT_FOR_AN_ANSWER.days
     panels = {
-        "ask": panel("write", view, "Ask the customer", questions_for(view), *writing),
-        "offer": panel("write", view, "Offer in place of a refund", offers_for(view), *writing),
-        "reject": panel("reject", view, list(Rejection), advise(view).code),
+        "ask": panel("write", view, "Ask the customer", questions_for(view)),
+        "offer": panel("write", view, "Offer in place of a refund", offers_for(view)),
+        "reject": panel("reject", view, advise(view).code, should_tell_of_rejection(view)),
     }
-    if view.stake and view.stake.refundable_here:
-        panels["refund"] = panel("refund", view, _lines(view), _picked(view), paid_template(view))
+    if view.order and view.order.refundable_here:
+        panels["refund"] = panel("refund", view, _lines(view))
     return panels
-
-
-def paid_template(view: CaseView) -> str:
-    """The first thing that the customer hears after an approval."""
-    return "refund_approved" if view.pays_by_hand else "refund_succeeded"
-
-
-def verdict_of(view: CaseView) -> Verdict | None:
-    return view.stake.verdict if view.stake else None
 
 
 def short(address: str) -> str:
@@ -152,10 +121,17 @@ def _environment() -> Environment:
     )
     drawing = (kit.badge, kit.case_url, kit.span, kit.when, short)
     verdicts = (verdict.verdict_markup, verdict.facts_markup, verdict.clauses_markup, verdict.trace_markup)
-    environment.globals.update({function.__name__: function for function in (*drawing, *verdicts)})
+    of_a_case = (amount_of, holder, is_open, offers_for, Reason)
+    environment.globals.update({each.__name__: each for each in (*drawing, *verdicts, *of_a_case)})
     environment.globals.update(
         words=lambda code: code.replace("_", " ").capitalize(),
         order_facts=_order_facts,
+        why_no_verdict=_why_no_verdict,
+        teams=[(team.value, team.capitalize()) for team in Team],
+        reasons=[(reason.value, reason.label) for reason in QUEUED_REASONS],
+        rejections=list(Rejection),
+        templates=shipped_templates(),
+        days_to_answer=WAIT_FOR_AN_ANSWER.days,
         states=_STATES,
         speakers={"customer": "Customer", "desk": "Automatic reply", "staff": "Reply", "note": "Note"},
         refund_tones={ActionState.SUCCEEDED: "good", ActionState.FAILED: "bad", ActionState.UNKNOWN: "warn"},
@@ -176,31 +152,28 @@ def _scope(filters: Filters) -> str:
 def _clock(view: CaseView) -> Clock:
     if view.state not in (CaseState.QUEUED, CaseState.CLAIMED):
         return Clock(_STATES[view.state])
-    left = view.deadline - view.now
+    left = view.case.deadline - view.now
     if left.total_seconds() <= 0:
         return Clock(f"{kit.span(left)} late", "bad", 100)
-    used = (view.now - view.opened_at) / (view.deadline - view.opened_at)
+    used = (view.now - view.case.opened_at) / (view.case.deadline - view.case.opened_at)
     return Clock(f"{kit.span(left)} left", "warn" if left.total_seconds() < 2 * 3600 else "good", round(100 * used))
 
 
 def _why_no_verdict(view: CaseView) -> str:
     if view.reason in (Reason.MISSING_POLICY_CITATION, Reason.UNAPPROVED_POLICY_CITATION):
         return "No clause in force answers this, so the desk has not answered it."
-    if view.stake and view.stake.ownership is not Ownership.VERIFIED:
+    if view.order and not view.order.verified:
         return "The policy is applied only to a sender’s own, verified order."
     return "No refund request on a known order has been judged on this ticket."
 
 
-def _picked(view: CaseView) -> dict[int, int]:
-    picks = view.stake.proposal.picks if view.stake and view.stake.proposal else ()
-    return {pick.line: pick.quantity for pick in picks}
-
-
-def _lines(view: CaseView) -> list[Line]:
-    """Those in the refund come first, and are never cut off."""
-    picked = _picked(view)
-    lines = sorted(view.stake.order.lines if view.stake else (), key=lambda line: line.number not in picked)
-    return lines[: max(LINES_SHOWN, len(picked))]
+def _lines(view: CaseView) -> list[tuple[Line, int | None]]:
+    """Each with its units in the refund. Those in the refund come first, and are never cut off."""
+    if view.order is None:
+        return []
+    picked = {pick.line: pick.quantity for pick in (view.order.proposal.picks if view.order.proposal else ())}
+    lines = sorted(view.order.details.lines, key=lambda line: line.number not in picked)
+    return [(line, picked.get(line.number)) for line in lines[: max(LINES_SHOWN, len(picked))]]
 
 
 def _order_facts(order: Order, now: datetime) -> list[str]:

@@ -5,11 +5,11 @@ from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 from uuid import uuid4
 
-from core.queue.claims import claim, claim_next, peek_next
+from core.queue.claims import claim, claim_next, expect_next
 from core.queue.listing import Filters, list_queue
 from core.queue.view import CaseView, view_case
 from core.shared.errors import DeskError
@@ -22,13 +22,10 @@ log = logging.getLogger(__name__)
 
 Fields = Mapping[str, str]
 SKIPS_REMEMBERED = 200
-LOOKING_AHEAD = timedelta(minutes=1)
-# The case that each person on this server expects next, so that they do not all expect the same. It reserves nothing.
-_expected: dict[str, tuple[str, datetime]] = {}
 
 
 @dataclass
-class Bench:
+class QueueSession:
     desk: Desk
     actor: Actor
     ticket_id: str | None = None
@@ -67,12 +64,9 @@ class Bench:
 
     def look_ahead(self) -> None:
         """Send the likely next case in advance, for the browser to show while a decision is being stored."""
-        now, me = self.desk.clock(), self.actor.email
-        others = [ticket for who, (ticket, until) in list(_expected.items()) if who != me and until > now]
-        passed = [*self.skipped, *others, self.ticket_id or ""]
-        self.expected, self.once["ahead"] = peek_next(self.desk, self.actor, self.filters, passed), ""
+        passed = [*self.skipped, self.ticket_id or ""]
+        self.expected, self.once["ahead"] = expect_next(self.desk, self.actor, self.filters, passed), ""
         if self.expected:
-            _expected[me] = self.expected, now + LOOKING_AHEAD
             # If it cannot be drawn, that is told when its turn comes.
             with suppress(Exception):
                 self.once["ahead"] = screen.case(view_case(self.desk, self.actor, self.expected))
@@ -89,7 +83,7 @@ class Bench:
         """All that the browser shows."""
         page = list_queue(self.desk, self.actor, self.filters, search=self.search, page=self.page)
         case, panels = self._case() if self.ticket_id else (screen.idle(page.total, self.filters), {})
-        currency = next((row.amount.currency for row in page.cases if row.amount), "USD")
+        currency = next((row.currency for row in page.cases if row.amount and row.currency), "USD")
         once, self.once, self.page = self.once, {}, page.number
         return {
             "drawing": uuid4().hex,
