@@ -1,8 +1,11 @@
+"""Filling a template, and what its own words may say."""
+
 import re
 from collections.abc import Iterable, Mapping
 
 from core.policies.verdict import Citation
 from core.shared.errors import BadInput
+from core.shared.language_data import Words
 from core.shared.value import Value
 
 
@@ -18,31 +21,11 @@ LONGEST_TEMPLATE = 4_000
 
 _FIELD = re.compile(r"\{(\w+)\}")
 _BRACED = re.compile(r"\{+[^{}\n]{0,40}\}+|[{}]")
-# "We will reply about your refund within 2 days" promises an answer, and neither money nor a window.
-_PROMISES_AN_ANSWER = re.compile(
-    r"\b(?:(?:reply|respond|answer|write|hear|update|contact|e-?mail|get back|be in touch|let you know|decide)"
-    r"(?: (?:to|you|back|from|us|again|soon))* (?:about|on|regarding|to)|review|look (?:at|into)|check|consider)"
-    r" (?:your|the|this) (?:refund|return)(?: request)?\b(?! and (?:pay|send|issue|approve|process))",
-    re.IGNORECASE,
-)
-_SAYS_PAID = re.compile(
-    r"\b(?:(?:we|i)(?:['’]ve| have)?(?: now| just| already)? (?:refunded|credited|reimbursed)"
-    r"|(?:has|have|was|were|is|are)(?: now| already)?(?: been)? (?:refunded|credited|reimbursed|paid back)"
-    r"|(?:refund|money)\b[^.!?]{0,60}\b(?:been|was) (?:sent|issued|paid|processed))\b",
-    re.IGNORECASE,
-)
-_PROMISES_MONEY = re.compile(
-    r"\b(?:(?:will|shall|going to|we['’]ll|you['’]ll)(?: \w+){0,4} (?:refund(?:ed)?|reimburse[d]?|money)(?! request)"
-    r"|(?:refund|request|money)\b[^.!?]{0,60}\b(?:is|was|been) (?:approved|guaranteed|on (?:its|the) way)"
-    r"|(?:we|i)(?:['’]ve| have)? (?:approved|guarantee))\b",
-    re.IGNORECASE,
-)
-_STATES_POLICY = re.compile(
-    r"\b(?:our (?:\w+ )?policy|(?:you are|you['’]re) (?:entitled|eligible)|non-?refundable|free returns?"
-    r"|(?:return|refund|warrant)\w*\b[^.!?]{0,60}\b\d+[ -](?:\w+ )?(?:day|week|month|year)s?"
-    r"|\d+[ -](?:\w+ )?(?:day|week|month|year)s?\b[^.!?]{0,60}\b(?:return|refund|warrant)\w*)\b",
-    re.IGNORECASE,
-)
+_WORDS = Words("templates")
+_SAYS_PAID, _PROMISES_MONEY, _STATES_POLICY = map(_WORDS.whole, ("says_paid", "promises_money", "states_policy"))
+_CLAUSE_END = _WORDS.compile("({clause_end})")
+_PROMISES_AN_ANSWER, _TOPIC = _WORDS.whole("promises_an_answer"), _WORDS.whole("topic")
+_POLICY_WORD, _PERIOD = _WORDS.whole("policy_word"), _WORDS.whole("period")
 _MAY_SAY_PAID = {"refund_succeeded"}
 _MAY_PROMISE = {"refund_approved", *_MAY_SAY_PAID}
 
@@ -68,7 +51,7 @@ def objection(template_id: str, text: str) -> str | None:
     """Why a template's own words may not be sent. Quoted clauses are not its own: they carry their source."""
     if template_id not in _MAY_SAY_PAID and (found := _SAYS_PAID.search(text)):
         return f"“{found[0]}” says that money was paid, which this reply cannot know."
-    text = _PROMISES_AN_ANSWER.sub("reply", text)
+    text = "".join(map(_without_promised_answer, _CLAUSE_END.split(text)))
     if template_id not in _MAY_PROMISE and (found := _PROMISES_MONEY.search(text)):
         return f"“{found[0]}” promises money that nobody has approved yet."
     if found := _STATES_POLICY.search(text):
@@ -86,3 +69,11 @@ def check_template(template: Template, text: str) -> None:
         raise BadTemplate(f"This template must keep the field {{{min(missing)}}}.")
     if why := objection(template.id, text):
         raise BadTemplate(why)
+
+
+def _without_promised_answer(clause: str) -> str:
+    """What an answer will be about is no promise of money, and the time that it takes is no policy."""
+    if not _PROMISES_AN_ANSWER.search(clause):
+        return clause
+    clause = _TOPIC.sub("…", clause)
+    return clause if _POLICY_WORD.search(clause) else _PERIOD.sub("…", clause)
