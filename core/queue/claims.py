@@ -9,7 +9,7 @@ from sqlalchemy import and_, or_, true
 from sqlmodel import col, select
 
 from core.access.permissions import permissions_of, use_case
-from core.actions.refunds.steps import handed_back_by
+from core.actions.steps import handed_back_by
 from core.cases.claims import claim_for, expect_for, free_claim, holder
 from core.cases.state import FOR_SUPERVISORS, get_case, require_unclaimed
 from core.queue.listing import IN_TURN, Filters

@@ -2,10 +2,11 @@ from datetime import timedelta
 
 import pytest
 
-from core.actions.refunds.approving import Change
-from core.actions.refunds.declining import cancel, send_back, undo
-from core.actions.refunds.fingerprint import ChangedSinceSeen
-from core.actions.refunds.proposing import ReasonRequired, propose
+from core.actions.declining import cancel, send_back, undo
+from core.actions.dispositions import ReasonRequired
+from core.actions.evidence import ChangedSinceSeen
+from core.actions.kind import Change
+from core.actions.refunds.proposing import propose
 from core.cases.details import amount_of
 from core.cases.state import URGENT, RefundUndecided, hand_to_people
 from core.cases.waiting import wake_unanswered
