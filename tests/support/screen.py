@@ -2,8 +2,8 @@
 
 from bs4 import BeautifulSoup
 
-from pages.parts.queue.session import QueueSession
 from pages.parts.queue.requests import handle
+from pages.parts.queue.session import QueueSession
 from tests.support.shop import SUE
 
 
