@@ -1,7 +1,7 @@
 """Seeded samples of decisions, by people and by the desk, for a supervisor to uphold or overturn."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -139,6 +139,12 @@ def review(desk: Desk, actor: Actor, number: int, *, upheld: bool, note: str = "
         }
         record(tx, actor, f"audit.{item.finding}", ticket_id=item.ticket_id, **about)
         return item
+
+
+def reword_notes(tx: Tx, tickets: Collection[str], change: Callable[[str], str]) -> None:
+    """For erasure."""
+    for item in tx.session.exec(select(ReviewRow).where(col(ReviewRow.ticket_id).in_(tickets))):
+        item.note = change(item.note)
 
 
 def _candidates(tx: Tx, period: Period, kind: str, population: dict[str, int]) -> Iterator[int]:

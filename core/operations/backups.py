@@ -9,10 +9,10 @@ from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlalchemy import delete, update
 from sqlmodel import col, select
 
 from core.access.permissions import use_case
+from core.access.sessions import end_all_sessions
 from core.actions.refunds.provider import MANUAL
 from core.actions.steps import void
 from core.audit.verifying import verify_log
@@ -30,7 +30,6 @@ from db.copying import Progress, TargetNotEmpty, copy_desk, copy_sqlite_file
 from db.engine import Database
 from db.schema import REVISIONS, migrate, stored_revision
 from db.tables.actions import ActionRow
-from db.tables.people import InvitationRow, SessionRow
 from db.upkeep import damage, is_in_use
 
 _BY_HAND = (
@@ -153,9 +152,7 @@ def _verify_and_stop(staged: Desk, file: Path, manifest: Manifest) -> bool:
         raise BadBackup(file, str(error).rstrip(".")) from None
     with staged.write() as tx:
         was_stopped = current_shop(tx).stopped
-        # Or a session that has ended since the backup would live again.
-        tx.session.exec(update(SessionRow).values(ended=True))
-        tx.session.exec(delete(InvitationRow))
+        end_all_sessions(tx)
         record(tx, OPERATOR, "desk.restored", taken_at=manifest.taken_at.isoformat())
         change_shop(tx, OPERATOR, stopped=True)
     return was_stopped

@@ -1,42 +1,55 @@
-"""A customer wherever else they are named: in orders, evidence, and the tickets of others."""
+"""Finding a customer wherever they are named, and cutting them out of a text. Nothing here writes."""
 
+import json
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from sqlalchemy import Text, cast
+from simplemma import is_known
+from sqlalchemy import Text, cast, false, or_
 from sqlmodel import col, func, select
 
-from core.evaluation.erasure import erase_fixtures
-from core.orders.erasing import ERASED, any_word_of, reworded
+from core.orders.erasing import ERASED, any_word_of
 from core.orders.order import Order
-from core.orders.store import stored_orders, write_orders
-from core.shared.roles import Actor
-from core.storage.audit_log import record
-from core.storage.chain import digest
+from core.storage.audit_log import stream
 from core.storage.desk import Tx
-from db.tables.actions import ActionRow, AttemptRow, DispositionRow
+from db.tables.actions import ActionRow, DispositionRow
 from db.tables.audit import ReviewRow
-from db.tables.cases import CaseRow, DecisionRow, MessageRow, PacketRow, TurnRow
-from db.tables.connections import ReconciliationRow
+from db.tables.cases import CaseRow, DecisionRow, MessageRow, TurnRow
 from db.tables.desk import JobRow
-from db.tables.evaluations import FixtureRow
 from db.tables.orders import OrderRow
 
+_SHORTEST_RARE_WORD = 4
 # What colleagues type is not redacted. A payment's reference may be "PayPal to" and an address.
-_TYPED: dict[Any, tuple[str, ...]] = {
+_ON_A_TICKET: dict[Any, tuple[str, ...]] = {
     TurnRow: ("text",),
     ActionRow: ("reason", "problem", "provider_refund_id"),
     DispositionRow: ("reason",),
     ReviewRow: ("note",),
+    DecisionRow: ("snapshot",),
 }
-_ON_A_TICKET: dict[Any, tuple[str, ...]] = {
-    **_TYPED,
-    CaseRow: ("subject", "trusted"),
-    PacketRow: ("body",),
-    JobRow: ("payload",),
-}
+# Where a stored document holds people's own words. Elsewhere it holds codes, which a name such as Paid would spoil.
+_FREE_TEXT = {"text", "subject", "request_text", "query", "provider_refund_id", "order_there", "notes"}
+_PROVIDERS_ID = re.compile(r"(re_|pyr_|sandbox_|gid://)\S+")
+_SIGNED = col(MessageRow.raw)["sender_name"].as_string()
+
+
+@dataclass(frozen=True)
+class Person:
+    address: str
+    ref: str
+    orders: list[Order]
+    names: set[str]  # on their orders and messages, with the ids of their mails, which others' answers quote
+
+    @cached_property
+    def in_full(self) -> re.Pattern[str]:
+        return _pattern({name for name in (self.address, *self.names) if "@" in name or len(name.split()) > 1})
+
+    @cached_property
+    def any_word(self) -> re.Pattern[str]:
+        return any_word_of(self.address, self.names)
 
 
 @dataclass(frozen=True)
@@ -47,93 +60,87 @@ class Mentions:
     jobs: set[int | None]
 
 
-def find_mentions(tx: Tx, address: str, ref: str) -> Mentions:
+class Cut:
+    """Takes a person out of a text or a document. `in_orders` has each text of an order, with what is left of it."""
+
+    def __init__(self, person: Person, in_orders: Mapping[str, str]) -> None:
+        self._person, self._in_orders = person, in_orders
+        # Packets, replies and evidence repeat an order's texts word for word.
+        copies = "|".join(map(re.escape, sorted(in_orders, key=len, reverse=True))) or "(?!)"
+        self._copies = re.compile(rf"(?<!\w)(?:{copies})(?!\w)")
+
+    def __call__(self, value: Any, free_text: bool = True) -> Any:
+        if isinstance(value, dict):
+            # A clause's text is the shop's.
+            return {key: self(part, key in _FREE_TEXT and "clause_id" not in value) for key, part in value.items()}
+        if isinstance(value, list):
+            return [self(part, free_text) for part in value]
+        if not isinstance(value, str):
+            return value
+        text = self._person.in_full.sub(ERASED, self._copies.sub(lambda copy: self._in_orders[copy[0]], value))
+        return self._person.any_word.sub(ERASED, text) if free_text and not _PROVIDERS_ID.fullmatch(text) else text
+
+
+def person_at(tx: Tx, address: str) -> Person:
+    ref = tx.desk.customer_ref(address)
+    orders = [*map(Order.model_validate, tx.session.exec(select(OrderRow.body).where(OrderRow.customer_ref == ref)))]
+    sent = tx.session.exec(select(_SIGNED, MessageRow.id).where(MessageRow.customer_ref == ref)).all()
+    names = {name for name, _ in sent if name and "@" not in name} | {mail for _, mail in sent if "@" in mail}
+    return Person(address, ref, orders, (names | {order.customer_name for order in orders}) - {ref, ""})
+
+
+def find_mentions(tx: Tx, person: Person) -> Mentions:
     """This reads every stored message and note, and so is done before the lock is taken."""
+    terms = {person.address, *_names_of_nobody_else(tx, person)}
+    named = _pattern(terms)
 
-    def quoted(column: Any) -> Any:
-        return func.lower(cast(column, Text)).contains(address, autoescape=True)
+    def naming(key: Any, column: Any, *conditions: Any) -> set[Any]:
+        return {one for one, text in _candidates(tx, terms, key, column, *conditions) if named.search(text)}
 
-    messages = set(tx.session.exec(select(MessageRow.number).where(quoted(MessageRow.raw))))
-    orders = select(OrderRow.key).where((col(OrderRow.customer_ref) == ref) | quoted(OrderRow.body))
-    queries: list[Any] = [
+    messages = naming(MessageRow.number, MessageRow.raw)
+    others = naming(OrderRow.key, OrderRow.body, OrderRow.customer_ref != person.ref)
+    orders = {*others, *(order.key for order in person.orders)}
+    related: list[Any] = [
         select(DecisionRow.ticket_id).where(col(DecisionRow.message_number).in_(messages)),
         select(CaseRow.ticket_id).where(col(CaseRow.order_key).in_(orders)),
-        select(ActionRow.ticket_id).where((col(ActionRow.customer_ref) == ref) | col(ActionRow.order_key).in_(orders)),
-        select(DecisionRow.ticket_id).where(quoted(DecisionRow.snapshot)),
-        *(select(table.ticket_id).where(quoted(getattr(table, name))) for table in _TYPED for name in _TYPED[table]),
+        select(ActionRow.ticket_id).where(col(ActionRow.order_key).in_(orders)),
+        select(ActionRow.ticket_id).where(ActionRow.customer_ref == person.ref),
     ]
-    return Mentions(
-        messages,
-        {ticket for query in queries for ticket in tx.session.exec(query) if ticket},
-        set(tx.session.exec(orders.where(OrderRow.customer_ref != ref))),
-        set(tx.session.exec(select(JobRow.id).where(quoted(JobRow.payload)))),
-    )
+    tickets = {ticket for query in related for ticket in tx.session.exec(query)}
+    for table, columns in _ON_A_TICKET.items():
+        for column in columns:
+            tickets |= naming(table.ticket_id, getattr(table, column))
+    return Mentions(messages, tickets - {None}, others, naming(JobRow.id, JobRow.payload))
 
 
-def erase_mentions(
-    tx: Tx, actor: Actor, found: Mentions, address: str, names: Collection[str], own: Collection[Order]
-) -> None:
-    """Addresses, mail ids and full names go, and the rest of the text stays. One word alone could be anybody."""
-    person = _pattern({address, *names})
-    cuts = _erase_in_orders(tx, own, any_word_of(address, names))
-    cuts |= _erase_in_orders(tx, stored_orders(tx, found.orders).values(), person)
-    # Packets, replies and evidence repeat an order's texts word for word.
-    copies = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, sorted(cuts, key=len, reverse=True))) or '(?!)'})(?!\w)")
-
-    def cut(text: str) -> str:
-        return person.sub(ERASED, copies.sub(lambda copy: cuts[copy[0]], text))
-
-    decided = col(DecisionRow.ticket_id).in_(found.tickets) | col(DecisionRow.message_number).in_(found.messages)
-    numbers = found.messages | set(tx.session.exec(select(DecisionRow.message_number).where(decided)))
-    refunds = select(ActionRow.key).where(col(ActionRow.ticket_id).in_(found.tickets))
-    places: list[tuple[Any, tuple[str, ...]]] = [
-        (select(MessageRow).where(col(MessageRow.number).in_(numbers)), ("raw",)),
-        (select(DecisionRow).where(decided), ("subject", "snapshot", "perception", "decision")),
-        (select(JobRow).where(col(JobRow.id).in_(found.jobs)), ("payload",)),
-        (select(AttemptRow).where(col(AttemptRow.action_key).in_(refunds)), ("provider_refund_id",)),
-        (select(ReconciliationRow), ("report",)),
-        *((select(table).where(table.ticket_id.in_(found.tickets)), held) for table, held in _ON_A_TICKET.items()),
-    ]
-    for query, columns in places:
-        for row in tx.session.exec(query).all():
-            row.sqlmodel_update({name: _without(cut, getattr(row, name)) for name in columns})
-    _erase_in_evidence(tx, actor, found.tickets, cut)
-    # A frozen fixture cannot be edited, so it goes whole.
-    frozen = tx.session.exec(select(FixtureRow).where(col(FixtureRow.ticket_id).in_(found.tickets)))
-    erase_fixtures(tx, {row.id for row in frozen if _without(cut, row.body) != row.body})
+def _names_of_nobody_else(tx: Tx, person: Person) -> set[str]:
+    """Their full names and the rare words of their orders' name, unless another customer or a product has the same."""
+    on_orders = " ".join(person.names & {order.customer_name for order in person.orders})
+    words = re.findall(rf"[^\W\d_]{{{_SHORTEST_RARE_WORD},}}", on_orders)
+    names = {name for name in person.names if len(name.split()) > 1}
+    names |= {word for word in words if not is_known(word.lower(), "en")}
+    signed = _candidates(tx, names, MessageRow.number, _SIGNED, MessageRow.customer_ref != person.ref)
+    taken = {text for _, text in signed}
+    owner = col(OrderRow.body)["customer_name"].as_string()
+    for name, order in _candidates(tx, names, owner, OrderRow.body, OrderRow.customer_ref != person.ref):
+        # A gift for them, in their full name, makes no namesake.
+        taken |= {name or "", person.in_full.sub("", order)}
+    return {name for name in names if not any(map(_pattern([name]).search, taken))}
 
 
-def _erase_in_orders(tx: Tx, orders: Collection[Order], person: re.Pattern[str]) -> dict[str, str]:
-    """Returns each text that named them, with what is left of it."""
-    cuts: dict[str, str] = {}
-
-    def cut(_: str, text: str) -> str:
-        return cuts.setdefault(text, person.sub(ERASED, text)) if person.search(text) else text
-
-    write_orders(tx, [], [reworded(order, cut) for order in orders])
-    return cuts
-
-
-def _erase_in_evidence(tx: Tx, actor: Actor, tickets: Collection[str], cut: Callable[[str], str]) -> None:
-    """The audit chain seals evidence by its digest, so it is told of the new one."""
-    for row in tx.session.exec(select(DispositionRow).where(col(DispositionRow.ticket_id).in_(tickets))).all():
-        if (evidence := _without(cut, row.evidence)) != row.evidence:
-            before, after, row.evidence = digest(row.evidence), digest(evidence), evidence
-            record(tx, actor, "evidence.erased", ticket_id=row.ticket_id, number=row.number, before=before, after=after)
+def _candidates(tx: Tx, terms: Collection[str], key: Any, column: Any, *conditions: Any) -> Iterator[tuple[Any, str]]:
+    """Rows that may hold a term, as text. SQL looks for its longest ASCII part, since SQLite folds no other letters."""
+    parts = (max(re.findall(r"[a-z0-9@._+-]*", term.lower()), key=len) for term in terms)
+    holds = or_(false(), *(func.lower(cast(column, Text)).contains(part, autoescape=True) for part in parts))
+    for one, value in stream(tx, select(key, column).where(holds, *conditions)):
+        yield one, value if isinstance(value, str) else re.sub(r"\\[nrt]", " ", json.dumps(value, ensure_ascii=False))
 
 
 def _pattern(names: Collection[str]) -> re.Pattern[str]:
-    whole = [name.split() for name in sorted(names, key=len, reverse=True) if "@" in name or len(name.split()) > 1]
+    whole = [name.split() for name in sorted(names, key=len, reverse=True)]
     # Redaction may have caught only the first name, or only the last.
     halves = [half for one in whole if len(one) > 1 for half in (["[NAME]", *one[1:]], [*one[:-1], "[NAME]"])]
-    spelt = (r"\s+".join(map(re.escape, words)) for words in (*whole, *halves))
-    # Not inside a longer address.
-    return re.compile(rf"(?<![\w.+-])(?:{'|'.join(spelt)})(?!\.?[\w-])", re.I)
-
-
-def _without(cut: Callable[[str], str], value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without(cut, part) for key, part in value.items()}
-    if isinstance(value, list):
-        return [_without(cut, part) for part in value]
-    return cut(value) if isinstance(value, str) else value
+    spelt = [r"\s+".join(map(re.escape, words)) for words in (*whole, *halves)]
+    # An address does not count inside a longer one, and a name does in `for_okada`.
+    ends = {True: r"(?<![\w.+-]){}(?!\.?[\w-])", False: r"(?<![^\W_]){}(?![^\W_])"}
+    return re.compile("|".join(ends["@" in one].format(one) for one in spelt), re.IGNORECASE)

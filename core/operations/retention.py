@@ -1,13 +1,16 @@
 """What the desk forgets by itself."""
 
+from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import delete, update
 from sqlmodel import col, select
 
+from core.conversations.ownership import delete_codes
+from core.intake.storing import drop_raw
 from core.shared.states import CaseState
-from core.storage.desk import Desk
+from core.storage.desk import Desk, Tx
+from core.storage.outbox import delete_jobs
 from db.tables.cases import CaseRow, DecisionRow, MessageRow
 from db.tables.desk import JOB_IS_FINISHED, JobRow
 from db.tables.mail import OwnershipCodeRow
@@ -40,12 +43,12 @@ def expire(desk: Desk) -> None:
         ~((col(JobRow.kind) == "reply") & (col(JobRow.state) == "withheld")),  # the only record that it was never sent
     )
     codes = select(OwnershipCodeRow.id).where(OwnershipCodeRow.expires_at < now - KEEP_FINISHED_JOBS)
-    _in_batches(desk, messages, update(MessageRow).values(raw=None))
-    _in_batches(desk, jobs, delete(JobRow))
-    _in_batches(desk, codes, delete(OwnershipCodeRow))
+    _in_batches(desk, messages, drop_raw)
+    _in_batches(desk, jobs, delete_jobs)
+    _in_batches(desk, codes, delete_codes)
 
 
-def _in_batches(desk: Desk, due: Any, change: Any) -> None:
+def _in_batches(desk: Desk, due: Any, forget: Callable[[Tx, Any], None]) -> None:
     """Short transactions, so that nobody waits for the lock."""
     while True:
         with desk.read() as tx:
@@ -53,4 +56,4 @@ def _in_batches(desk: Desk, due: Any, change: Any) -> None:
         if not keys:
             return
         with desk.write() as tx:
-            tx.session.exec(change.where(due.selected_columns[0].in_(keys)))
+            forget(tx, keys)

@@ -7,6 +7,7 @@ from sqlmodel import SQLModel, select
 from core.actions.approving import approve
 from core.actions.order_changes import save_orders
 from core.actions.refunds.by_hand import mark_paid
+from core.audit.decisions import open_disposition
 from core.audit.verifying import verify_log
 from core.cases.state import resolve_case
 from core.evaluation.sets import freeze_set, show_set
@@ -18,17 +19,19 @@ from core.operations.erasure import PaymentUnderWay, erase
 from core.operations.retention import expire
 from core.operations.worker import work_once
 from core.queue.colleagues import add_note
+from core.reconciliation.reconciling import reconcile
 from core.shared.errors import BadInput
 from core.shared.messages import Attachment
 from core.shared.requests import Intent
 from core.shared.roles import OPERATOR
+from core.shared.table import Table
 from core.storage.chain import AuditBroken
 from db.tables.actions import DispositionRow
 from db.tables.cases import MessageRow, SenderRow
 from tests.support.order_files import imported
 from tests.support.pipeline import Counter
 from tests.support.refunding import order, refund
-from tests.support.shop import ADA, CUSTOMER, LEE, SAM, a_line, an_order, store_orders
+from tests.support.shop import ADA, CUSTOMER, LEE, SAM, SUE, a_line, an_order, store_orders
 
 KEY = "T1:refund:R1002"
 MAIL_ID = f"<1.{CUSTOMER}>"
@@ -175,3 +178,35 @@ def test_evidence_that_is_changed_after_an_erasure_is_still_found_out(desk, monk
         row.evidence = row.evidence | {"gateway_id": "another"}
     with pytest.raises(AuditBroken):
         verify_log(desk, OPERATOR)
+
+
+def test_each_part_of_the_name_goes_from_references_reconciliations_and_unrelated_tickets(shop, desk):
+    desk.settings.payments = "manual"
+    approve(desk, SAM, KEY)
+    mark_paid(desk, SAM, KEY, f"PayPal {CUSTOMER} Okada")
+    paid = [(2, ["for_okada", "-20", "USD"]), (3, ["Robin 7", "-5", "USD"])]
+    reconcile(desk, SUE, Table(("Reference", "Amount", "Currency"), paid))
+    shop.say("Good day", Intent.OTHER, sender="x@example.com", sender_name="Kai Roe", ticket_id="T2")
+    add_note(desk, SAM, "T2", "Ask Ms OKADA first.")
+    erase(desk, ADA, CUSTOMER)
+    assert [trace for trace in ("robin", "okada") if trace in everything(desk).lower()] == []
+    assert refund(desk, KEY).provider_refund_id == "PayPal (erased) (erased)"
+
+
+def test_a_name_that_may_be_anothers_or_a_plain_word_stays_on_unrelated_tickets(shop, desk):
+    said = {"Ken Okada": "Regards, Okada", "Kai Roe": "A robin ate the seeds"}
+    for n, (name, text) in enumerate(said.items(), 2):
+        shop.say(text, Intent.OTHER, sender=f"x{n}@example.com", sender_name=name, ticket_id=f"T{n}")
+    erase(desk, ADA, CUSTOMER)
+    assert raw_messages(desk) == [*said.values()]
+
+
+def test_a_name_that_is_also_a_code_or_a_word_of_the_policy_spoils_neither(shop, desk):
+    shop.say("Hello", Intent.OTHER, sender_name="Sandbox Approved Back")
+    approve(desk, SAM, KEY)
+    work_once(desk)
+    before = open_disposition(desk, SUE, 1)
+    erase(desk, ADA, CUSTOMER)
+    after = open_disposition(desk, SUE, 1)
+    assert (after.seen.verdict, after.seal) == (before.seen.verdict, "intact")
+    assert after.refund.provider_refund_id == before.refund.provider_refund_id
