@@ -1,12 +1,10 @@
-"""What a file says of an order, how to read the file, and what importing it did."""
+"""What a file says of an order, and how to read the file."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from core.orders.order import Order
 from core.shared.errors import BadInput, DeskError
-from core.shared.money import Money
 
 
 class BadValue(BadInput):
@@ -41,28 +39,3 @@ class StatedOrder:
     place: str  # where an error sends the reader, such as "Row 7"
     facts: dict[str, Any]
     lines: list[dict[str, Any]]
-
-
-@dataclass(frozen=True)
-class ImportReport:
-    layout: str
-    columns: Mapping[str, str]
-    rows: int
-    added: int
-    changed: int
-    unchanged: int
-    paid: tuple[Money, ...]  # by currency
-    sample: tuple[Order, ...]
-    notes: tuple[str, ...]
-
-    @property
-    def orders(self) -> int:
-        return self.added + self.changed + self.unchanged
-
-
-@dataclass(frozen=True)
-class ProductReport:
-    products: int
-    tagged: int
-    sample: tuple[tuple[str, tuple[str, ...]], ...]  # SKUs and their tags
-    notes: tuple[str, ...]

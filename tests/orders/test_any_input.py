@@ -21,26 +21,9 @@ from tests.support.order_files import HEADER, orders_in, sample, table_of, workb
 
 FILES = ["orders.csv", "shopify-orders.csv", "woocommerce-rows.csv", "woocommerce-packed.csv", "shopify-products.csv"]
 ODD = [
-    *(
-        "",
-        " ",
-        "0",
-        "0.01",
-        "7",
-        "-1",
-        "1.000",
-        "999999999",
-        "9" * 400,
-        "1e9",
-        "NaN",
-        "²",
-        "٣",
-        "\u200b",
-        "#",
-        "'",
-        '"',
-    ),
-    *("JPY", "KWD", "XXX", "31/02/2026", "1/2/03", "0000-00-00", "1 may " + "9" * 30, "refunded", "name:|total:x", "-"),
+    *("", " ", "0", "0.01", "7", "-1", "1.000", "999999999", "9" * 400, "1e9", "NaN", "²", "٣", "\u200b", "#", "'"),
+    *("JPY", "KWD", "XXX", "31/02/2026", "1/2/03", "0000-00-00", "1 may " + "9" * 30, "refunded", "name:|total:x"),
+    *("-", '"'),
 ]
 OPTIONS = FileOptions(currency="USD")
 
@@ -56,9 +39,10 @@ def check(order):
 def read(content, earlier):
     """How many orders came of it."""
     with suppress(DeskError):
-        read_products(table_of(content), OPTIONS)
-    with suppress(DeskError):
-        sheet = read_sheet(table_of(content), OPTIONS)
+        table = table_of(content)
+        with suppress(DeskError):
+            read_products(table, OPTIONS)
+        sheet = read_sheet(table, OPTIONS)
         for stated in sheet.orders:
             old = earlier.get(stated.facts["order_id"])
             order = updated(old, priced(stated, old), ()) if old else priced(stated)

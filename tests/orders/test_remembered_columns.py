@@ -44,6 +44,6 @@ def test_a_dry_run_or_a_refused_file_leaves_no_mapping(desk):
 
 
 def test_a_mapping_holds_for_an_export_whose_items_are_unpacked(desk):
-    for columns in ({"payment_ref": "line item: sku"}, {}):
-        report = imported(desk, sample("woocommerce-packed.csv").splitlines()[0], columns=columns)
-        assert report.columns["payment_ref"] == "line item: sku"
+    imported(desk, sample("woocommerce-packed.csv").splitlines()[0], columns={"payment_ref": "line item: sku"})
+    report = imported(desk, sample("woocommerce-packed.csv").splitlines()[0])
+    assert "Payment reference from “line item: sku”" in report.notes[0]

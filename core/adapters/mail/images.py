@@ -26,7 +26,7 @@ def attachment_of(name: str, declared_type: str, content: bytes) -> Attachment:
 
 def _photo(content: bytes) -> tuple[str, bytes] | None:
     """Its type and content, as every browser can show it."""
-    from PIL import Image
+    from PIL import Image  # only a mail with a photo waits for these to load
     from pillow_heif import register_heif_opener
 
     register_heif_opener(thumbnails=False)

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from pathlib import PurePath
 
+from core.adapters.policy_files.plain import text_blocks
 from core.policies.policy import Block
 from core.shared.decoding import decoded
 from core.shared.errors import BadInput
@@ -14,33 +14,29 @@ _MARKDOWN = re.compile(r"^#{1,6} \S|\*\*\S[^\n]*\*\*|\]\(https?:|^={3,}\s*$", re
 
 
 class UnreadablePolicyFile(BadInput):
-    def __init__(self, name: str, cause: str) -> None:
+    def __init__(self, name: str, cause: object) -> None:
         super().__init__(f"{name} cannot be read: {cause}.")
 
 
 def read_blocks(content: bytes, name: str) -> list[Block]:
     """The format is told by the content, since names mislead and pasted text has none."""
+    # Their libraries would slow the start of every command that reads a file.
+    from core.adapters.policy_files import documents, markup
+
     _require_size(content, name)
-    if b"%PDF-" in content[:1024]:
-        from core.adapters.policy_files.pdf import pdf_blocks
-
-        return pdf_blocks(content, name)
-    if content.startswith(b"PK\x03\x04"):
-        from core.adapters.policy_files.word import word_blocks
-
-        return word_blocks(content, name)
+    try:
+        if b"%PDF-" in content[:1024]:
+            return documents.pdf_blocks(content)
+        if content.startswith(b"PK\x03\x04"):
+            return documents.word_blocks(content)
+    except BadInput as cause:
+        raise UnreadablePolicyFile(name, cause) from None
     if content.startswith((b"\xd0\xcf\x11\xe0", b"{\\rtf")):
         raise UnreadablePolicyFile(name, "it is an old or password-protected Word file, or RTF. Save it as .docx")
-    text, suffix = read_text(content, name), PurePath(name).suffix.lower()
-    is_markdown = suffix in (".md", ".markdown")
-    is_html = not is_markdown and bool(_HTML.search(text))
-    if is_html or is_markdown or _MARKDOWN.search(text):
-        from core.adapters.policy_files.markup import html_blocks, markdown_blocks
-
-        return html_blocks(text) if is_html else markdown_blocks(text)
-    from core.adapters.policy_files.plain import text_blocks
-
-    return text_blocks(text)
+    text, is_markdown = read_text(content, name), name.lower().endswith((".md", ".markdown"))
+    if not is_markdown and _HTML.search(text):
+        return markup.html_blocks(text)
+    return markup.markdown_blocks(text) if is_markdown or _MARKDOWN.search(text) else text_blocks(text)
 
 
 def read_text(content: bytes, name: str) -> str:

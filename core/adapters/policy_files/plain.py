@@ -4,10 +4,12 @@ import re
 from itertools import pairwise
 
 from core.policies.policy import Block
+from core.shared.language_data import Words
 
 _BULLET = re.compile(r"(?:[-*•·▪◦‣–\uf0b7\x7f]\s+|[•\uf0b7]|\(?[a-z]\)\s+)")
 _NUMBER = re.compile(r"(?:\d{1,2}(?:\.\d{1,2})+\.?|\d{1,2}[.)])\s+")
 _ENDS = re.compile(r"[.!?:;][\"”’')]*$")
+_STATEMENT = Words("policy_files").pattern("statement")
 _FULL_LINE = 0.7  # of the usual longest line: a line this long was probably broken by the margin
 
 
@@ -32,7 +34,7 @@ def looks_like_heading(line: str) -> bool:
     words = len(line.split())
     if line.endswith("?"):
         return words <= 16 and not re.search(r"[.!] ", line)
-    is_statement = re.search(r"(?i)\b(?:is|are|can|cannot|must|will|within)\b|\d+ days|: ", line)
+    is_statement = _STATEMENT.search(line)
     return words <= 8 and not _ENDS.search(line) and not line[:1].islower() and not (is_statement and words > 4)
 
 

@@ -1,6 +1,4 @@
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import wraps
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,22 +13,10 @@ from core.orders.files import products as product_files
 from core.orders.files.dates import DATE_ORDERS
 from core.orders.order_file import FileOptions
 from core.shared.roles import Actor
-from core.shared.table import Table
 from core.wiring import open_desk
 from core.wiring.files import file_content, read_table
 
 _MARKS = {"point": ".", "comma": ","}
-
-
-@dataclass(frozen=True)
-class _Source:
-    file: Path
-    columns: dict[str, str]
-    encoding: str | None
-    sheet: str | None
-
-    def table(self, expected: set[str]) -> Table:
-        return read_table(file_content(self.file), expected, encoding=self.encoding, sheet=self.sheet)
 
 
 def _mapping(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
@@ -53,14 +39,9 @@ def _file_options(command: Callable[..., None]) -> Callable[..., None]:
         json_option,
     ]
 
-    @wraps(command)
-    def with_source(file: Path, columns: dict[str, str], encoding: str | None, sheet: str | None, **rest: Any) -> None:
-        command(_Source(file, columns, encoding, sheet), **rest)
-
-    decorated: Callable[..., None] = with_source
     for option in reversed(options):
-        decorated = option(decorated)
-    return decorated
+        command = option(command)
+    return command
 
 
 @click.group("import")
@@ -75,7 +56,8 @@ def imports() -> None:
 @click.option("--decimal", type=click.Choice(list(_MARKS)), help="The decimal mark in a number such as 1.250.")
 @click.option("--correct-refunds", is_flag=True, help="Let the file lower what was refunded outside the desk.")
 def orders(
-    source: _Source,
+    file: Path,
+    columns: dict[str, str],
     dry_run: bool,
     actor: Actor,
     out: Output,
@@ -83,31 +65,35 @@ def orders(
     date_order: str | None,
     decimal: str | None,
     correct_refunds: bool,
+    **reading: str | None,
 ) -> None:
     """Add or update orders, all or none. Shopify's and WooCommerce's exports are read as they come."""
     desk = open_desk()
-    options = FileOptions(source.columns, currency, date_order, _MARKS.get(decimal or ""), correct_refunds)
-    table = source.table(layouts.expected_headings(options))
+    options = FileOptions(columns, currency, date_order, _MARKS.get(decimal or ""), correct_refunds)
+    table = read_table(file_content(file), layouts.expected_headings(options), **reading)
     report = import_orders(
         desk, actor, table, options, dry_run=dry_run, progress=lambda steps: out.progress(steps, "Orders", len(steps))
     )
     counts = {name: getattr(report, name) for name in ("layout", "rows", "orders", "added", "changed", "unchanged")}
-    paid = {total.currency: total.plain for total in report.paid} if out.as_json else list(map(str, report.paid))
+    totals = report.paid.values()
+    paid = {total.currency: total.plain for total in totals} if out.as_json else list(map(str, totals))
     _tell(out, counts | {"paid": paid}, report.notes, dry_run)
 
 
 @imports.command()
 @_file_options
-def products(source: _Source, dry_run: bool, actor: Actor, out: Output) -> None:
+def products(
+    file: Path, columns: dict[str, str], dry_run: bool, actor: Actor, out: Output, **reading: str | None
+) -> None:
     """Give order lines their products' tags, by SKU. The fields are sku and tags."""
     desk = open_desk()
-    options = FileOptions(source.columns)
-    table = source.table(product_files.expected_headings(options))
-    report = import_products(desk, actor, table, options, dry_run=dry_run)
-    _tell(out, {"products": report.products, "tagged": report.tagged}, report.notes, dry_run)
+    options = FileOptions(columns)
+    table = read_table(file_content(file), product_files.expected_headings(options), **reading)
+    tags = import_products(desk, actor, table, options, dry_run=dry_run)
+    _tell(out, {"products": len(tags), "tagged": sum(map(bool, tags.values()))}, table.notes, dry_run)
 
 
-def _tell(out: Output, figures: dict[str, Any], notes: tuple[str, ...], dry_run: bool) -> None:
+def _tell(out: Output, figures: dict[str, Any], notes: Sequence[str], dry_run: bool) -> None:
     if out.as_json:
         out.record(figures | {"dry_run": dry_run, "notes": list(notes)})
         return

@@ -25,7 +25,6 @@ _NAMES = ("customer_name", "first_name", "last_name")  # the address says who th
 @dataclass(frozen=True)
 class Sheet:
     layout: Layout
-    columns: dict[str, str]  # field: heading
     orders: list[StatedOrder]
     notes: list[str]
 
@@ -53,7 +52,7 @@ def read_sheet(table: Table, options: FileOptions) -> Sheet:
             rows.append(row)
     orders, remarks = _orders(rows, cells, layout, _default_currency(options), table.restarts)
     notes += [f"{remark}: {listed(ids, 5)}." for remark, ids in remarks.items()]
-    return Sheet(layout, {name: table.headings[n] for name, n in columns.items()}, orders, notes)
+    return Sheet(layout, orders, notes)
 
 
 def _default_currency(options: FileOptions) -> str | None:

@@ -3,12 +3,12 @@
 import streamlit as st
 
 from core.imports.mappings import remembered_columns
-from core.imports.orders import import_orders
+from core.imports.orders import SAMPLE, ImportReport, import_orders
 from core.imports.products import import_products
 from core.orders.files import layouts, products
 from core.orders.files.sheet import laid_out
 from core.orders.order import Order
-from core.orders.order_file import FileOptions, ImportReport
+from core.orders.order_file import FileOptions
 from core.shared.errors import DeskError
 from core.shared.roles import Actor
 from core.shared.table import LARGEST_FILE, Table
@@ -18,7 +18,6 @@ from pages.parts import kit
 
 _DATE_ORDERS = {"": "From the file", "dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}
 _MARKS = {"": "From the file", ".": "Point: 1,299.50", ",": "Comma: 1.299,50"}
-_SHOWN = 5
 
 
 def draw(desk: Desk, actor: Actor) -> None:
@@ -111,7 +110,7 @@ def _orders(desk: Desk, actor: Actor, table: Table, options: FileOptions, recall
     if missing := layouts.missing_fields(columns, options):
         names = ", ".join(layouts.FIELDS[name] for name in missing)
         kit.callout(f"Still needed: {names}. The file begins like this.", "info", "Say which column is which.")
-        kit.table(table.headings[:12], (cells[:12] for _, cells in table.rows[:_SHOWN]))
+        kit.table(table.headings[:12], (cells[:12] for _, cells in table.rows[:SAMPLE]))
         return
     # The button's key holds what was previewed, so a click imports that and nothing else.
     key = f"import-{table.digest}-{options}"
@@ -139,9 +138,9 @@ def _preview(report: ImportReport) -> None:
         kit.empty("The file has no orders", "It has column names, and no rows under them.")
         return
     headings = ["Order", "Customer", "Items", "Ordered", "Sent", "Delivered", "Paid", "Refunded"]
-    kit.table(headings, map(_order_row, report.sample[:_SHOWN]), right=headings[-2:])
-    first = f"The first {_SHOWN} of {report.orders:,} orders. " if report.orders > _SHOWN else ""
-    kit.show(kit.muted(f"{first}Paid in all: {' and '.join(map(str, report.paid))}. Nothing is stored yet."))
+    kit.table(headings, map(_order_row, report.sample), right=headings[-2:])
+    first = f"The first {SAMPLE} of {report.orders:,} orders. " if report.orders > SAMPLE else ""
+    kit.show(kit.muted(f"{first}Paid in all: {' and '.join(map(str, report.paid.values()))}. Nothing is stored yet."))
 
 
 def _order_row(order: Order) -> list[object]:
@@ -155,16 +154,15 @@ def _order_row(order: Order) -> list[object]:
 
 
 def _products(desk: Desk, actor: Actor, table: Table, options: FileOptions) -> None:
-    report = import_products(desk, actor, table, options, dry_run=True)
-    kit.figures(
-        ("Products", f"{report.products:,}", "with a SKU"), ("With tags", f"{report.tagged:,}", "the rest have none")
-    )
-    for note in report.notes:
+    tags = import_products(desk, actor, table, options, dry_run=True)
+    tagged = sum(map(bool, tags.values()))
+    kit.figures(("Products", f"{len(tags):,}", "with a SKU"), ("With tags", f"{tagged:,}", "the rest have none"))
+    for note in table.notes:
         kit.callout(_for_the_page(note), "warn")
-    kit.table(["SKU", "Tags"], ([kit.code(sku), ", ".join(tags) or "—"] for sku, tags in report.sample[:_SHOWN]))
-    if report.products and st.button("Import the tags", type="primary", key=f"import-{table.digest}-{options}"):
+    kit.table(["SKU", "Tags"], ([kit.code(sku), ", ".join(tags[sku]) or "—"] for sku in list(tags)[:SAMPLE]))
+    if tags and st.button("Import the tags", type="primary", key=f"import-{table.digest}-{options}"):
         import_products(desk, actor, table, options)
-        _finish(f"Imported the tags of {report.products:,} products.")
+        _finish(f"Imported the tags of {len(tags):,} products.")
 
 
 def _finish(sentence: str) -> None:
