@@ -73,7 +73,9 @@ def less_own_refunds(order: Order, refunds: Sequence[Refund]) -> Order:
     rests = {order.refunded_outside.minor}
     for amount in (refund.amount.minor for refund in refunds if refund.state in _ACCEPTED):
         rests |= {rest - amount for rest in rests if rest >= amount}
-    return order.replace(refunded_outside=Money(min(rests), order.currency))
+    if min(rests) == max(rests):
+        return order
+    return order.replace(refunded_outside=Money(min(rests), order.currency), refunded_in_export=max(rests))
 
 
 def updated(stored: Order, new: Order, refunds: Sequence[Refund], *, correct_refunds: bool = False) -> Order:

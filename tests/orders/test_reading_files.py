@@ -159,6 +159,7 @@ def test_an_encoding_other_than_unicode_is_read_and_named(item, encoding):
     table = table_of(f"{HEADER}\nA,a@example.com,USD,{item},5".encode(encoding))
     assert table.rows[0][1][3] == item
     assert f"read as {encoding}" in table.notes[0]
+    assert not table_of(f"{HEADER}\nA,a@example.com,USD,Mug,5".encode(encoding)).notes
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "no-such-encoding"])

@@ -30,7 +30,7 @@ def read_delimited(content: bytes, expected: frozenset[str], named: str | None) 
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise UnreadableFile(f"The file is not CSV or xlsx, or it is damaged: line {line} holds a NUL byte.")
-    certain = named or encoding.lower().startswith("utf")
+    certain = named or text.isascii() or encoding.lower().startswith("utf")
     notes = (
         [] if certain else [f"The file is not UTF-8 and was read as {encoding}. If accents look wrong, use --encoding."]
     )
