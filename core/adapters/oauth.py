@@ -1,9 +1,7 @@
 """Access tokens by OAuth's client credentials grant."""
 
-import math
-import time
-
-import httpx
+import httpx2
+from authlib.integrations.httpx_client import OAuth2Client, OAuthError
 
 
 class NoAccessToken(Exception):
@@ -11,24 +9,23 @@ class NoAccessToken(Exception):
 
 
 class ClientCredentials:
-    def __init__(self, url: str, client_id: str, client_secret: str, **extra: str) -> None:
+    def __init__(self, url: str, client_id: str, client_secret: str, scope: str | None = None) -> None:
         self._url = url
-        self._form = {"grant_type": "client_credentials", "client_id": client_id, "client_secret": client_secret}
-        self._form |= extra
-        self._token, self._good_until = "", -math.inf
+        self._client = OAuth2Client(client_id, client_secret, "client_secret_post", scope=scope, timeout=15)
+        self._client.register_compliance_hook("access_token_response", httpx2.Response.raise_for_status)
 
-    def token(self, http: httpx.Client) -> str:
-        if time.monotonic() >= self._good_until:
-            try:
-                response = http.post(self._url, data=self._form)
-                if not response.is_success:
-                    raise NoAccessToken(f"gave no token for the client id and secret (status {response.status_code})")
-                grant = response.json()
-                lifetime = float(grant.get("expires_in") or math.inf)
-                self._token, self._good_until = str(grant["access_token"]), time.monotonic() + lifetime * 0.9
-            except (httpx.HTTPError, ValueError, KeyError, TypeError, AttributeError) as error:
-                raise NoAccessToken(f"could not be reached for an access token ({type(error).__name__})") from None
-        return self._token
+    def token(self, _http: object = None) -> str:
+        try:
+            token = self._client.token
+            if not token or token.is_expired():
+                token = self._client.fetch_token(self._url, grant_type="client_credentials")
+            return str(token["access_token"])
+        except httpx2.HTTPStatusError as error:
+            status = error.response.status_code
+            raise NoAccessToken(f"gave no token for the client id and secret (status {status})") from None
+        except (httpx2.HTTPError, OAuthError, ValueError, KeyError, TypeError, AttributeError) as error:
+            self.forget()
+            raise NoAccessToken(f"could not be reached for an access token ({type(error).__name__})") from None
 
     def forget(self) -> None:
-        self._good_until = -math.inf
+        self._client.token = None

@@ -1,10 +1,9 @@
 """What verifying and reading any service's webhook takes."""
 
-import hashlib
 import hmac
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
+from pydantic import AliasPath, BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
 from core.replies.webhooks import Delivery, UnreadableEvent
 from core.shared.json_body import parse_object
@@ -22,8 +21,13 @@ class Shape(BaseModel):
 S = TypeVar("S", bound=Shape)
 
 
+def under(*keys: str, default: Any = ...) -> Any:
+    """A field of a shape that lies deeper in the JSON."""
+    return Field(default, validation_alias=AliasPath(*keys))
+
+
 def sha256_mac(secret: str, message: bytes) -> bytes:
-    return hmac.new(secret.encode(), message, hashlib.sha256).digest()
+    return hmac.digest(secret.encode(), message, "sha256")
 
 
 def same(given: str, expected: str) -> bool:

@@ -1,5 +1,6 @@
 """A case's state, and who has it."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -26,6 +27,7 @@ from db.tables.cases import CaseRow, DecisionRow, SenderRow
 from db.tables.orders import OrderRow
 
 LONGEST_TICKET_ID = 200
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # the database refuses even to look for these
 URGENT, USUAL = 0, 1
 # A ticket's refunds come up for decision in this order.
 OLDEST_FIRST = (col(ActionRow.proposed_at), col(ActionRow.sequence), col(ActionRow.key))
@@ -59,9 +61,9 @@ class CaseDetail:
 
 
 def get_case(tx: Tx, ticket_id: str) -> CaseRow:
-    case = tx.get(CaseRow, ticket_id)
+    case = None if _UNSTORABLE.search(ticket_id) else tx.get(CaseRow, ticket_id)
     if case is None:
-        raise NotFound("ticket", ticket_id)
+        raise NotFound("ticket", ticket_id if ticket_id.isprintable() else ascii(ticket_id)[1:-1])
     return case
 
 

@@ -18,22 +18,17 @@ from core.orders.order import Ledger, Order
 from core.orders.refunds import Refund
 from core.orders.store import find_order, get_order
 from core.pipeline import ingest
-from core.shared.errors import BadInput, NotFound
+from core.shared.errors import BadInput
 from core.shared.messages import parse_incoming
 from core.shared.states import CaseState
 from core.shop.current import current_shop
 from core.storage.audit_log import record
-from core.storage.desk import Desk, Tx
-from db.tables.actions import ActionRow
+from core.storage.desk import Desk
+from db.tables.actions import IS_REFUND, ActionRow
 from db.tables.cases import CaseRow, TurnRow
 from db.tables.desk import JobRow
 
 MOST_TURNS = 200
-
-
-class BadRating(BadInput):
-    def __init__(self) -> None:
-        super().__init__("“rating” must be a whole number from 1 to 5.")
 
 
 @dataclass(frozen=True)
@@ -58,11 +53,11 @@ def read_ticket(desk: Desk, caller: Caller, ticket_id: str) -> Ticket:
     # The caller passes on what it reads here.
     unsent = select(JobRow.id).where(JobRow.key == "reply:" + col(TurnRow.outgoing_id), JobRow.state != "done")
     spoken = spoken.where(~unsent.exists())
-    refunds = select(ActionRow).where(ActionRow.ticket_id == ticket_id).order_by(col(ActionRow.proposed_at))
+    refunds = select(ActionRow).where(ActionRow.ticket_id == ticket_id, IS_REFUND)
     with desk.read() as tx:
-        case = _case(tx, ticket_id)
+        case = get_case(tx, ticket_id)
         turns = tx.session.exec(spoken.order_by(col(TurnRow.number).desc()).limit(MOST_TURNS)).all()
-        own = [as_refund(row) for row in tx.session.exec(refunds)]
+        own = [as_refund(row) for row in tx.session.exec(refunds.order_by(col(ActionRow.proposed_at)))]
         return Ticket(case, state_of(case, tx.now), list(reversed(turns)), own, bool(current_shop(tx).shadow))
 
 
@@ -70,9 +65,9 @@ def rate_ticket(desk: Desk, caller: Caller, ticket_id: str, rating: object) -> i
     """A later rating replaces an earlier one."""
     actor = caller.acting(Scope.RATINGS)
     if type(rating) is not int or not 1 <= rating <= 5:
-        raise BadRating
+        raise BadInput("“rating” must be a whole number from 1 to 5.")
     with desk.write() as tx:
-        case = _case(tx, ticket_id)
+        case = get_case(tx, ticket_id)
         if case.rating != rating:
             set_rating(case, rating)
             record(tx, actor, "case.rated", ticket_id=ticket_id, rating=rating)
@@ -90,9 +85,3 @@ def write_order(desk: Desk, caller: Caller, order_id: str, fields: Mapping[str, 
         if stored != before:
             record(tx, actor, "order.changed" if before else "order.added", order_id=stored.id)
         return stored, ledger_of(tx, stored), before is None
-
-
-def _case(tx: Tx, ticket_id: str) -> CaseRow:
-    if not ticket_id.isprintable():
-        raise NotFound("ticket", ascii(ticket_id)[1:-1])
-    return get_case(tx, ticket_id)

@@ -17,6 +17,7 @@ from core.shared.messages import Incoming
 from core.shared.outcome import Reason
 from core.shared.same_words import same_words
 from core.storage.desk import Desk, Tx
+from core.storage.outbox import withhold
 from db.tables.cases import MessageRow
 from db.tables.connections import ChannelRow
 from db.tables.desk import JobRow
@@ -84,7 +85,7 @@ def _note_failures(tx: Tx, name: str, comments: Sequence[Comment]) -> None:
     for failed in (comment for comment in comments if comment.failed):
         earlier = (turn for turn in own_replies(tx, comments) if turn.at <= failed.at + _CLOCKS_DIFFER)
         if turn := next((turn for turn in earlier if same_words(failed.text, turn.text)), None):
-            sent = select(JobRow).where(JobRow.key == f"reply:{turn.outgoing_id}", JobRow.state == "done")
+            sent = select(JobRow.id).where(JobRow.key == f"reply:{turn.outgoing_id}", JobRow.state == "done")
             if job := tx.session.exec(sent).first():
-                job.state, job.last_error = "withheld", f"{name.capitalize()} could not deliver it."
+                withhold(tx, job, f"{name.capitalize()} could not deliver it.")
                 flag_bounce(tx, get_case(tx, turn.ticket_id))

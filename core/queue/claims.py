@@ -13,7 +13,7 @@ from core.actions.steps import handed_back_by
 from core.cases.claims import claim_for, expect_for, free_claim, holder
 from core.cases.state import FOR_SUPERVISORS, get_case, require_unclaimed
 from core.queue.listing import IN_TURN, Filters
-from core.shared.errors import DeskError, NotAllowed, NotFound
+from core.shared.errors import DeskError, NotAllowed
 from core.shared.outcome import Reason
 from core.shared.roles import Actor, Permission
 from core.shared.states import ActionState, CaseState
@@ -42,8 +42,6 @@ class Seen:
 def claim(desk: Desk, actor: Actor, ticket_id: str, *, leaving: str | None = None) -> bool:
     """Claim a case or renew the lease, and say whether it is now the actor's. `leaving` is let go."""
     with desk.write() as tx:
-        if not ticket_id.isprintable():
-            raise NotFound("ticket", repr(ticket_id))
         case = get_case(tx, ticket_id)
         if leaving != ticket_id:
             _let_go(tx, actor, leaving)

@@ -13,7 +13,7 @@ from core.policies.store import load_policies
 from core.shared.states import IN_FLIGHT, RESERVING, SPENDING, ActionState
 from core.shop.current import current_gateway
 from core.storage.desk import Tx
-from db.tables.actions import ActionRow
+from db.tables.actions import IS_REFUND, ActionRow
 from db.tables.cases import CaseRow, TurnRow
 
 OFFER = "confirm_refund"
@@ -72,4 +72,4 @@ def _open_question(tx: Tx, case: CaseRow) -> list[object]:
 def _refunds(tx: Tx, case: CaseRow, order_id: str | None) -> list[ActionRow]:
     # A question about a refund may come on another ticket than the refund's own.
     about = col(ActionRow.order_key) == order_key(order_id) if order_id else ActionRow.ticket_id == case.ticket_id
-    return list(tx.session.exec(select(ActionRow).where(about)))
+    return list(tx.session.exec(select(ActionRow).where(about, IS_REFUND)))

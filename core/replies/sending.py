@@ -53,17 +53,9 @@ def dispatch(
     shop = current_shop(tx)
     waits = bool(withheld or shop.shadow or (shop.stopped and turn.author is None))
     if (waits or case.channel in OWN_CHANNELS) and not tx.desk.settings.demo:
-        payload: dict[str, object] = {
-            "outgoing_id": turn.outgoing_id,
-            "order": order_id,
-            "answer": answer,
-            "given": given,
-        }
-        payload |= {"announce": waits, "grounds": sorted(grounds(tx, case, turn, order_id))}
-        job = new_job(tx, "reply", turn.outgoing_id or "", payload, ticket_id=case.ticket_id)
-        if withheld:
-            job.state, job.last_error = "withheld", withheld
-        tx.insert(job)
+        payload: dict[str, object] = {"outgoing_id": turn.outgoing_id, "order": order_id, "answer": answer}
+        payload |= {"given": given, "announce": waits, "grounds": sorted(grounds(tx, case, turn, order_id))}
+        tx.insert(new_job(tx, "reply", turn.outgoing_id or "", payload, ticket_id=case.ticket_id, withheld=withheld))
     if not waits:
         announce(tx, turn)
 

@@ -15,9 +15,8 @@ from core.shared.outcome import Reason
 from core.shared.states import CaseState
 from core.shop.current import current_shop
 from core.storage.desk import Desk, Tx
-from core.storage.outbox import MOST_ATTEMPTS, WHILE_STOPPED, Job
+from core.storage.outbox import MOST_ATTEMPTS, WHILE_STOPPED, Job, amend, withhold
 from db.tables.cases import CaseRow, TurnRow
-from db.tables.desk import JobRow
 
 _UNTRUE = "It was no longer true."
 
@@ -73,7 +72,7 @@ def _send(desk: Desk, job: Job, turn: TurnRow, channel: Channel, outgoing: Outgo
         # A refused one is still tried again, as a setting may be at fault.
         if (isinstance(error, ChannelRefused) or job.attempts >= MOST_ATTEMPTS) and not job.payload.get("flagged"):
             with desk.write() as tx:
-                tx.session.get_one(JobRow, job.id).payload = job.payload | {"flagged": True}
+                amend(tx, job, flagged=True)
                 flag_bounce(tx, get_case(tx, turn.ticket_id))
         raise
     return True
@@ -81,8 +80,8 @@ def _send(desk: Desk, job: Job, turn: TurnRow, channel: Channel, outgoing: Outgo
 
 def _withhold(desk: Desk, job: Job, turn: TurnRow, why: str, reason: Reason = Reason.REPLY_NOT_SENT) -> None:
     with desk.write() as tx:
-        row, case = tx.session.get_one(JobRow, job.id), get_case(tx, turn.ticket_id)
-        row.state, row.last_error = "withheld", why
+        withhold(tx, job.id, why)
+        case = get_case(tx, turn.ticket_id)
         # A person who has the case, or had it over this reply, needs no second call.
         overtaken = why == _UNTRUE and _overtaken(tx, case, turn)
         if not (overtaken or job.payload.get("flagged")) and awaited(tx, case, turn, job.payload.get("answer", True)):

@@ -8,17 +8,14 @@ from pydantic import AwareDatetime
 
 from core.adapters.helpdesks.client import Client
 from core.adapters.helpdesks.conversation import SIGNATURE_LIFE, Conversations, segment
-from core.adapters.signed import Id, Shape, read_event, same, sha256_mac
+from core.adapters.signed import Id, Shape, read_event, same, sha256_mac, under
 from core.replies.channels import Comment
 from core.replies.webhooks import BadSignature, Delivery, Notice
+from core.shared.json_body import parse_object
 from core.shared.messages import Incoming, MessageKind
 
 _INCOMING, _OUTGOING = ("incoming", "0"), ("outgoing", "1")  # a word in events, and a number in the API
 _PAGE, _MOST_MESSAGES = 20, 1_000
-
-
-class _Kind(Shape):
-    event: str = ""
 
 
 class _Sender(Shape):
@@ -29,18 +26,10 @@ class _Sender(Shape):
     type: str | None = None
 
 
-class _Meta(Shape):
-    hmac_verified: bool | None = None
-
-
 class _Conversation(Shape):
     id: Id
-    meta: _Meta = _Meta()
-    additional_attributes: dict[str, Any] | None = None
-
-
-class _Account(Shape):
-    id: Id
+    verified: bool | None = under("meta", "hmac_verified", default=None)
+    subject: Any = under("additional_attributes", "mail_subject", default=None)
 
 
 class _Message(Shape):
@@ -49,49 +38,39 @@ class _Message(Shape):
     message_type: str
     private: bool = False
     sender: _Sender | None = None
-    content_attributes: dict[str, Any] | None = None
     status: str | None = None
+    error: Any = under("content_attributes", "external_error", default=None)
+    echo: Any = under("content_attributes", "external_echo", default=None)
+    automation: Any = under("content_attributes", "automation_rule_id", default=None)
+    auto_reply: Any = under("content_attributes", "email", "auto_reply", default=None)
 
     @property
     def failed(self) -> bool:
-        return self.status == "failed" or bool((self.content_attributes or {}).get("external_error"))
+        return self.status == "failed" or bool(self.error)
+
+    @property
+    def by_customer(self) -> bool:
+        return self.message_type in _INCOMING and not self.private
 
     @property
     def by_staff(self) -> bool:
         """An echo is an agent's answer from the channel's own app, such as WhatsApp Business."""
-        marks = self.content_attributes or {}
-        by_user = (self.sender is not None and self.sender.type == "user") or bool(marks.get("external_echo"))
-        return self.message_type in _OUTGOING and by_user and not marks.get("automation_rule_id")
+        by_user = (self.sender is not None and self.sender.type == "user") or bool(self.echo)
+        return self.message_type in _OUTGOING and by_user and not self.automation
 
 
 class _Event(_Message):
-    conversation: _Conversation
-    account: _Account
+    conversation: Id = under("conversation", "id")
+    account: Id = under("account", "id")
 
 
 class _Listed(_Message):
     created_at: AwareDatetime
 
 
-class _Messages(Shape):
-    payload: list[_Listed]
-
-
 class _Active(Shape):
     id: Id
     timestamp: AwareDatetime  # of its last activity
-
-
-class _Page(Shape):
-    payload: list[_Active]
-
-
-class _Conversations(Shape):
-    data: _Page
-
-
-class _Labels(Shape):
-    payload: list[str]
 
 
 class Chatwoot(Conversations):
@@ -105,14 +84,14 @@ class Chatwoot(Conversations):
 
     def hear(self, delivery: Delivery) -> Notice | None:
         self._verify(delivery)
-        kind = read_event("Chatwoot", _Kind, delivery).event
+        kind = parse_object(delivery.body).get("event")
         if kind not in ("message_created", "message_updated"):
             return None
         event = read_event("Chatwoot", _Event, delivery)
-        written = kind == "message_created" and event.message_type in _INCOMING and not event.private
-        if event.account.id != self._account or not (written or event.failed):
+        written = kind == "message_created" and event.by_customer
+        if event.account != self._account or not (written or event.failed):
             return None
-        return Notice(id=f"{kind}-{event.id}", subject=event.conversation.id, part=event.id, at=delivery.at)
+        return Notice(id=f"{kind}-{event.id}", subject=event.conversation, part=event.id, at=delivery.at)
 
     def check(self) -> str:
         self._api.call("GET", "/inboxes")
@@ -130,9 +109,9 @@ class Chatwoot(Conversations):
     def _comments(self, conversation: str) -> list[Comment]:
         path = f"/conversations/{segment(conversation)}"
         where = self._api.read(_Conversation, path)
-        messages = page = self._api.read(_Messages, f"{path}/messages").payload
+        messages = page = self._api.read(list[_Listed], f"{path}/messages", "payload")
         while len(page) >= _PAGE and len(messages) < _MOST_MESSAGES:
-            page = self._api.read(_Messages, f"{path}/messages", before=page[0].id).payload
+            page = self._api.read(list[_Listed], f"{path}/messages", "payload", before=page[0].id)
             messages = page + messages
         return [
             Comment(m.id, m.content or "", m.created_at, m.private, self._message(where, m), m.by_staff, m.failed)
@@ -141,15 +120,15 @@ class Chatwoot(Conversations):
 
     def _latest(self, page: int) -> dict[str, datetime]:
         # Chatwoot's own order is by last activity.
-        listed = self._api.read(_Conversations, "/conversations", status="all", page=str(page))
-        return {conversation.id: conversation.timestamp for conversation in listed.data.payload}
+        listed = self._api.read(list[_Active], "/conversations", "data", "payload", status="all", page=str(page))
+        return {conversation.id: conversation.timestamp for conversation in listed}
 
     def _message(self, conversation: _Conversation, message: _Message) -> Incoming | None:
-        if message.message_type not in _INCOMING or message.private:
+        if not message.by_customer:
             return None
         sender = message.sender or _Sender(id=f"conversation-{conversation.id}")
         # Identity validation signs the identifier alone. A visitor can type any e-mail address beside it.
-        signed = sender.identifier if conversation.meta.hmac_verified and "@" in (sender.identifier or "") else None
+        signed = sender.identifier if conversation.verified and "@" in (sender.identifier or "") else None
         incoming = self._incoming(
             conversation.id,
             message.id,
@@ -157,12 +136,10 @@ class Chatwoot(Conversations):
             contact=sender.id,
             address=signed or sender.email,
             name=sender.name,
-            subject=str((conversation.additional_attributes or {}).get("mail_subject") or ""),
+            subject=str(conversation.subject or ""),
             verified=signed is not None,
         )
-        mail = (message.content_attributes or {}).get("email")
-        automatic = isinstance(mail, dict) and mail.get("auto_reply") is True
-        return incoming.replace(kind=MessageKind.AUTO_REPLY) if automatic else incoming
+        return incoming.replace(kind=MessageKind.AUTO_REPLY) if message.auto_reply is True else incoming
 
     def _post(self, conversation: str, text: str, *, private: bool) -> None:
         message = {"content": text, "message_type": "outgoing", "private": private}
@@ -171,6 +148,6 @@ class Chatwoot(Conversations):
     def _add_tags(self, conversation: str, tags: tuple[str, ...]) -> None:
         # Posting labels replaces them all.
         path = f"/conversations/{segment(conversation)}/labels"
-        labels = self._api.read(_Labels, path).payload
+        labels = self._api.read(list[str], path, "payload")
         if missing := [tag for tag in tags if tag not in labels]:
             self._api.call("POST", path, json={"labels": labels + missing})

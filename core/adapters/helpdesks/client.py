@@ -1,17 +1,20 @@
-"""HTTP calls to a help desk, with its faults as sentences."""
+"""HTTP calls to a help desk, with its faults as sentences. The outbox tries again, so nothing here waits."""
 
 import time
-from typing import Any
+from functools import cache, reduce
+from operator import getitem
+from typing import Any, TypeVar
 
 import httpx
-from pydantic import ValidationError
+from pydantic import TypeAdapter
 
 from core.adapters.oauth import ClientCredentials, NoAccessToken
-from core.adapters.signed import S
 from core.replies.channels import ChannelRefused, ChannelUnavailable
 
 TIMEOUT_SECONDS = 15
 USUAL_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 30, 900
+T = TypeVar("T")
+_validator: Any = cache(TypeAdapter)
 
 
 class Client:
@@ -20,12 +23,14 @@ class Client:
         self._http = httpx.Client(timeout=TIMEOUT_SECONDS)
         self._paused_until, self._why_paused = 0.0, ""
 
-    def read(self, shape: type[S], path: str, **params: str) -> S:
+    def read(self, shape: type[T], path: str, *keys: str, **params: str) -> T:
+        """The part of the answer that lies under these keys."""
         response = self.call("GET", path, params=params)
         try:
-            return shape.model_validate(response.json())
-        except (ValueError, ValidationError):
+            part: T = _validator(shape).validate_python(reduce(getitem, keys, response.json()))
+        except (ValueError, KeyError, TypeError):
             raise ChannelUnavailable(f"{self._service}’s answer could not be read.") from None
+        return part
 
     def call(self, method: str, path: str, **options: Any) -> httpx.Response:
         if time.monotonic() < self._paused_until:
@@ -45,7 +50,7 @@ class Client:
 
     def _headers(self) -> dict[str, str]:
         if isinstance(self._access, ClientCredentials):
-            return {"Authorization": f"Bearer {self._access.token(self._http)}"}
+            return {"Authorization": f"Bearer {self._access.token()}"}
         return self._access
 
     def _pause(self, seconds: int, why: str) -> ChannelUnavailable:

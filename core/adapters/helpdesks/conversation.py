@@ -41,7 +41,7 @@ class Conversations(ABC):
         before: dict[str, datetime] = {}
         for page in count(1):
             listed = self._latest(page)
-            changed |= {conversation: at for conversation, at in listed.items() if at >= since}
+            changed |= {name: at for name, at in listed.items() if at >= since and name.isprintable()}
             if not listed or listed == before or min(listed.values()) < since:
                 break
             before = listed

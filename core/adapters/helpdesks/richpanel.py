@@ -46,17 +46,9 @@ class _Ticket(Shape):
     customer_profile: dict[str, Any] | None = None
 
 
-class _OneTicket(Shape):
-    ticket: _Ticket
-
-
 class _Updated(Shape):
     id: str
     updated_at: datetime
-
-
-class _Tickets(Shape):
-    ticket: list[_Updated]
 
 
 class Richpanel(Conversations):
@@ -80,11 +72,11 @@ class Richpanel(Conversations):
         return "Richpanel took the key."
 
     def _ticket(self, conversation: str) -> _Ticket:
-        return self._api.read(_OneTicket, f"/tickets/{segment(conversation)}", show_visitor_profile="true").ticket
+        return self._api.read(_Ticket, f"/tickets/{segment(conversation)}", "ticket", show_visitor_profile="true")
 
     def _latest(self, page: int) -> dict[str, datetime]:
-        listed = self._api.read(_Tickets, "/tickets", sortKey="updatedAt", order="DESC", page=str(page))
-        return {ticket.id: _aware(ticket.updated_at) for ticket in listed.ticket}
+        listed = self._api.read(list[_Updated], "/tickets", "ticket", sortKey="updatedAt", order="DESC", page=str(page))
+        return {ticket.id: _aware(ticket.updated_at) for ticket in listed}
 
     def _comments(self, conversation: str) -> list[Comment]:
         ticket = self._ticket(conversation)

@@ -9,9 +9,10 @@ from pydantic import AwareDatetime
 from core.adapters.helpdesks.client import Client
 from core.adapters.helpdesks.conversation import SIGNATURE_LIFE, Conversations, segment
 from core.adapters.oauth import ClientCredentials
-from core.adapters.signed import Id, Shape, read_event, same, sha256_mac
+from core.adapters.signed import Id, Shape, read_event, same, sha256_mac, under
 from core.replies.channels import CannotReply, ChannelRefused, Comment
 from core.replies.webhooks import BadSignature, Delivery, Notice
+from core.shared.json_body import parse_object
 from core.shared.messages import Incoming, MessageKind
 
 _FOLLOWED = (
@@ -24,24 +25,6 @@ _NEWEST = {"sort": "-created_at", "page[size]": "100"}
 _AUTOMATIC = 4  # the flag of a comment that a machine sent
 
 
-class _Kind(Shape):
-    type: str = ""
-
-
-class _Author(Shape):
-    is_staff: bool = False
-
-
-class _Added(Shape):
-    id: Id
-    is_public: bool = True
-    author: _Author = _Author()
-
-
-class _Change(Shape):
-    comment: _Added | None = None
-
-
 class _Ticket(Shape):
     id: Id
     subject: str | None = None
@@ -51,8 +34,10 @@ class _Ticket(Shape):
 
 class _Event(Shape):
     id: Id
-    detail: _Ticket
-    event: _Change = _Change()
+    ticket: Id = under("detail", "id")
+    comment: Id | None = under("event", "comment", "id", default=None)
+    is_public: bool = under("event", "comment", "is_public", default=True)
+    by_staff: bool = under("event", "comment", "author", "is_staff", default=False)
 
 
 class _User(Shape):
@@ -86,25 +71,9 @@ class _Logged(Shape):
     content: dict[str, Any] = {}
 
 
-class _Log(Shape):
-    events: list[_Logged]
-
-
 class _Updated(Shape):
     id: Id
     updated_at: AwareDatetime
-
-
-class _Tickets(Shape):
-    tickets: list[_Updated]
-
-
-class _OneTicket(Shape):
-    ticket: _Ticket
-
-
-class _OneUser(Shape):
-    user: _User
 
 
 class Zendesk(Conversations):
@@ -118,16 +87,15 @@ class Zendesk(Conversations):
 
     def hear(self, delivery: Delivery) -> Notice | None:
         self._verify(delivery)
-        if read_event("Zendesk", _Kind, delivery).type not in _FOLLOWED:
+        if parse_object(delivery.body).get("type") not in _FOLLOWED:
             return None
         event = read_event("Zendesk", _Event, delivery)
-        comment = event.event.comment
-        if comment and (comment.author.is_staff or not comment.is_public):
+        if event.by_staff or not event.is_public:
             return None
-        return Notice(id=event.id, subject=event.detail.id, part=comment.id if comment else None, at=delivery.at)
+        return Notice(id=event.id, subject=event.ticket, part=event.comment, at=delivery.at)
 
     def check(self) -> str:
-        user = self._api.read(_OneUser, "/users/me").user
+        user = self._api.read(_User, "/users/me", "user")
         if user.role not in ("agent", "admin"):
             raise ChannelRefused("Zendesk does not see the desk as an agent. Check the OAuth client.")
         return f"Connected to Zendesk as {user.name}."
@@ -143,7 +111,7 @@ class Zendesk(Conversations):
             raise BadSignature("Zendesk")
 
     def _ticket(self, conversation: str) -> _Ticket:
-        return self._api.read(_OneTicket, f"/tickets/{segment(conversation)}").ticket
+        return self._api.read(_Ticket, f"/tickets/{segment(conversation)}", "ticket")
 
     def _comments(self, conversation: str) -> list[Comment]:
         ticket = self._ticket(conversation)
@@ -168,11 +136,11 @@ class Zendesk(Conversations):
 
     def _chat(self, ticket: _Ticket) -> list[Comment]:
         """Messaging, WhatsApp included, is not among a ticket's comments. Nobody there counts as verified."""
-        log = self._api.read(_Log, f"/tickets/{ticket.id}/conversation_log", **_NEWEST)
-        user = self._api.read(_OneUser, f"/users/{ticket.requester_id}").user
+        log = self._api.read(list[_Logged], f"/tickets/{ticket.id}/conversation_log", "events", **_NEWEST)
+        user = self._api.read(_User, f"/users/{ticket.requester_id}", "user")
         who: dict[str, Any] = {"contact": user.id or ticket.id, "address": user.email, "name": user.name}
         chat = []
-        for event in reversed(log.events):
+        for event in reversed(log):
             if event.type == "Messaging::ConversationMessage":
                 text, author = str(event.content.get("text") or ""), event.author.get("type")
                 message = self._incoming(ticket.id, event.id, text, **who) if author in ("user", "end-user") else None
@@ -182,8 +150,9 @@ class Zendesk(Conversations):
     def _latest(self, page: int) -> dict[str, datetime]:
         if page > _MOST_PAGES:
             return {}
-        listed = self._api.read(_Tickets, "/tickets", sort_by="updated_at", sort_order="desc", page=str(page))
-        return {ticket.id: ticket.updated_at for ticket in listed.tickets}
+        order = {"sort_by": "updated_at", "sort_order": "desc", "page": str(page)}
+        listed = self._api.read(list[_Updated], "/tickets", "tickets", **order)
+        return {ticket.id: ticket.updated_at for ticket in listed}
 
     def _message(self, ticket: _Ticket, comment: _Comment, author: _User | None) -> Incoming | None:
         if author is None or not comment.public:
@@ -202,9 +171,8 @@ class Zendesk(Conversations):
             subject=ticket.subject,
             verified=verified and comment.via.get("channel") in self._verifying_channels,
         )
-        return (
-            message.replace(kind=MessageKind.AUTO_REPLY) if isinstance(flags, list) and _AUTOMATIC in flags else message
-        )
+        automatic = isinstance(flags, list) and _AUTOMATIC in flags
+        return message.replace(kind=MessageKind.AUTO_REPLY) if automatic else message
 
     def _post(self, conversation: str, text: str, *, private: bool) -> None:
         if not private and self._ticket(conversation).from_messaging_channel:

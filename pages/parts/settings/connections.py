@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 from urllib.parse import urlsplit
 
 import streamlit as st
@@ -11,6 +12,7 @@ from core.access.tokens import Scope, create_token, list_tokens, revoke_token
 from core.connections.services import Connection, check_connection, list_connections
 from core.connections.shadow import Shadowed, in_shadow, set_shadow, shadowed
 from core.events.subscriptions import EVENTS, list_subscriptions, ping, subscribe, unsubscribe
+from core.shared.errors import DeskError
 from core.shared.roles import Actor, Permission
 from core.storage.desk import Desk
 from pages.parts import kit
@@ -56,14 +58,12 @@ def _shadow(desk: Desk, actor: Actor) -> None:
         if Permission.STOP not in permissions():
             st.caption("A supervisor switches it.", width="content")
         elif on:
-            warning = (
-                "From now on, customers get replies and approved refunds are paid. What was held back stays unsent."
-            )
+            warning = "From now on, customers get replies and approved refunds are paid."
+            warning += " What was held back stays unsent."
             _confirmed("Go live", warning, "live", lambda: set_shadow(desk, actor, False), "The desk is live.")
         else:
-            st.button(
-                "Turn it on", on_click=_attempt, args=(lambda: set_shadow(desk, actor, True), "Shadow mode is on.")
-            )
+            turn_on = partial(kit.attempt, lambda: set_shadow(desk, actor, True), done="Shadow mode is on.")
+            st.button("Turn it on", on_click=turn_on)
     if on and Permission.AUDIT in permissions() and (held_back := shadowed(desk, actor)):
         with st.expander(f"What the desk would have done ({len(held_back)})"):
             kit.table(["Case", "The customer wrote", "Outcome", "Reply, not sent"], map(_shadow_row, held_back))
@@ -97,13 +97,11 @@ def _service(desk: Desk, actor: Actor, connection: Connection, administers: bool
 
 def _tokens(desk: Desk, actor: Actor) -> None:
     st.subheader("API tokens", anchor=False)
-    with st.expander("New token"), st.form("new-token", border=False, clear_on_submit=True):
-        name = st.text_input("What will use it?", placeholder="Contact form")
-        scopes = st.pills("It may", list(Scope), selection_mode="multi", format_func=lambda scope: scope.label)
-        asked = st.form_submit_button("Create token", type="primary")
-    if asked:
-        with kit.refusals():
-            _show_once("token", create_token(desk, actor, name, scopes)[1])
+    with st.expander("New token"), st.form("new-token", border=False):
+        st.text_input("What will use it?", placeholder="Contact form", key="token-name")
+        st.pills("It may", list(Scope), selection_mode="multi", format_func=lambda one: one.label, key="token-list")
+        _submit("Create token", "token", lambda name, scopes: create_token(desk, actor, name, scopes)[1])
+    _show_once("token", "token")
     tokens = [token for token in list_tokens(desk, actor) if not token.revoked_at]
     if not tokens:
         kit.show(kit.muted("No token yet. Your shop needs one to send messages or orders to the desk."))
@@ -116,13 +114,13 @@ def _tokens(desk: Desk, actor: Actor) -> None:
 
 def _webhooks(desk: Desk, actor: Actor) -> None:
     st.subheader("Webhooks", anchor=False)
-    with st.expander("New webhook"), st.form("new-webhook", border=False, clear_on_submit=True):
-        url = st.text_input("Send events to", placeholder="https://")
-        events = st.multiselect("When", list(EVENTS), format_func=EVENTS.__getitem__, placeholder="Anything happens")
-        asked = st.form_submit_button("Add webhook", type="primary")
-    if asked:
-        with kit.refusals():
-            _show_once("signing secret", subscribe(desk, actor, url, events).secret)
+    with st.expander("New webhook"), st.form("new-webhook", border=False):
+        st.text_input("Send events to", placeholder="https://", key="webhook-name")
+        st.multiselect(
+            "When", list(EVENTS), format_func=EVENTS.__getitem__, placeholder="Anything happens", key="webhook-list"
+        )
+        _submit("Add webhook", "webhook", lambda url, events: subscribe(desk, actor, url, events).secret)
+    _show_once("webhook", "signing secret")
     if not (webhooks := list_subscriptions(desk, actor)):
         kit.show(kit.muted("No webhook yet. One can alert your team when a case is waiting or overdue."))
     for hook in webhooks:
@@ -131,24 +129,37 @@ def _webhooks(desk: Desk, actor: Actor) -> None:
                 works = kit.badge("Working", "good") if hook.tried_at else kit.badge("Not tried yet")
                 # The host alone: the rest of a webhook's URL is often a secret.
                 kit.row(kit.code(urlsplit(hook.url).netloc), kit.badge("Failing", "bad") if hook.problem else works)
-                test = partial(_attempt, partial(ping, desk, actor, hook.id), "The receiver took the event.")
+                test = partial(kit.attempt, partial(ping, desk, actor, hook.id), done="The receiver took the event.")
                 st.button("Test", key=f"test-{hook.id}", on_click=test)
                 remove = partial(unsubscribe, desk, actor, hook.id)
                 _confirmed("Remove", "Events that still wait are not sent.", hook.id, remove, "Removed.")
             kit.show(kit.muted(hook.problem or " · ".join(EVENTS[event] for event in hook.events) or "Every event"))
 
 
-def _attempt(action: Callable[[], object], done: str) -> None:
-    kit.attempt(action, done=done)
+def _submit(label: str, form: str, create: Callable[[str, list[Any]], str]) -> None:
+    """`create` returns a secret. The form is cleared only then, so that what was typed outlasts a refusal."""
+
+    def submit() -> None:
+        state = st.session_state
+        try:
+            secret = create(state[f"{form}-name"], state[f"{form}-list"])
+            state.update({f"{form}-name": "", f"{form}-list": [], f"{form}-secret": secret})
+        except DeskError as refusal:
+            state[f"{form}-refusal"] = str(refusal)
+
+    st.form_submit_button(label, type="primary", on_click=submit)
 
 
-def _show_once(kind: str, secret: str) -> None:
-    kit.callout("It is not shown again.", "warn", f"Copy the {kind} now.")
-    st.code(secret, language=None, wrap_lines=True)
+def _show_once(form: str, kind: str) -> None:
+    if refusal := st.session_state.pop(f"{form}-refusal", ""):
+        kit.callout(refusal, "bad")
+    if secret := st.session_state.pop(f"{form}-secret", ""):
+        kit.callout("It is not shown again.", "warn", f"Copy the {kind} now.")
+        st.code(secret, language=None, wrap_lines=True)
 
 
 def _confirmed(label: str, warning: str, key: str, action: Callable[[], object], done: str) -> None:
     with st.popover(label, key=f"ask-{key}"):
         kit.text(warning)
-        confirm = partial(_attempt, action, done)
+        confirm = partial(kit.attempt, action, done=done)
         st.button(f"Yes, {label.lower()}", key=f"confirm-{key}", type="primary", on_click=confirm)
