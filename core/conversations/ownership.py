@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from sqlmodel import col, delete, select
 
+from core.cases.turns import add_note
 from core.intake.text_tools import TEXT_TOOLS
 from core.language.answers import disowns
 from core.language.order_ids import OWNERSHIP_CODE
@@ -20,7 +21,7 @@ from core.shop.current import current_shop
 from core.storage.audit_log import record
 from core.storage.desk import Desk, Tx
 from core.storage.outbox import Job, enqueue
-from db.tables.cases import CaseRow, TurnRow
+from db.tables.cases import CaseRow
 from db.tables.mail import OwnershipCodeRow
 
 VALID_FOR = timedelta(hours=24)
@@ -53,7 +54,7 @@ def offer_code(tx: Tx, ticket_id: str, order: Order) -> None:
     # The note carries the mail's id, by which answers and bounces find the ticket.
     outgoing_id = secrets.token_hex(16)
     enqueue(tx, "code", str(row.id), {"offer": row.id, "outgoing_id": outgoing_id}, ticket_id=ticket_id)
-    tx.session.add(TurnRow(ticket_id=ticket_id, speaker="note", text=_OFFERED, outgoing_id=outgoing_id, at=tx.now))
+    add_note(tx, ticket_id, _OFFERED, outgoing_id=outgoing_id)
     record(tx, PIPELINE, "code.offered", ticket_id=ticket_id, order_id=order.id)
 
 

@@ -1,24 +1,18 @@
 """The steps of the pipeline that call models. Nothing here writes."""
 
-from collections.abc import Sequence
 from functools import partial
 from time import perf_counter
-from uuid import uuid4
 
 from core.cases.case import Step
-from core.cases.decision import Decision
-from core.conversations.snapshots import desk_snapshot, load_snapshot
-from core.conversations.threads import Thread
-from core.gate.decide import asks_about_policy, decide
 from core.intake.prepare import prepare
 from core.intake.storing import sender_ref
 from core.language.lanes.choosing import read
 from core.language.questions.answering import answer
 from core.language.reading import Read
-from core.language.request import needs_reading, terms_of
+from core.language.request import needs_reading, order_meant, request_in
 from core.language.snapshot import Perception, Snapshot
-from core.policies.policy import Policy
 from core.shared.messages import Incoming, Message
+from core.shared.requests import Intent
 from core.shop.gateway import Contract
 from core.storage.desk import Desk
 
@@ -41,31 +35,18 @@ def perceive(desk: Desk, snapshot: Snapshot, *, classifier: int | None = None) -
     reader = read if classifier is None else partial(read, classifier=classifier)
     done = reader(desk, snapshot.message, snapshot.memory, Contract.under(snapshot.gateway))
     perception = Perception(read=done, steps=_steps(done))
-    if not asks_about_policy(snapshot, perception):
+    request = request_in(snapshot, done.reading)
+    if request is None or request.intent != Intent.POLICY_QUESTION:
         return perception
     start = perf_counter()
     question = snapshot.message.text or snapshot.message.subject
-    region, day = terms_of(snapshot)[0]
+    region, day = snapshot.situation.terms(order_meant(snapshot))[0]
     found = answer(desk, question, snapshot.policies, region=region, today=day)
     result = "found" if found.citations else "nothing"
     read_by = f"Read by the {' and the '.join(found.judges)}." if found.judges else ""
     detail = f"{read_by} {found.note}".strip()
     step = Step(stage="Search the policy", result=result, detail=detail, milliseconds=milliseconds_since(start))
     return perception.replace(answer=found, steps=(*perception.steps, step))
-
-
-def try_message(
-    desk: Desk, incoming: Incoming, policies: Sequence[Policy] | None = None
-) -> tuple[Snapshot, Perception, Decision]:
-    """What the desk would do with a first message, under `policies` if given."""
-    message, cleaning = prepared(desk, incoming.replace(id=incoming.id or uuid4().hex))
-    with desk.read() as tx:
-        snapshot = load_snapshot(tx, desk_snapshot(tx, message), message, Thread(incoming.ticket_id or "trial"), None)
-    if policies is not None:
-        snapshot = snapshot.replace(policies=tuple(policies))
-    perception = perceive(desk, snapshot)
-    perception = perception.replace(steps=(cleaning, *perception.steps))
-    return snapshot, perception, decide(snapshot, perception)
 
 
 def _steps(done: Read) -> tuple[Step, ...]:

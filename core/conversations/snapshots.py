@@ -9,16 +9,16 @@ from sqlmodel import col, select
 from core.actions.doubts import refusals_of
 from core.cases.case import LogEntry, Trusted
 from core.cases.packets import last_turns
-from core.conversations.threads import LastMessage, Thread
-from core.gate.following import LOG_REMEMBERED, TURNS_REMEMBERED
-from core.language.snapshot import Memory, OrderFacts, Snapshot
+from core.conversations.threads import History, find_thread, history_of
+from core.gate.inputs import OrderFacts
+from core.language.snapshot import LOG_REMEMBERED, TURNS_REMEMBERED, Memory, Snapshot
 from core.orders.ledger import as_refund, customer_refunds, ledger_with, rows_of
 from core.orders.order import Order, order_key
 from core.orders.store import find_order, owner_ref
 from core.policies.store import load_policies
 from core.replies.templates import template_texts
 from core.shared.errors import DeskError
-from core.shared.messages import Message
+from core.shared.messages import Incoming, Message
 from core.shared.states import CaseState
 from core.shop.current import current_gateway, current_shop
 from core.storage.desk import Tx
@@ -42,11 +42,6 @@ _ACKNOWLEDGED = (
 )
 
 
-class SnapshotErased(DeskError):
-    def __init__(self) -> None:
-        super().__init__("What the desk knew about this message has been erased.")
-
-
 def desk_snapshot(tx: Tx, message: Message) -> Snapshot:
     """The part that is the same for every message."""
     return Snapshot(
@@ -60,15 +55,18 @@ def desk_snapshot(tx: Tx, message: Message) -> Snapshot:
     )
 
 
-def load_snapshot(tx: Tx, base: Snapshot, message: Message, thread: Thread, last: LastMessage | None) -> Snapshot:
-    memory = _memory(tx, message, thread.case, last)
+def load_snapshot(tx: Tx, number: int, incoming: Incoming, message: Message) -> tuple[Snapshot, CaseRow | None]:
+    """With the case that the message joins, if there is one yet."""
+    history = history_of(tx, message)
+    thread = find_thread(tx, number, incoming, message, history)
+    memory = _memory(tx, message, thread.case, history)
     named = (*message.order_ids[:MOST_ORDERS_NAMED], memory.trusted.order_id)
     orders = (find_order(tx, key) for key in dict.fromkeys(order_key(name) for name in named if name))
     facts = tuple(order_facts(tx, order) for order in orders if order)
     own = (one for one in facts if message.authenticated and one.owner_ref == message.customer_ref)
     refusals = tuple(refusal for one in own for refusal in refusals_of(tx, one.order.key, one.owner_ref))
     memory = memory.replace(refusals=refusals, offers=thread.offers)
-    return base.replace(ticket_id=thread.ticket_id, message=message, memory=memory, orders=facts)
+    return desk_snapshot(tx, message).replace(ticket_id=thread.ticket_id, memory=memory, orders=facts), thread.case
 
 
 def order_facts(tx: Tx, order: Order) -> OrderFacts:
@@ -93,28 +91,23 @@ def storable(snapshot: Snapshot) -> dict[str, Any]:
 def stored_snapshot(tx: Tx, row: DecisionRow) -> Snapshot:
     """As it was, with the policies of its day and today's templates."""
     if row.snapshot is None:
-        raise SnapshotErased
+        raise DeskError("What the desk knew about this message has been erased.")
     policies = tuple(policy for policy in load_policies(tx, as_of=row.at) if policy.id in row.policy_ids)
     return Snapshot.model_validate(row.snapshot).replace(policies=policies, templates=template_texts(tx))
 
 
-def _memory(tx: Tx, message: Message, case: CaseRow | None, last: LastMessage | None) -> Memory:
-    memory = Memory(
-        sender_escalated=bool(tx.rows(_ESCALATED, sender=message.customer_ref)),
-        log=_log(tx, message) if message.authenticated and last else (),
-    )
+def _memory(tx: Tx, message: Message, case: CaseRow | None, history: History) -> Memory:
+    sender = message.customer_ref
+    logged = reversed(tx.rows(_LOG, sender=sender)) if message.authenticated and history else ()
+    log = tuple(LogEntry(category=intent, action=outcome, subject=subject) for intent, outcome, subject in logged)
+    memory = Memory(sender_escalated=bool(tx.rows(_ESCALATED, sender=sender)), log=log)
     if case is None:
         return memory
-    repeatable = last is not None and last.ticket_id == case.ticket_id and case.state != CaseState.RESOLVED
+    repeatable = history and history[0].ticket_id == case.ticket_id and case.state != CaseState.RESOLVED
     return memory.replace(
         trusted=Trusted.model_validate(case.trusted),
         turns=last_turns(tx, case.ticket_id, TURNS_REMEMBERED),
-        last_digest=last.digest if last and repeatable else None,
+        last_digest=history[0].digest if repeatable else None,
         held=case.held,
-        acknowledged_today=bool(tx.rows(_ACKNOWLEDGED, sender=message.customer_ref, since=tx.now - timedelta(days=1))),
+        acknowledged_today=bool(tx.rows(_ACKNOWLEDGED, sender=sender, since=tx.now - timedelta(days=1))),
     )
-
-
-def _log(tx: Tx, message: Message) -> tuple[LogEntry, ...]:
-    rows = reversed(tx.rows(_LOG, sender=message.customer_ref))
-    return tuple(LogEntry(category=intent, action=outcome, subject=subject) for intent, outcome, subject in rows)

@@ -1,17 +1,17 @@
 """Which ticket a message belongs to. A stranger never joins one."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import count
+from typing import Any
 
-from sqlalchemy import bindparam
+from sqlalchemy import Row, bindparam
 from sqlmodel import col, select
 
 from core.cases.case import Trusted
 from core.language import answers
-from core.language.corrections import corrected_order
+from core.language.subjects import topic_of
 from core.orders.order import Proposal, order_key
 from core.orders.store import find_order, owner_ref
 from core.shared.messages import Incoming, Message, MessageKind
@@ -22,29 +22,16 @@ from db.tables.cases import CaseRow, DecisionRow, MessageRow, TurnRow
 
 MOST_REFERENCES = 50
 MOST_RECENT = 50  # of a sender's messages, among whose tickets the right one is sought
-_REPLY_MARKS = re.compile(
-    r"(?:\s*(?:(?:re|aw|sv|antw|r|rif|res|odp|fwd?|wg|tr)\s?(?:\[\d+\])?:|\[[^\]]*\](?=\s*re:)))*"
-)
 # Without a ticket id or a thread, a message this soon after an answer carries the conversation on.
 _CARRIES_ON = timedelta(hours=1)
-_LAST_MESSAGE = (
-    select(DecisionRow.ticket_id, DecisionRow.digest)
+_HISTORY = (
+    select(DecisionRow.ticket_id, DecisionRow.digest, DecisionRow.subject, DecisionRow.message_number)
     .where(DecisionRow.customer_ref == bindparam("sender"), DecisionRow.authenticated == bindparam("authenticated"))
     .where(DecisionRow.digest != "")
     .order_by(col(DecisionRow.message_number).desc())
-    .limit(1)
+    .limit(MOST_RECENT)
 )
-_RECENT = (
-    _LAST_MESSAGE.with_only_columns(
-        col(DecisionRow.ticket_id), col(DecisionRow.subject), col(DecisionRow.message_number)
-    )
-).limit(MOST_RECENT)
-
-
-@dataclass(frozen=True)
-class LastMessage:
-    ticket_id: str
-    digest: str
+History = Sequence[Row[*tuple[Any, ...]]]
 
 
 @dataclass(frozen=True)
@@ -54,12 +41,12 @@ class Thread:
     offers: tuple[Proposal, ...] = ()  # the open ones, where the message does not show which it answers
 
 
-def last_message(tx: Tx, message: Message) -> LastMessage | None:
-    rows = tx.rows(_LAST_MESSAGE, sender=message.customer_ref, authenticated=message.authenticated)
-    return LastMessage(rows[0].ticket_id, rows[0].digest) if rows else None
+def history_of(tx: Tx, message: Message) -> History:
+    """The sender's last messages, newest first."""
+    return tx.rows(_HISTORY, sender=message.customer_ref, authenticated=message.authenticated)
 
 
-def find_thread(tx: Tx, incoming: Incoming, message: Message, number: int, last: LastMessage | None) -> Thread:
+def find_thread(tx: Tx, number: int, incoming: Incoming, message: Message, history: History) -> Thread:
     referenced = _referenced(tx, incoming)
     if message.kind != MessageKind.MESSAGE:
         # A bounce comes from a mail server, and is known by the reply that it quotes.
@@ -68,12 +55,12 @@ def find_thread(tx: Tx, incoming: Incoming, message: Message, number: int, last:
     named = _named(tx, incoming.ticket_id, message) if incoming.ticket_id else None
     answered = next((c for c in referenced if _may_join(c, message) or _answers_people(tx, c, incoming, message)), None)
     if named is None and answered:
-        return _as_reply(tx, answered, incoming, message)
+        return _as_reply(tx, answered, incoming, message, history)
     if named and named.case:
         return named
-    if named is None and last and (likeliest := _likeliest(tx, incoming, message)):
+    if named is None and (likeliest := _likeliest(tx, incoming, message, history)):
         return likeliest
-    latest = tx.get(CaseRow, last.ticket_id) if last and last.digest == message.digest else None
+    latest = tx.get(CaseRow, history[0].ticket_id) if history and history[0].digest == message.digest else None
     if latest and _may_join(latest, message) and latest.state != CaseState.RESOLVED:
         return Thread(latest.ticket_id, latest, _offers(tx, [latest]))
     if named:
@@ -82,43 +69,43 @@ def find_thread(tx: Tx, incoming: Incoming, message: Message, number: int, last:
     return Thread(next(ticket_id for ticket_id in ids if tx.get(CaseRow, ticket_id) is None))
 
 
-def _as_reply(tx: Tx, case: CaseRow, incoming: Incoming, message: Message) -> Thread:
+def _as_reply(tx: Tx, case: CaseRow, incoming: Incoming, message: Message, history: History) -> Thread:
     """To one of the ticket's mails, which need not be its latest offer."""
     asking = col(TurnRow.template_id).in_(("confirm_refund", "ask_offer"))
     query = select(TurnRow).where(TurnRow.ticket_id == case.ticket_id, asking).order_by(col(TurnRow.number))
     asked = tx.session.exec(query).all() if _offers(tx, [case]) else []
     seen = [turn for turn in asked if turn.outgoing_id in incoming.references]
     if seen and seen[-1].template_id == "ask_offer":
-        return _among(tx, [case, *(one for one in _recent(tx, incoming, message) if one is not case)], message)
+        return _among(tx, [case, *(one for one in _recent(tx, message, history) if one is not case)], message)
     replaced = seen and seen[-1].text != [turn.text for turn in asked if turn.template_id != "ask_offer"][-1]
     return Thread(case.ticket_id, case, _offers(tx, [case]) if replaced else ())
 
 
-def _likeliest(tx: Tx, incoming: Incoming, message: Message) -> Thread | None:
+def _likeliest(tx: Tx, incoming: Incoming, message: Message, history: History) -> Thread | None:
     """Of the sender's tickets: those that share a reference with the message, else its subject, else any."""
-    rows = tx.rows(_RECENT, sender=message.customer_ref, authenticated=message.authenticated)
-    recent, cases = _recent(tx, incoming, message), []
+    if not (recent := _recent(tx, message, history)):
+        return None
+    cases, topic = [], topic_of(message.subject)
     if incoming.references:
         theirs = select(MessageRow.number, col(MessageRow.raw)["references"])
-        found = tx.session.exec(theirs.where(col(MessageRow.number).in_([row.message_number for row in rows])))
+        found = tx.session.exec(theirs.where(col(MessageRow.number).in_([row.message_number for row in history])))
         sharing = {number for number, ids in found if not set(incoming.references).isdisjoint(ids or ())}
-        tickets = {row.ticket_id for row in rows if row.message_number in sharing}
+        tickets = {row.ticket_id for row in history if row.message_number in sharing}
         cases = [case for case in recent if case.ticket_id in tickets]
-    is_reply = bool(incoming.references) or _topic(message.subject) != message.subject.casefold().strip()
-    if not cases and (topic := _topic(message.subject)):
-        tickets = {row.ticket_id for row in rows if _topic(row.subject) == topic}
+    is_reply = bool(incoming.references) or topic != message.subject.casefold().strip()
+    if not cases and topic:
+        tickets = {row.ticket_id for row in history if topic_of(row.subject) == topic}
         cases = [case for case in recent if case.ticket_id in tickets and (is_reply or _is_fresh(tx, case))]
-    likeliest = _among(tx, cases or recent, message) if recent else None
-    if not (likeliest and likeliest.case and _same_order(tx, likeliest.case, message)):
+    likeliest = _among(tx, cases or recent, message)
+    if not (likeliest.case and _same_order(tx, likeliest.case, message)):
         return None
     return likeliest if cases or _is_fresh(tx, likeliest.case) else None
 
 
-def _recent(tx: Tx, incoming: Incoming, message: Message) -> list[CaseRow]:
+def _recent(tx: Tx, message: Message, history: History) -> list[CaseRow]:
     """The sender's tickets on this channel, newest first."""
-    rows = tx.rows(_RECENT, sender=message.customer_ref, authenticated=message.authenticated)
-    cases = (tx.get(CaseRow, ticket_id) for ticket_id in dict.fromkeys(row.ticket_id for row in rows))
-    return [case for case in cases if case and _may_join(case, message) and case.channel == incoming.channel]
+    cases = (tx.get(CaseRow, ticket_id) for ticket_id in dict.fromkeys(row.ticket_id for row in history))
+    return [case for case in cases if case and _may_join(case, message) and case.channel == message.channel]
 
 
 def _among(tx: Tx, cases: list[CaseRow], message: Message) -> Thread:
@@ -140,10 +127,6 @@ def _offers(tx: Tx, cases: Sequence[CaseRow]) -> tuple[Proposal, ...]:
     asked = [Trusted.model_validate(case.trusted).pending for case in cases if not case.held]
     since = tx.now - timedelta(hours=current_gateway(tx).confirmation_hours)
     return tuple(dict.fromkeys(one.proposal for one in asked if one and one.proposal and one.asked_at >= since))
-
-
-def _topic(subject: str) -> str:
-    return " ".join(_REPLY_MARKS.sub("", subject.casefold(), count=1).split())
 
 
 def _may_join(case: CaseRow, message: Message) -> bool:
@@ -189,11 +172,10 @@ def _is_fresh(tx: Tx, case: CaseRow) -> bool:
 
 
 def _same_order(tx: Tx, case: CaseRow, message: Message) -> bool:
+    """Or the message corrects which order the desk's open question is about."""
     named = {order_key(order_id) for order_id in message.order_ids}
-    return not named or case.order_key is None or case.order_key in named or _corrects(tx, case, message)
-
-
-def _corrects(tx: Tx, case: CaseRow, message: Message) -> bool:
-    orders = (find_order(tx, order_id) for order_id in message.order_ids)
+    if not named or case.order_key is None or case.order_key in named:
+        return True
+    orders = (find_order(tx, key) for key in named)
     own = (order for order in orders if order and owner_ref(tx, order) == message.customer_ref)
-    return corrected_order(message, Trusted.model_validate(case.trusted), own) is not None
+    return answers.corrected_order(message, Trusted.model_validate(case.trusted), own) is not None

@@ -7,8 +7,6 @@ from core.orders.order import Pick, Proposal
 from core.policies.verdict import Citation, Rejected, Verdict
 from core.shared.outcome import Outcome, Reason
 
-_ABSTAINS = (Reason.MISSING_POLICY_CITATION, Reason.UNAPPROVED_POLICY_CITATION)
-
 
 @dataclass(frozen=True)
 class Check:
@@ -16,10 +14,6 @@ class Check:
     detail: str
     failure: Reason | None = None
     question: Question | None = None  # asking this could mend it
-
-    @property
-    def outcome(self) -> Outcome:
-        return Outcome.ABSTAIN if self.failure in _ABSTAINS else Outcome.HUMAN_HANDOFF
 
     @property
     def step(self) -> Step:

@@ -2,9 +2,8 @@
 
 from core.cases.case import Packet
 from core.cases.decision import Decision
-from core.language.request import MONEY_INTENTS
 from core.language.snapshot import Perception, Snapshot
-from core.shared.requests import Issue
+from core.shared.requests import MONEY_INTENTS, Issue
 from core.shop.gateway import Contract
 
 _ISSUES = {
@@ -35,14 +34,14 @@ def packet_for(snapshot: Snapshot, perception: Perception, decision: Decision, k
         pending_action=contract.permitted_write if decision.intent in MONEY_INTENTS else None,
         idempotency_key=key,
         risk_flags=decision.risk_flags,
-        summary=summary(decision),
+        summary=_summary(decision),
     )
 
 
-def summary(decision: Decision) -> str:
+def _summary(decision: Decision) -> str:
     """Made of validated fields alone, so a customer cannot write into it."""
     topic = decision.intent.label if decision.intent else "A message"
     amount = f" for {decision.proposal.amount}" if decision.proposal else ""
     order = f" on order {decision.order_id}" if decision.order_verified else ""
-    claim = f" The customer says that the item {_ISSUES[decision.reported.issue]}." if decision.reported.issue else ""
-    return f"{topic}{amount}{order}.{claim} {decision.reason.sentence}"
+    issue = f" The customer says that the item {_ISSUES[decision.reported.issue]}." if decision.reported.issue else ""
+    return f"{topic}{amount}{order}.{issue} {decision.reason.sentence}"

@@ -5,9 +5,7 @@ from collections.abc import Iterator
 
 from core.actions.limits import needs_specialist, reaches_customer_limit
 from core.gate.checks import Assessment, Check, check
-from core.language.items import Named, named_items
-from core.language.request import Request, region_of
-from core.language.snapshot import OrderFacts, Snapshot
+from core.gate.inputs import Items, OrderFacts, Request, Situation
 from core.orders.order import Line, Order, Pick, Proposal
 from core.orders.shares import left_on, price_of
 from core.policies.judging.judge import judge
@@ -16,33 +14,32 @@ from core.replies.wording import quote
 from core.shared.errors import BadInput
 from core.shared.money import Money
 from core.shared.outcome import Outcome, Reason
-from core.shared.requests import Issue
 
 MOST_LISTED = 20  # items in one reply
 _LONGEST_NAME = 200
 
 
-def assess_refund(snapshot: Snapshot, request: Request, facts: OrderFacts) -> Assessment:
-    order, named = facts.order, _items(request, facts)
+def assess_refund(situation: Situation, request: Request, facts: OrderFacts) -> Assessment:
+    order, items = facts.order, request.items or Items()
     found = Assessment(fields={"order": order.id})
-    if named.candidates and not request.amounts:
-        found.picks = tuple(Pick(line=line.number) for line in named.candidates)
-        found.fields["items"] = "\n".join(f"- {choice}" for choice in _choices(order, named.candidates))
+    if items.candidates and not request.amounts:
+        found.picks = tuple(Pick(line=line.number) for line in items.candidates)
+        found.fields["items"] = "\n".join(f"- {choice}" for choice in _choices(order, items.candidates))
         found.checks.append(Check("Items", Reason.MISSING_ITEM.sentence, Reason.MISSING_ITEM, "item"))
         return found
 
-    found.picks, found.whole_order = named.picks, named.whole_order
-    found.verdict = verdict = _verdict(snapshot, request, order, named.picks)
+    found.picks, found.whole_order = items.picks, items.whole_order
+    found.verdict = verdict = _verdict(situation, request, order, items.picks)
     found.citations, found.rejected = verdict.citations, verdict.rejected
-    found.proposal = request.confirmed or _proposal(request, facts, named)
-    found.checks += [*_refusal_checks(snapshot, order, named), _policy_check(verdict)]
-    found.checks += _money_checks(snapshot, facts, found.proposal)
+    found.proposal = request.confirmed or _proposal(request, facts, items)
+    found.checks += [*_refusal_checks(situation, order, items), _policy_check(verdict)]
+    found.checks += _money_checks(situation, facts, found.proposal)
     # What is gone gets no price, which would read as an offer. The trace has what it had cost.
-    if not request.amounts and _is_gone(facts, named.picks):
+    if not request.amounts and _is_gone(facts, items.picks):
         found.proposal = None
     found.fields |= {
         "amount": found.proposal and found.proposal.amount,
-        "items": _describe(order, named.picks) or "the items",
+        "items": _describe(order, items.picks) or "the items",
         "clauses": quote([verdict.winner] if verdict.winner else []),
     }
     if request.confirmed:
@@ -51,31 +48,26 @@ def assess_refund(snapshot: Snapshot, request: Request, facts: OrderFacts) -> As
     return found.concludes(Outcome.REQUEST_CONFIRMATION, Reason.EXPLICIT_CONFIRMATION_REQUIRED, "confirm_refund")
 
 
-def _items(request: Request, facts: OrderFacts) -> Named:
-    lost = request.reported.issue == Issue.NOT_RECEIVED
-    return request.items or named_items(request.text, facts.order, facts.ledger, lost=lost)
-
-
-def _verdict(snapshot: Snapshot, request: Request, order: Order, picks: tuple[Pick, ...]) -> Verdict:
+def _verdict(situation: Situation, request: Request, order: Order, picks: tuple[Pick, ...]) -> Verdict:
     # A customer who asked on the window's last day may confirm on the next.
-    asked_at = request.continues.asked_at if request.confirmed and request.continues else snapshot.now
+    asked_at = situation.question.asked_at if request.confirmed and situation.question else situation.now
     return judge(
-        snapshot.policies,
+        situation.policies,
         order,
         picks,
         request.reported,
-        region=region_of(snapshot),
+        region=order.country or situation.region,
         today=asked_at.date(),
-        days_in_transit=snapshot.shop.days_in_transit,
+        days_in_transit=situation.shop.days_in_transit,
     )
 
 
-def _refusal_checks(snapshot: Snapshot, order: Order, named: Named) -> Iterator[Check]:
+def _refusal_checks(situation: Situation, order: Order, items: Items) -> Iterator[Check]:
     """Where either side names no line, it may mean any."""
-    asked = {pick.line for pick in named.picks}
-    for refusal in reversed(snapshot.memory.refusals):
+    asked = {pick.line for pick in items.picks}
+    for refusal in reversed(situation.refusals):
         same_lines = not (asked and refusal.lines) or not asked.isdisjoint(refusal.lines)
-        if refusal.order_key == order.key and (named.whole_order or not asked if refusal.shipping_only else same_lines):
+        if refusal.order_key == order.key and (items.whole_order or not asked if refusal.shipping_only else same_lines):
             fault = f"{Reason.REJECTED_BEFORE.sentence[:-1]}: {refusal.code.label.lower()}."
             yield Check("Earlier decision", fault, Reason.REJECTED_BEFORE)
             return
@@ -89,15 +81,14 @@ def _policy_check(verdict: Verdict) -> Check:
     return Check("Policy", f"{verdict.reason.sentence[:-1]}{clause}.", verdict.reason, askable)
 
 
-def _proposal(request: Request, facts: OrderFacts, named: Named) -> Proposal | None:
+def _proposal(request: Request, facts: OrderFacts, items: Items) -> Proposal | None:
     """None where no amount can be made of the message."""
     order, ledger = facts.order, facts.ledger
     if request.unreadable_amount:
         return None
-    shipping = named.whole_order and bool(order.shipping) and not ledger.shipping_taken
-    full = Proposal(
-        order_id=order.id, amount=_price(facts, named.picks, shipping), picks=named.picks, shipping=shipping
-    )
+    shipping = items.whole_order and bool(order.shipping) and not ledger.shipping_taken
+    price = _price(facts, items.picks, shipping)
+    full = Proposal(order_id=order.id, amount=price, picks=items.picks, shipping=shipping)
     if not request.amounts:
         return full if full.amount else None
     amount = _asked_amount(request, order.currency)
@@ -105,10 +96,10 @@ def _proposal(request: Request, facts: OrderFacts, named: Named) -> Proposal | N
         return None
     if amount == full.amount:
         return full
-    if amount == _price(facts, named.picks, shipping=False):
+    if amount == _price(facts, items.picks, shipping=False):
         return full.replace(amount=amount, shipping=False)
     # Money for the named lines, with no units given back. An order of one line needs no such note.
-    about = tuple(pick.replace(quantity=0) for pick in named.picks if not named.whole_order)
+    about = tuple(pick.replace(quantity=0) for pick in items.picks if not items.whole_order)
     return Proposal(order_id=order.id, amount=amount, picks=about)
 
 
@@ -155,20 +146,19 @@ def _fits(facts: OrderFacts, proposal: Proposal) -> bool:
     return not proposal.picks or for_lines <= left_on(order, ledger, [pick.line for pick in proposal.picks])
 
 
-def _money_checks(snapshot: Snapshot, facts: OrderFacts, proposal: Proposal | None) -> list[Check]:
-    ledger, gateway = facts.ledger, snapshot.gateway
+def _money_checks(situation: Situation, facts: OrderFacts, proposal: Proposal | None) -> list[Check]:
+    ledger, gateway = facts.ledger, situation.gateway
     dispute = check("Dispute", facts.order.disputed, Reason.PAYMENT_DISPUTED, "The payment is not disputed.")
     if proposal is None or proposal.amount.currency != facts.order.currency:
         return [Check("Amount", Reason.INVALID_AMOUNT.sentence, Reason.INVALID_AMOUNT), dispute]
     amount = proposal.amount
     against_paid, against_left = f"{amount} asked, {ledger.paid} paid.", f"{amount} asked, {ledger.refundable} left."
-    if amount <= ledger.refundable and not _fits(facts, proposal):
+    fits = _fits(facts, proposal)
+    if amount <= ledger.refundable and not fits:
         against_left = f"{amount} asked, which is more than is left on these items."
     return [
-        check("Amount", amount > ledger.paid, Reason.REFUND_AMOUNT_EXCEEDS_ORDER_TOTAL, against_paid, against_paid),
-        check(
-            "Balance", not _fits(facts, proposal), Reason.REFUND_EXCEEDS_REMAINING_BALANCE, against_left, against_left
-        ),
+        Check("Amount", against_paid, Reason.REFUND_AMOUNT_EXCEEDS_ORDER_TOTAL if amount > ledger.paid else None),
+        Check("Balance", against_left, None if fits else Reason.REFUND_EXCEEDS_REMAINING_BALANCE),
         dispute,
         *_doubts_on_earlier_refunds(facts),
         check(

@@ -1,7 +1,6 @@
 """From the raw message to the only form of it that the pipeline sees."""
 
 import json
-import re
 from dataclasses import dataclass
 
 from sqlalchemy import bindparam
@@ -11,6 +10,7 @@ from core.intake.text_tools import TEXT_TOOLS
 from core.language.amounts import Asked, asked_in, asked_in_field, together
 from core.language.order_ids import OWNERSHIP_CODE, TRACKING_NUMBER, candidate_keys, order_ids_in, without_ids
 from core.language.risk import risk_flags_in
+from core.language.subjects import is_reply
 from core.orders.order import Order, order_key
 from core.shared.messages import Incoming, Message, Signals
 from core.storage.desk import Desk, Tx
@@ -18,7 +18,6 @@ from db.tables.cases import CaseRow, TurnRow
 from db.tables.orders import OrderRow
 
 RECENT_ORDERS = 20
-_REPLY_SUBJECT = re.compile(r"\s*(?:re|aw|sv|antw)\s?:", re.IGNORECASE)
 _ORDERS = select(OrderRow.key, OrderRow.customer_ref, OrderRow.body)
 _OWN = (
     _ORDERS.where(OrderRow.customer_ref == bindparam("sender"))
@@ -38,41 +37,41 @@ class _Known:
     products: tuple[str, ...]
 
 
-def prepare(desk: Desk, incoming: Incoming, *, ticket_id: str | None = None) -> Message:
-    return prepare_with_text(desk, incoming, ticket_id=ticket_id)[0]
+def prepare(desk: Desk, incoming: Incoming) -> Message:
+    return prepare_with_text(desk, incoming)[0]
 
 
-def prepare_with_text(desk: Desk, incoming: Incoming, *, ticket_id: str | None = None) -> tuple[Message, str]:
+def prepare_with_text(desk: Desk, incoming: Incoming) -> tuple[Message, str]:
     """The message, and its text when cleaned but not yet redacted."""
-    cleaned = desk.use(TEXT_TOOLS).clean(incoming.text, incoming.subject)
-    is_reply = bool(_REPLY_SUBJECT.match(incoming.subject))
-    whole = desk.use(TEXT_TOOLS).set_aside(incoming.text, incoming.subject)
+    tools, replies = desk.use(TEXT_TOOLS), is_reply(incoming.subject)
+    cleaned = tools.clean(incoming.text, incoming.subject)
+    whole = tools.set_aside(incoming.text, incoming.subject)
     if incoming.authenticated and OWNERSHIP_CODE.search(incoming.text):
         whole = ""  # a reply that only quotes its code has said all that was asked
-    cleaned = cleaned or ("" if is_reply or whole else incoming.subject)
+    cleaned = cleaned or ("" if replies or whole else incoming.subject)
     text, subject, whole = (OWNERSHIP_CODE.sub("[CODE]", part) for part in (cleaned, incoming.subject, whole))
     customer_ref = desk.customer_ref(incoming.sender or f"message {incoming.id}")
     with desk.read() as tx:
-        continues_case = _continues_case(tx, incoming, ticket_id)
+        continues_case = _continues_case(tx, incoming)
         known = _known(tx, customer_ref, candidate_keys(f"{incoming.order_id or ''}\n{subject}\n{text}"))
 
     in_text, in_subject = (order_ids_in(part, known.own_keys, known.products) for part in (text, subject))
     # A thread keeps its first subject, whatever the customer has asked for since.
-    stale_subject = is_reply and continues_case
+    stale_subject = replies and continues_case
     order_ids = _distinct(incoming.order_id, *(in_text or (() if stale_subject else in_subject)))
     asked = asked_in(without_ids(text, order_ids))
-    if asked == Asked() and not is_reply and not continues_case:
+    if asked == Asked() and not replies and not continues_case:
         asked = asked_in(without_ids(subject, in_subject))
     if incoming.amount:
         asked = together(asked, asked_in_field(incoming.amount))
 
     names = (incoming.sender_name, *known.names)
     keep = (*order_ids, *in_subject, *known.products)
-    redacted = desk.use(TEXT_TOOLS).redact(text, names=names, keep=keep)
+    redacted = tools.redact(text, names=names, keep=keep)
     message = Message(
         id=incoming.id or "",
         text=redacted,
-        subject=desk.use(TEXT_TOOLS).redact(subject, names=names, keep=keep),
+        subject=tools.redact(subject, names=names, keep=keep),
         kind=incoming.kind,
         channel=incoming.channel,
         customer_ref=customer_ref,
@@ -83,7 +82,7 @@ def prepare_with_text(desk: Desk, incoming: Incoming, *, ticket_id: str | None =
         amounts=asked.amounts,
         unreadable_amount=asked.unreadable,
         region=incoming.region.strip().upper() if incoming.region else None,
-        set_aside=whole and desk.use(TEXT_TOOLS).redact(whole, names=names, keep=keep),
+        set_aside=whole and tools.redact(whole, names=names, keep=keep),
         signals=_signals(incoming, redacted, order_ids, known),
     )
     return message, cleaned
@@ -103,12 +102,12 @@ def _known(tx: Tx, customer_ref: str, keys: list[str]) -> _Known:
     )
 
 
-def _continues_case(tx: Tx, incoming: Incoming, ticket_id: str | None) -> bool:
+def _continues_case(tx: Tx, incoming: Incoming) -> bool:
     """Whether the message goes on with a case that has its order already."""
-    if incoming.references and not ticket_id:
+    ticket_id = incoming.ticket_id
+    if incoming.references:
         answered = select(TurnRow.ticket_id).where(col(TurnRow.outgoing_id).in_(incoming.references))
-        ticket_id = tx.session.exec(answered).first()
-    ticket_id = ticket_id or incoming.ticket_id
+        ticket_id = tx.session.exec(answered).first() or ticket_id
     cases = tx.rows(_CASE, ticket=ticket_id) if ticket_id and incoming.authenticated else ()
     return any(case.order_key and case.customer_ref == tx.desk.customer_ref(incoming.sender or "") for case in cases)
 

@@ -1,4 +1,4 @@
-"""Whether a message has come before. Its id alone does not say: file names and row numbers are used again."""
+"""Raw messages: each is kept once, waits until it is decided, and can be erased."""
 
 import json
 from collections.abc import Callable, Collection
@@ -10,11 +10,26 @@ from sqlalchemy import bindparam
 from sqlmodel import col, delete, select, update
 
 from core.intake.prepare import prepare
+from core.shared.errors import DeskError
 from core.shared.messages import Incoming
 from core.storage.desk import Desk, Tx
 from db.tables.cases import DecisionRow, MessageRow
 
+# If whoever stored a message has not decided it by then, a worker does.
+TAKE_OVER_AFTER = timedelta(minutes=2)
 _BY_KEYS = select(MessageRow).where(col(MessageRow.key).in_([bindparam(name) for name in ("id", "words", "place")]))
+_PENDING = select(MessageRow.process_by).where(MessageRow.number == bindparam("message"))
+_DECIDED = (
+    update(MessageRow)
+    .where(col(MessageRow.number) == bindparam("message"))
+    .values(process_by=None)
+    .returning(col(MessageRow.takeovers))
+)
+
+
+class MessageErased(DeskError):
+    def __init__(self) -> None:
+        super().__init__("The message’s sender was erased while it was being read.")
 
 
 def sender_ref(desk: Desk, incoming: Incoming) -> str:
@@ -26,7 +41,7 @@ def store(tx: Tx, incoming: Incoming, *, lease: timedelta = timedelta(0)) -> Mes
     """Keep the message, once. A worker decides it when `lease` has passed."""
     message_id = incoming.id or incoming.place or uuid4().hex
     incoming = incoming.replace(id=message_id)
-    row, key = find_stored(tx, incoming)
+    row, key = _find_stored(tx, incoming)
     if row is None:
         row = MessageRow(
             key=key,
@@ -41,8 +56,11 @@ def store(tx: Tx, incoming: Incoming, *, lease: timedelta = timedelta(0)) -> Mes
     return row
 
 
-def find_stored(tx: Tx, incoming: Incoming) -> tuple[MessageRow | None, str]:
-    """The message as it was stored before, or else the key to store it under."""
+def _find_stored(tx: Tx, incoming: Incoming) -> tuple[MessageRow | None, str]:
+    """The message as it was stored before, or else the key to store it under.
+
+    Its id alone does not say: file names and row numbers are used again.
+    """
     named = f"{(incoming.sender or '').strip().lower()}\n{incoming.id}"
     # A help desk's ids are sure, and its agents can change a subject.
     worded = named if incoming.reply_to else f"{named}\n{_content(incoming)}"
@@ -67,11 +85,35 @@ def _content(incoming: Incoming) -> str:
 def _is_same(tx: Tx, row: MessageRow, incoming: Incoming) -> bool:
     """For a message of the first format, whose key holds its id alone. With nothing left to compare, the id decides."""
     if row.raw:
-        return _content(Incoming.model_validate(row.raw).replace(attachments=incoming.attachments)) == _content(
-            incoming
-        )
+        stored = Incoming.model_validate(row.raw).replace(attachments=incoming.attachments)
+        return _content(stored) == _content(incoming)
     decided = tx.get(DecisionRow, row.number or 0)
     return not (decided and decided.digest) or decided.digest == prepare(tx.desk, incoming).digest
+
+
+def take_over_next(desk: Desk) -> MessageRow | None:
+    """The oldest undecided message that is due, leased anew."""
+    due = select(MessageRow).where(col(MessageRow.process_by) <= desk.clock())
+    oldest = due.order_by(col(MessageRow.process_by), col(MessageRow.number)).limit(1)
+    # An idle worker must not take the write lock.
+    with desk.read() as tx:
+        if tx.session.scalar(oldest.with_only_columns(col(MessageRow.number))) is None:
+            return None
+    with desk.write() as tx:
+        if row := tx.session.exec(oldest).first():
+            row.process_by, row.takeovers = tx.now + TAKE_OVER_AFTER, row.takeovers + 1
+    return row
+
+
+def is_decided(tx: Tx, number: int) -> bool:
+    if not (stored := tx.rows(_PENDING, message=number)):
+        raise MessageErased
+    return stored[0].process_by is None
+
+
+def mark_decided(tx: Tx, number: int) -> bool:
+    """Returns whether whoever stored it still waits for the result: no worker has taken it over."""
+    return not tx.rows(_DECIDED, flush=False, message=number)[0].takeovers
 
 
 def drop_raw(tx: Tx, numbers: Collection[int | None]) -> None:

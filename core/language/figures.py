@@ -7,54 +7,12 @@ from decimal import Decimal
 
 from text_to_num import alpha2digit
 
+from core.shared.language_data import Patterns
 from core.shared.money import UnknownCurrency, decimal_places
 
-_DOLLARS = ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "TWD")
-_PESOS = ("MXN", "ARS", "CLP", "COP")
-_SPELLINGS = {
-    "$": _DOLLARS + _PESOS,
-    "dollar dollars buck bucks": _DOLLARS,
-    "peso pesos": (*_PESOS, "PHP"),
-    "us$ usd": ("USD",),
-    "c$ ca$ cad": ("CAD",),
-    "a$ au$ aud": ("AUD",),
-    "nz$ nzd": ("NZD",),
-    "hk$ hkd": ("HKD",),
-    "s$ sgd": ("SGD",),
-    "r$ reais brl": ("BRL",),
-    "€ euro euros eur": ("EUR",),
-    "£ pound pounds quid gbp": ("GBP",),
-    "¥": ("JPY", "CNY"),
-    "yen 円 jpy": ("JPY",),
-    "yuan rmb cny": ("CNY",),
-    "₹ rs rupee rupees inr": ("INR",),
-    "₩": ("KRW",),
-    "₺ lira": ("TRY",),
-    "₪ shekels": ("ILS",),
-    "₽ rubles roubles": ("RUB",),
-    "₱": ("PHP",),
-    "฿ baht": ("THB",),
-    "zł zloty pln": ("PLN",),
-    "kč czk": ("CZK",),
-    "franc francs chf": ("CHF",),
-    "kr krona kronor krone kroner": ("SEK", "NOK", "DKK", "ISK"),
-    "dinar dinars": ("KWD", "BHD", "JOD", "TND"),
-    "kd kwd": ("KWD",),
-    "dirham dirhams": ("AED", "MAD"),
-}
-_CURRENCIES = {spelling: codes for spellings, codes in _SPELLINGS.items() for spelling in spellings.split()}
-_NATIONS = {"us": "USD", "american": "USD", "canadian": "CAD", "australian": "AUD"}
-_CENTS = ("cent", "cents", "pence", "¢")
-_CODES_THAT_ARE_WORDS = frozenset({"ALL", "TRY", "TOP", "CUP", "PEN", "GEL", "MOP", "MAD", "BOB", "SOS", "AMD", "RON"})
-
-_SIGN = r"(?:(?<![a-z])(?:us|ca|au|nz|hk|[acrs]))?\$|[€£¥₹₩₺₪₽₱฿円¢]"
+_WORDS = Patterns("figures", re.IGNORECASE)
+_CURRENCIES = {word: tuple(codes) for words, codes in _WORDS["currencies"].items() for word in words.split()}
 _NUMBER = re.compile(r"(?<![\d.,])(?:\d{1,3}(?:[ '’]\d{3}(?!-?\d)){1,4}(?:[.,]\d+)?|\d+(?:[.,]\d+)*)|(?<=[$€£ ])\.\d+")
-_BEFORE = re.compile(rf"(?:({_SIGN})|\b([a-z]{{3}}|rs|kd|kr)\.?) ?([-−–]?)$", re.IGNORECASE)
-_AFTER = re.compile(rf"(?:[.,]-)? ?(?:(us|american|canadian|australian) (?=dollar))?({_SIGN}|[^\W\d]{{2,8}}\b)", re.I)
-_MINUS = re.compile(r"(?:(?<![\w-])[-−–]|\b(?:minus|negative) )$", re.IGNORECASE)
-_SCALE = re.compile(r"(k| ?(?:hundred|thousand|grand|million))\b", re.IGNORECASE)
-_SCALES = {"k": 1000, "hundred": 100, "thousand": 1000, "grand": 1000, "million": 1_000_000}
-_SMALL_CHANGE = re.compile(r",? (?:and )?(\d\d?) ?(?:cents?|pence|p)\b|(?<=[a-z]) (\d\d)(?=[.,!]?(?:\s|$))", re.I)
 
 
 @dataclass(frozen=True)
@@ -82,38 +40,34 @@ def _figure(text: str, number: re.Match[str], taken: int) -> Figure | None:
     start, end = number.span()
     currencies: tuple[str, ...] = ()
     negative, scale = False, Decimal(1)
-    if (before := _BEFORE.search(text, max(start - 6, taken), start)) and (
-        currencies := _currencies_of(before[1] or before[2])
-    ):
+    before = _WORDS.currency_before.search(text, max(start - 6, taken), start)
+    if before and (currencies := _currencies_of(before[1] or before[2])):
         start, negative = before.start(), bool(before[3])
     elif re.search(r"(?:[\w#/]|[^\W\d]-)$", text[max(start - 2, 0) : start]):
         return None
-    if scaled := _SCALE.match(text, end):
-        end, scale = scaled.end(), Decimal(_SCALES[scaled[1].strip().lower()])
-    after = _AFTER.match(text, end)
+    if scaled := _WORDS.scale_after.match(text, end):
+        end, scale = scaled.end(), Decimal(_WORDS["scales"][scaled[1].strip().lower()])
+    after = _WORDS.currency_after.match(text, end)
     if after and (named := _currencies_after(text, after, currencies)):
         end, currencies = after.end(), named
-        scale /= 100 if after[2].lower() in _CENTS else 1
+        scale /= 100 if after[2].lower() in _WORDS["hundredths"] else 1
     elif not currencies and text[end : end + 1].isalpha():
         return None
     # "$35 100 times" is as likely as "$35 100".
-    value = (
-        None
-        if " " in number[0] and text[number.start() - 1 : number.start()] in ("$", "£")
-        else value_of(number[0], currencies)
-    )
-    if value is not None and currencies and (change := _SMALL_CHANGE.match(text, end)):
+    spaced = " " in number[0] and text.endswith(("$", "£"), 0, number.start())
+    value = None if spaced else _value_of(number[0], currencies)
+    if value is not None and currencies and (change := _WORDS.small_change_after.match(text, end)):
         end, value = change.end(), value + Decimal(change[1] or change[2]) / 100
-    negative = negative or bool(_MINUS.search(text, max(start - 10, 0), start))
+    negative = negative or bool(_WORDS.minus_before.search(text, max(start - 10, 0), start))
     glued = text[end : end + 1].isalpha()  # "$3O" or "$1e9"
     return Figure(start, end, value * scale if value and not negative and not glued else None, currencies)
 
 
 def _currencies_after(text: str, after: re.Match[str], before: tuple[str, ...]) -> tuple[str, ...]:
     if after[1]:
-        return (_NATIONS[after[1].lower()],)
-    if after[2].lower() in _CENTS:
-        return before or (("GBP",) if after[2].lower() == "pence" else (*_DOLLARS, "EUR"))
+        return (_WORDS["nations"][after[1].lower()],)
+    if hundredth_of := _WORDS["hundredths"].get(after[2].lower()):
+        return before or tuple(hundredth_of)
     if text[after.end() : after.end() + 1].isdigit():  # the sign of the next figure
         return ()
     named = _currencies_of(after[2])
@@ -123,7 +77,7 @@ def _currencies_after(text: str, after: re.Match[str], before: tuple[str, ...]) 
 def _currencies_of(word: str) -> tuple[str, ...]:
     if known := _CURRENCIES.get(word.lower()):
         return known
-    if len(word) != 3 or not word.isupper() or word in _CODES_THAT_ARE_WORDS:
+    if len(word) != 3 or not word.isupper() or word in _WORDS["codes_that_are_words"]:
         return ()
     try:
         decimal_places(word)
@@ -132,7 +86,7 @@ def _currencies_of(word: str) -> tuple[str, ...]:
     return (word,)
 
 
-def value_of(digits: str, currencies: tuple[str, ...]) -> Decimal | None:
+def _value_of(digits: str, currencies: tuple[str, ...]) -> Decimal | None:
     digits = re.sub("[ '’]", "", digits)
     if len(digits) > 20:
         return None
@@ -151,6 +105,6 @@ def _thousands_or_thousandths(digits: str, currencies: tuple[str, ...]) -> Decim
     """Only the currency tells "1.299 €" from "1.299 KWD", and nothing settles "$1.299"."""
     if currencies and decimal_places(currencies[0]) == 3:
         return Decimal(digits) if "." in digits else None
-    dot_groups = bool(currencies) and currencies[0] not in (*_DOLLARS, "GBP", "INR")
+    dot_groups = bool(currencies) and currencies[0] not in _WORDS["never_grouped_by_dots"]
     grouped = len(digits) <= 7 and digits[0] != "0" and ("," in digits or dot_groups)
     return Decimal(re.sub("[.,]", "", digits)) if grouped else None

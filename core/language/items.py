@@ -2,44 +2,19 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from core.gate.inputs import Items
 from core.language.counts import Count, Vague, loose_counts
 from core.language.issues import reported_in
 from core.language.mentions import TOO_COMMON, Clause, Mention, Stance, clauses_in, negates, stems
 from core.orders.order import Ledger, Line, Order, Pick
+from core.shared.language_data import Patterns
 
-_ALL = (
-    r"(?:(?<!tried )(?<!thanks for )(?<!you for )everything|all (?:the |my |of the )?(?:\w+ )?(?:items|products)"
-    r"|(?:whole|entire|full|complete) (?:order|lot|purchase)|the rest\b(?! of the (?!order|items)))\b"
-)
-_EVERYTHING = re.compile(rf"\b{_ALL}")
-_ASKS_FOR_EVERYTHING = re.compile(
-    rf"\b(?:refund|return|returning|back)(?: for| of| on| me)?(?: the| my)? {_ALL}"
-    rf"|\b{_ALL} (?:refunded|back)\b|\band {_ALL}(?: else)?\W*$"
-)
-# These mean the items just named, and the whole order only where none is.
-_THEM_ALL = re.compile(
-    r"\b(?:all of (?:it|them|these)|(?:them|it) all|whole thing|both (?:items|of them))\b|^\W*(?:all|both)\b"
-)
-_THE_ORDER = re.compile(
-    r"\b(?:(?:refund|return)(?: for| of| on)? (?:my |the |this |that )?order"
-    r"|full refund(?! (?:for|of|on) (?:the|my|this|these) (?!order|purchase)))\b"
-)
-_A_PART = re.compile(r"\b(?:(?:one|an|some) (?:item|thing)s?|something|(?:one|some|part) of|missing from)\b")
-_ALSO = re.compile(r"\b(?:also|as well)\b|\btoo\W*$")
-_PLACES = ("first", "second", "third", "fourth", "fifth")
+_WORDS = Patterns("items")
 
 
-@dataclass(frozen=True)
-class Named:
-    picks: tuple[Pick, ...] = ()
-    whole_order: bool = False  # which brings its shipping with it
-    candidates: tuple[Line, ...] = ()  # set where the message could mean several
-    counted: bool = False  # the customer said how many
-
-
-def named_items(text: str, order: Order, ledger: Ledger, among: tuple[int, ...] = (), *, lost: bool = False) -> Named:
+def named_items(text: str, order: Order, ledger: Ledger, among: tuple[int, ...] = (), *, lost: bool = False) -> Items:
     """`among` are the lines that the desk offered to choose from. Where a parcel is `lost`, all of it is meant."""
     clauses = clauses_in(text, order)
     numbers = set(among)
@@ -48,13 +23,13 @@ def named_items(text: str, order: Order, ledger: Ledger, among: tuple[int, ...] 
     said = [clause for clause in clauses if clause.stance is not Stance.KEPT]
     wanted = _wanted(clauses)
     if wanted is None:
-        return Named(candidates=order.lines)
+        return Items(candidates=order.lines)
     wanted = wanted or _chosen_from(offered, text, said)
-    outright = any(_ASKS_FOR_EVERYTHING.search(clause.text) for clause in said)
+    outright = any(_WORDS.asks_for_everything.search(clause.text) for clause in said)
     if outright or not wanted:
         lines = [line for line in offered or order.lines if line not in spared]
         if not lines or not (len(offered or order.lines) == 1 or _means_all(said, lost=lost and not offered)):
-            return Named(candidates=offered or order.lines)
+            return Items(candidates=offered or order.lines)
         wanted = [Mention((line,)) for line in [line for line in lines if ledger.units_left(line)] or lines]
         if len(lines) > 1:
             return replace(_resolved(wanted, order, ledger), whole_order=len(lines) == len(order.lines))
@@ -66,23 +41,22 @@ def names_a_line(text: str, order: Order) -> bool:
 
 
 def _means_all(clauses: list[Clause], *, lost: bool) -> bool:
-    if any(_EVERYTHING.search(clause.text) or _THEM_ALL.search(clause.text) for clause in clauses):
+    if any(_WORDS.everything.search(clause.text) or _WORDS.them_all.search(clause.text) for clause in clauses):
         return True
     # "Refund my order, the torch is broken" is about one item, even where its name fits no line.
-    about_one = any(_A_PART.search(clause.text) or _faults_one_thing(clause.text) for clause in clauses)
-    return not about_one and (lost or any(_THE_ORDER.search(clause.text) for clause in clauses))
+    about_one = any(_WORDS.a_part.search(clause.text) or _faults_one_thing(clause.text) for clause in clauses)
+    return not about_one and (lost or any(_WORDS.the_order.search(clause.text) for clause in clauses))
 
 
 def _faults_one_thing(clause: str) -> bool:
-    thing = re.match(r"\W*(?:the|my) (?!order|parcel|package|box|delivery|shipment|items|goods)", clause)
-    return bool(thing and reported_in(clause).issue)
+    return bool(_WORDS.one_thing.match(clause) and reported_in(clause).issue)
 
 
 def _wanted(clauses: list[Clause]) -> list[Mention] | None:
     """Items asked for outright beat those spoken of, and those beat ones that were only bought. None if in doubt."""
     asked, told, bought, kept = ([c for c in clauses if c.mentions and c.stance is stance] for stance in Stance)
-    if asked and any(_ALSO.search(clause.text) for clause in asked + told):
-        asked += [clause for clause in told if _ALSO.search(clause.text) or reported_in(clause.text).issue]
+    if asked and any(_WORDS.also.search(clause.text) for clause in asked + told):
+        asked += [clause for clause in told if _WORDS.also.search(clause.text) or reported_in(clause.text).issue]
     elif not asked and _some_are_chatter(told):
         return None
     counts = {mention.lines: mention.count for clause in told for mention in clause.mentions if mention.count}
@@ -102,7 +76,7 @@ def _some_are_chatter(told: list[Clause]) -> bool:
     """Sentences about different items, not all of which say what is wrong."""
     if len({mention.lines for clause in told for mention in clause.mentions}) < 2 or len(told) < 2:
         return False
-    return not all(reported_in(clause.text).issue or _ALSO.search(clause.text) for clause in told)
+    return not all(reported_in(clause.text).issue or _WORDS.also.search(clause.text) for clause in told)
 
 
 def _chosen_from(offered: tuple[Line, ...], text: str, clauses: list[Clause]) -> list[Mention]:
@@ -112,7 +86,7 @@ def _chosen_from(offered: tuple[Line, ...], text: str, clauses: list[Clause]) ->
         return []
     words = set(stems(said)) - TOO_COMMON
     prices = {price.removesuffix(".00") for price in re.findall(r"[$€£¥] ?(\d+(?:\.\d\d)?)", text)}
-    places = [line for line, place in zip(offered, _PLACES, strict=False) if place in words]
+    places = [line for line, place in zip(offered, _WORDS["places"], strict=False) if place in words]
     fits = [line for line in offered if any(len(word) > 2 and word in words for word in stems(line.item))]
     fits = fits or places or [line for line in offered if line.paid.plain.removesuffix(".00") in prices]
     return [Mention(tuple(fits))] if len(fits) == 1 else []
@@ -135,7 +109,7 @@ def _total(lines: tuple[Line, ...]) -> int:
     return sum(line.quantity for line in lines)
 
 
-def _resolved(mentions: list[Mention], order: Order, ledger: Ledger) -> Named:
+def _resolved(mentions: list[Mention], order: Order, ledger: Ledger) -> Items:
     groups: dict[tuple[Line, ...], list[Mention]] = defaultdict(list)
     exact = {mention.lines[0] for mention in mentions if len(mention.lines) == 1}
     for mention in mentions:
@@ -146,11 +120,11 @@ def _resolved(mentions: list[Mention], order: Order, ledger: Ledger) -> Named:
     for lines, group in groups.items():
         chosen = _units_of(lines, group, ledger)
         if chosen is None:
-            return Named(candidates=order.lines if len(groups) > 1 else lines)
+            return Items(candidates=order.lines if len(groups) > 1 else lines)
         units |= chosen
     picks = tuple(Pick(line=number, quantity=quantity) for number, quantity in sorted(units.items()))
     whole = len(order.lines) == 1 and picks[0].quantity == order.lines[0].quantity
-    return Named(picks, whole, counted=any(mention.count for mention in mentions))
+    return Items(picks, whole, counted=any(mention.count for mention in mentions))
 
 
 def _units_of(lines: tuple[Line, ...], group: list[Mention], ledger: Ledger) -> dict[int, int] | None:

@@ -9,38 +9,11 @@ from enum import Enum, auto
 
 from core.language.counts import Count, Vague, count_beside
 from core.orders.order import Line, Order
+from core.shared.language_data import Patterns
 
-_EXCEPT = r"except(?: for)?|apart from|other than|besides|excluding|without|minus"
-_CLAUSE_END = re.compile(
-    rf"([.;!?](?=\s|$)|\n|,|\b(?:{_EXCEPT}|but|however|although|though|while|so|because|since)\b"
-    r"|\b(?:and|as)\b(?= (?:i|we|it|they|please|keep|refund|return)\b))"
-)
-_SAYS_SOMETHING = re.compile(
-    r"n't\b|\b(?:is|are|was|were|arrived|came|broke|works?|fits?|keep|keeping|refund|return|send|want|like|love"
-    r"|ordered|bought)\b"
-)
-_KEEPS = re.compile(
-    r"\b(?:keep(?:ing)?(?! (?:on )?\w+ing\b)|happy with|(?<!would )(?<!'d )love"
-    r"|(?:i|we) (?:really |do )?like (?:the|my)"
-    r"|(?:is|are|was|were|works?|fits?|looks?|arrived|came) (?:just |all |perfectly |really |very )?"
-    r"(?:fine|great|ok|okay|good|lovely|nice|perfect|perfectly|well|intact|undamaged|safely))\b"
-)
-_NEGATES = re.compile(r"n't\b|\b(?:not|no|never|dont|cannot)\b")
-_LEAVES_OUT = re.compile(
-    r"^\W*(?:and )?not (?:the|my)\b|\b(?:don't|dont|do not|no need to) (?:want to )?(?:refund|return)\b"
-    r"|\b(?:no (?:problem|issue|complaint)s?|nothing wrong) (?:with|about)\b|\balready (?:been )?refunded\b"
-    r"|\balready returned\b(?=.*\bnow\b)"
-)
-_ASKS = re.compile(r"\b(?:refund\w*|return(?:s|ing)?|money back|(?:send|sending|take) (?:\w+ ){0,5}back)\b")
-_ONLY_BOUGHT = re.compile(r"\b(?:ordered|bought|purchased|contained|included)\b")
-_NO_PRODUCT = re.compile(
-    r"[$€£¥] ?\d[\d.,]*\b|\b(?:in (?:that|this|any|which) case|in case|(?:by|over the) phone|phone (?:number|call))\b"
-)
-_DESCRIPTION = re.compile(r"\s[-–/|]\s|[(,]|\s(?:for|with|in|of)\s", re.IGNORECASE)
-_JOINS_A_LIST = {"and", "plus", "also", "well", "along", "together", ",", "&", "+"}
-_RELATES = {"with", "for", "on", "onto", "to", "in", "into", "than", "of", "match", "matches", "fit", "fits", "charge"}
+_WORDS = Patterns("mentions")
 _WRAPPED_LINE = 55  # characters; a longer line that ends in mid-sentence was broken by a mail program
-TOO_COMMON = {"order", "item", "product", "refund", "return", "pack", "set", "box", "the", "and", "new", "one", "card"}
+TOO_COMMON = _WORDS.vocabulary("too_common")
 
 
 class Stance(Enum):
@@ -77,7 +50,7 @@ def stems(text: str) -> list[str]:
 
 
 def negates(text: str) -> bool:
-    return bool(_NEGATES.search(text))
+    return bool(_WORDS.negates.search(text))
 
 
 def _plain(text: str) -> str:
@@ -87,13 +60,13 @@ def _plain(text: str) -> str:
 
 def _tokens(text: str) -> list[str]:
     apart = re.sub(r"\b(\d+)x\b|\bx(\d{1,2})\b", lambda found: f"{found[1] or ''} x {found[2] or ''}", _plain(text))
-    return re.findall(r"\w+|[,&+]", re.sub(r"'s\b", "", apart))
+    return re.findall(r"\w+|[,&+]", _WORDS.possessive.sub("", apart))
 
 
 def _stem(word: str) -> str:
-    for plural, single in (("ies", "y"), ("ves", "f"), ("es", ""), ("s", ""), ("e", "")):
-        if word.endswith(plural) and len(word) > len(plural) + 2 and not word.endswith("ss"):
-            return word.removesuffix(plural) + single
+    for plural, single in _WORDS["endings"]:
+        if word.endswith(plural) and len(word) > len(plural) + 2 and not _WORDS.no_plural.search(word):
+            return f"{word.removesuffix(plural)}{single}"
     return word
 
 
@@ -104,25 +77,25 @@ def _tidied(text: str, order: Order) -> str:
     )
     for line in order.lines:
         # A comma or a "but" inside a product's name ends no clause.
-        if _CLAUSE_END.search(name := _plain(line.item)):
-            text = text.replace(name, _CLAUSE_END.sub(" ", name))
-    return _NO_PRODUCT.sub(" ", text)
+        if _WORDS.clause_end.search(name := _plain(line.item)):
+            text = text.replace(name, _WORDS.clause_end.sub(" ", name))
+    return _WORDS.no_product.sub(" ", text)
 
 
 def _name(item: str) -> tuple[str, ...]:
-    return tuple(stems(_CLAUSE_END.sub(" ", _plain(item))))
+    return tuple(stems(_WORDS.clause_end.sub(" ", _plain(item))))
 
 
 def _split(text: str) -> list[tuple[Stance, str]]:
-    parts = _CLAUSE_END.split(text)
+    parts = _WORDS.clause_end.split(text)
     clauses: list[tuple[Stance, str]] = []
     for joint, part in zip(["", *parts[1::2]], parts[::2], strict=True):
         if not part.strip():
             continue
         before = clauses[-1][0] if clauses else Stance.TOLD
-        if re.fullmatch(_EXCEPT, joint) or (joint == "but" and clauses and _all_but(clauses[-1][1], part)):
+        if _WORDS.excepting.fullmatch(joint) or (joint == _WORDS["but"] and clauses and _all_but(clauses[-1][1], part)):
             clauses.append((Stance.TOLD if before is Stance.KEPT else Stance.KEPT, part))
-        elif joint == "," and clauses and not (_SAYS_SOMETHING.search(part) or _LEAVES_OUT.search(part)):
+        elif joint == "," and clauses and not (_WORDS.says_something.search(part) or _WORDS.leaves_out.search(part)):
             clauses[-1] = (before, f"{clauses[-1][1]} , {part}")  # a list goes on
         else:
             clauses += [(_stance(half), half) for half in _halves(part)]
@@ -130,29 +103,29 @@ def _split(text: str) -> list[tuple[Stance, str]]:
 
 
 def _all_but(before: str, after: str) -> bool:
-    names_only = re.match(r" (?:the|my) ", after) and not _SAYS_SOMETHING.search(after)
-    return bool(names_only and re.search(r"\b(?:everything|all|whole|entire)\b", before))
+    names_only = _WORDS.a_name.match(after) and not _WORDS.says_something.search(after)
+    return bool(names_only and _WORDS.all_of_it.search(before))
 
 
 def _halves(clause: str) -> list[str]:
     """“The lamp is fine and the rug is torn” says two things."""
-    first, _, second = clause.partition(" and ")
-    both_speak = _SAYS_SOMETHING.search(first) and _SAYS_SOMETHING.search(second)
+    first, _, second = clause.partition(_WORDS["conjunction"])
+    both_speak = _WORDS.says_something.search(first) and _WORDS.says_something.search(second)
     one_list = _stance(first) is _stance(second) is Stance.ASKED  # "return the mug and the mug for a refund"
     return [first, second] if both_speak and not one_list else [clause]
 
 
 def _stance(clause: str) -> Stance:
-    if _LEAVES_OUT.search(clause) or (_KEEPS.search(clause) and not negates(clause)):
+    if _WORDS.leaves_out.search(clause) or (_WORDS.keeps.search(clause) and not negates(clause)):
         return Stance.KEPT
-    if _ASKS.search(clause):
+    if _WORDS.asks.search(clause):
         return Stance.ASKED
-    return Stance.BOUGHT if _ONLY_BOUGHT.search(clause) else Stance.TOLD
+    return Stance.BOUGHT if _WORDS.only_bought.search(clause) else Stance.TOLD
 
 
 def _phrases(line: Line) -> set[tuple[str, ...]]:
     """The full name, the SKU, and each ending of the name proper: "stand mixer" and "mixer"."""
-    name = stems(_DESCRIPTION.split(line.item)[0])
+    name = stems(_WORDS.description.split(line.item)[0])
     phrases = {_name(line.item), tuple(name), tuple(stems("".join(_tokens(line.item))))}
     while len(name) > 1 and (len(name[-1]) < 3 or name[-1] in TOO_COMMON or any(map(str.isdigit, name[-1]))):
         name.pop()
@@ -180,24 +153,26 @@ def _mentions(clause: str, fitting: dict[tuple[str, ...], list[Line]]) -> tuple[
         gap, phrase = tokens[last_end:start], tuple(words[start:end])
         nearby = words[max(start - 3, last_end) : start] + words[end : end + 2]
         fits, last_end = _narrow(fitting[phrase], phrase, nearby), end
-        if gap[-1:] in (["and"], ["&"]) and len(gap) > 1:
+        if len(gap) > 1 and gap[-1] in _WORDS["pairs_two"]:
             # In "the red and blue mugs", the first mug has only its colour.
             twins = [line for line in fitting.get(phrase[-1:], ()) if _name(line.item)[0] == _stem(gap[-2])]
             mentions += [Mention((line,)) for line in twins]
         if mentions and _only_relates(gap):
             continue  # "the cable will not charge my phone" is about the cable
-        plural = tokens[end - 1].endswith("s") and not tokens[end - 1].endswith("ss")
+        plural = bool(_WORDS.plural.search(tokens[end - 1]))
         count = count_beside(gap[-8:], tokens[end : end + 2], plural=plural)
         if count is not Vague.SOME and count and not plural and count > sum(line.quantity for line in fits):
             count = None  # "the Acme 55 television"
-        every = (plural and tokens[end - 1] not in _tokens(fits[0].item)) or bool({"both", "all"} & set(gap[-4:]))
+        every = plural and tokens[end - 1] not in _tokens(fits[0].item)
+        every = every or any(word in _WORDS["every"] for word in gap[-4:])
         mentions.append(Mention(fits, count, every))
     return tuple(mentions)
 
 
 def _only_relates(gap: list[str]) -> bool:
     """Of the words between two names."""
-    return bool(_RELATES.intersection(gap[-3:])) and not _JOINS_A_LIST.intersection(gap) and gap != ["with", "the"]
+    lists = gap == _WORDS["together_with"] or any(word in _WORDS["joins_a_list"] for word in gap)
+    return not lists and any(word in _WORDS["relates"] for word in gap[-3:])
 
 
 def _narrow(lines: list[Line], phrase: tuple[str, ...], nearby: list[str]) -> tuple[Line, ...]:

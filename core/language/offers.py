@@ -4,20 +4,19 @@ import re
 from dataclasses import replace
 
 from core.cases.case import Pending
+from core.gate.inputs import Items, OrderFacts
 from core.language import answers
 from core.language.figures import figures_in, in_digits
 from core.language.issues import reported_in
-from core.language.items import Named, named_items, names_a_line
+from core.language.items import named_items, names_a_line
 from core.language.mentions import negates
-from core.language.snapshot import OrderFacts
 from core.orders.order import Pick, Proposal
+from core.shared.language_data import Patterns
 from core.shared.messages import Message
 from core.shared.requests import Issue, ReportedFacts
 
-_IN_FULL = re.compile(r"\b(?:(?:full|whole|entire) (?:refund|amount|price|order)|in full|everything back)\b", re.I)
-_EVERYTHING = re.compile(r"\b(?:everything|whole|entire)\b", re.I)
+_WORDS = Patterns("offers", re.IGNORECASE)
 _LONGEST_YES = 1_000  # characters
-_ADDS = {"and", "also", "too", "well", "plus"}
 
 
 def agrees(message: Message, pending: Pending, facts: OrderFacts, reported: ReportedFacts) -> bool:
@@ -38,9 +37,9 @@ def _words_for_items(pending: Pending, facts: OrderFacts) -> list[str]:
     lines = [(facts.order.line(pick.line), pick.quantity) for pick in pending.picks]
     words = [f"{units} {line.item}" for line, units in lines]
     if sum(units for _, units in lines) == 2:
-        words.append("both")
+        words += _WORDS["for_two_units"]
     if not pending.amounts and all(units == line.quantity for line, units in lines):
-        words.append("all full everything whole" if pending.whole_order else "all full")
+        words += _WORDS["for_whole_lines"] + (_WORDS["for_the_whole_order"] if pending.whole_order else [])
     return words
 
 
@@ -54,18 +53,18 @@ def asks_another_amount(message: Message, offered: Proposal) -> bool:
 
 def asks_in_full(message: Message, pending: Pending) -> bool:
     """After an offer of a part."""
-    return bool(pending.amounts and _IN_FULL.search(message.text)) and not negates(message.text.lower())
+    return bool(pending.amounts and _WORDS.in_full.search(message.text)) and not negates(message.text.lower())
 
 
-def other_items(message: Message, pending: Pending, facts: OrderFacts) -> Named | None:
+def other_items(message: Message, pending: Pending, facts: OrderFacts) -> Items | None:
     """The items that the customer now asks for, where they are not those offered."""
     named = named_items(message.text, facts.order, facts.ledger)
-    if not (named.counted or _EVERYTHING.search(message.text) or names_a_line(message.text, facts.order)):
+    if not (named.counted or _WORDS.everything.search(message.text) or names_a_line(message.text, facts.order)):
         return None
     offered, now = ({pick.line: pick.quantity for pick in picks} for picks in (pending.picks, named.picks))
     if not now or (now == offered if named.counted else now.keys() == offered.keys()):
         return None
-    if now.keys() & offered.keys() or not _ADDS.intersection(answers.words(message.text)):
+    if now.keys() & offered.keys() or not _WORDS.vocabulary("adding").intersection(answers.words(message.text)):
         return named
     return replace(named, picks=tuple(Pick(line=n, quantity=units) for n, units in sorted((offered | now).items())))
 
@@ -74,13 +73,12 @@ def _without_amount(text: str, offered: Proposal) -> str:
     for figure in reversed(list(figures_in(text))):
         currency = offered.amount.currency
         if figure.value == offered.amount.decimal and currency in (figure.currencies or [currency]):
-            text = f"{text[: figure.start]}that{text[figure.end :]}"
+            text = text[: figure.start] + _WORDS["the_amount"] + text[figure.end :]
     return text
 
 
 def _repeats_fault(sentence: str, reported: ReportedFacts) -> bool:
     # "I changed my mind" may as well be about the refund.
-    fault = reported.issue not in (None, Issue.CHANGED_MIND) and reported_in(sentence) == ReportedFacts(
-        issue=reported.issue
-    )
+    is_fault = reported.issue not in (None, Issue.CHANGED_MIND)
+    fault = is_fault and reported_in(sentence) == ReportedFacts(issue=reported.issue)
     return fault and not answers.has_reservation(sentence) and not answers.opens_with_yes(sentence)

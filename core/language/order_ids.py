@@ -6,52 +6,19 @@ from collections.abc import Collection, Iterator
 from stdnum import luhn
 
 from core.orders.order import order_key
+from core.shared.language_data import Patterns
 
+_WORDS = Patterns("order_ids", re.IGNORECASE)
 MOST_CANDIDATES = 200
 OWNERSHIP_CODE = re.compile(r"\bRD[- ]?([A-HJKMNP-Z2-9]{4})[- ]([A-HJKMNP-Z2-9]{4})\b", re.IGNORECASE)
-TRACKING_NUMBER = re.compile(
-    r"\b(?:1Z[0-9A-Z]{16}|[A-Z]{2}\d{9}[A-Z]{2}|9[2-5]\d{18,24}|TBA\d{12}|JJ?D\d{16,20})\b"
-    r"|\b(?i:tracking|waybill|consignment)(?i: (?:number|no|id|code|ref|is|was)\b"
-    r"|[ :#.]){1,6}(?=[A-Z]{0,6}\d)\w{8,34}\b"
-)
+TRACKING_NUMBER = _WORDS.tracking_number
 
 _TOKEN = re.compile(r"(?<![\w@])#?[^\W_]\w{0,39}(?:[-/]\w{1,40}){0,5}(?![\w@])")
 # Tokens with only a dot between them are one id, or else a missing space.
 _MOST_JOINED = 6
 _SPAN = re.compile(r".+")
 _DOTTED = re.compile(r"#?([A-Z]{1,6})(?=[\d.-]{4})(?:[.-]\d{1,12})+", re.IGNORECASE)
-_NO_PREFIX = re.compile(
-    r"no|nr|num|number|id|ref|code|is|was|it|order|orders|usd|eur|gbp|cad|aud|jpy|rs", re.IGNORECASE
-)
-_LABEL = r"(?:[\s:#.=(\"'“-]{1,4}(?:(?:numbers?|no|nr|num|ids?|ref|reference|code|is|was|are)\b)?){0,4}"
-_ORDER = r"(?:orders?|oder|o[rde]{2,4}r|orde|p\w{1,2}rchase|bestellung|bestellnummer|commande|pedido|ordine|bestelling)"
-_CALLED = re.compile(rf"\b{_ORDER}{_LABEL}\Z", re.IGNORECASE)
-_CALLED_OTHERWISE = re.compile(
-    r"\b(?:model|serial|sku|part|item|product|ticket|case|tracking|invoice|coupon|promo|voucher|discount|error|size"
-    rf"|apt|apartment|suite|unit|flat|box|room|card|account|passport|licen[sc]e|phone|zip|postcode|rma){_LABEL}\Z",
-    re.IGNORECASE,
-)
-_TO_ORDER = re.compile(r"\b(?:to|i|we|you|can|could|will|and|if i|pre)[ -]order $", re.IGNORECASE)
-_OWN_ORDER = re.compile(r"(?:^|\b(?:my|the|this|that|an|our|your|to|whole|last) )order (?:is |was )?$", re.IGNORECASE)
-_STRESSED = ("ASAP", "NEVER", "STILL", "PLEASE", "TODAY", "AGAIN", "IMMEDIATELY", "ARRIVED")
-_LISTED = re.compile(r" ?(?:,|,? ?(?:and|or|&)) ?", re.IGNORECASE)
 _SHAPED = re.compile(r"#\w*\d{3}[\w/-]*|[A-Z]{1,4}[-.]?\d{3,12}(?:[-.]\d{1,12})*|\d{3}-\d{7}-\d{7}", re.IGNORECASE)
-_MONEY_BEFORE = re.compile(r"(?:[$€£¥₹] ?|\b(?:usd|eur|gbp|cad|aud|jpy) ?|\d[.,])$", re.IGNORECASE)
-_MEASURE_AFTER = re.compile(
-    r"[.,:]\d| ?[$€£¥%]| (?:usd|eur|gbp|cad|aud|jpy|dollars?|euros?|pounds?|yen|bucks|(?:business |working )?days?"
-    r"|weeks?|months?|years?|hours?|times|items?|units?|pieces?|pairs?)\b",
-    re.IGNORECASE,
-)
-_NO_ID = re.compile(
-    r"\d{1,2}(?:st|nd|rd|th|x|am|pm)|\d{4}-\d\d-\d\d|\d\d?[-/]\d\d?(?:[-/]\d{2,4})?|\d{20,}|\d{4}(?:-\d{4}){3}"
-    r"|\d{3}-\d{2,3}-\d{4}|(?:usd|eur|gbp|cad|aud|jpy)\d+|\d+-(?:days?|weeks?|months?|pack|inch)",
-    re.IGNORECASE,
-)
-_BESIDE_AN_ANSWER = re.compile(
-    r"(?:\W|\b(?:it|its|s|is|was|the|my|that|this|one|number|no|id|sorry|oh|ok|yes|sure|here"
-    r"|hi|thanks|please|i|think)\b)*",
-    re.IGNORECASE,
-)
 
 
 def candidate_keys(text: str) -> list[str]:
@@ -70,11 +37,11 @@ def order_ids_in(text: str, own: Collection[str] = (), products: Collection[str]
     bought = {word.upper() for product in products for word in _TOKEN.findall(product)}
     named, shaped, last_named = [], [], None
     for token in _tokens(text, own):
-        key, before = order_key(token[0]), text[max(token.start() - 40, 0) : token.start()]
+        key, before = order_key(token[0]), _before(token)
         listed = last_named is not None and _continues_list(last_named, token)
         if listed or _is_called_an_order(token, before, own):
             named.append(last_named := token)
-        elif _CALLED_OTHERWISE.search(before):
+        elif _WORDS.called_otherwise_before.search(before):
             continue
         elif key in own and (len(key) > 3 or not token[0].isdigit() or _stands_alone(token)):
             named.append(last_named := token)
@@ -89,7 +56,11 @@ def without_ids(text: str, order_ids: Collection[str]) -> str:
     keys = {order_key(order_id) for order_id in order_ids}
     ids = [token for token in _words(text, keys) if order_key(token[0]) in keys and not _is_measure(token)]
     starts, ends = [0, *(token.end() for token in ids)], [*(token.start() for token in ids), len(text)]
-    return "it".join(text[start:end] for start, end in zip(starts, ends, strict=True))
+    return str(_WORDS["stand_in"]).join(text[start:end] for start, end in zip(starts, ends, strict=True))
+
+
+def _before(token: re.Match[str], characters: int = 40) -> str:
+    return token.string[max(token.start() - characters, 0) : token.start()]
 
 
 def _words(text: str, known: Collection[str]) -> Iterator[re.Match[str]]:
@@ -117,12 +88,11 @@ def _readings(parts: list[re.Match[str]], n: int) -> list[tuple[re.Match[str], i
 def _is_dotted_id(token: re.Match[str], known: Collection[str]) -> bool:
     """“SO.4471” is one. “No.4471” is a label and an id, and “lamp.100 euros” is two sentences."""
     shape = _DOTTED.fullmatch(token[0])
-    if not shape or _NO_PREFIX.fullmatch(shape[1]) or _MEASURE_AFTER.match(token.string, token.end()):
+    if not shape or _WORDS.no_prefix.fullmatch(shape[1]) or _WORDS.measure_after.match(token.string, token.end()):
         return False
     if any(order_key(part) in known for part in token[0].split(".", 1)):
         return False
-    before = token.string[max(token.start() - 40, 0) : token.start()]
-    return shape[1].isupper() or token[0].startswith("#") or bool(_CALLED.search(before))
+    return shape[1].isupper() or token[0].startswith("#") or bool(_WORDS.called_before.search(_before(token)))
 
 
 def _tokens(text: str, own: Collection[str]) -> Iterator[re.Match[str]]:
@@ -137,21 +107,20 @@ def _could_be_id(token: re.Match[str]) -> bool:
     word = token[0]
     if any(map(str.isdigit, word)) or word.startswith("#") or (len(word) > 4 and word.isupper()):
         return True
-    before = token.string[max(token.start() - 20, 0) : token.start()]
-    return "order" in before.lower() and bool(_CALLED.search(before))
+    before = _before(token, 20)
+    return bool(_WORDS.order.search(before) and _WORDS.called_before.search(before))
 
 
 def _is_measure(token: re.Match[str]) -> bool:
     if not token[0].replace(".", "").isdigit():
         return False
-    text, start = token.string, token.start()
-    return bool(_MONEY_BEFORE.search(text[max(start - 5, 0) : start]) or _MEASURE_AFTER.match(text, token.end()))
+    return bool(_WORDS.money_before.search(_before(token, 5)) or _WORDS.measure_after.match(token.string, token.end()))
 
 
 def _is_called_an_order(token: re.Match[str], before: str, own: Collection[str]) -> bool:
-    if not _CALLED.search(before):
+    if not _WORDS.called_before.search(before):
         return False
-    if token[0].isdigit() and len(token[0]) < 4 and _TO_ORDER.search(before):
+    if token[0].isdigit() and len(token[0]) < 4 and _WORDS.verb_before.search(before):
         return False
     if order_key(token[0]) in own:
         return True
@@ -163,21 +132,21 @@ def _is_called_an_order(token: re.Match[str], before: str, own: Collection[str])
 
 def _is_id_of_letters(word: str, before: str, own: Collection[str]) -> bool:
     """“In order QXKTB” names one, and “my order NEVER came” does not."""
-    if len(word) < 4 or not word.isupper() or before.isupper() or word in _STRESSED:
+    if len(word) < 4 or not word.isupper() or before.isupper() or word in _WORDS["stressed"]:
         return False
-    return "-" in word or not _OWN_ORDER.search(before) or any(not re.search(r"\d", key) for key in own)
+    return "-" in word or not _WORDS.own_order_before.search(before) or any(not re.search(r"\d", key) for key in own)
 
 
 def _is_plausible(token: re.Match[str]) -> bool:
-    starts_a_longer_number = token[0].isdigit() and re.match(r" \d{3}", token.string[token.end() : token.end() + 4])
+    starts_a_number = token[0].isdigit() and re.match(r" \d{3}", token.string[token.end() : token.end() + 4])
     is_card = re.fullmatch(r"[2-6]\d{11,18}", token[0]) and luhn.is_valid(token[0])
-    return any(map(str.isdigit, token[0])) and not (_NO_ID.fullmatch(token[0]) or starts_a_longer_number or is_card)
+    return any(map(str.isdigit, token[0])) and not (_WORDS.no_id.fullmatch(token[0]) or starts_a_number or is_card)
 
 
 def _continues_list(last: re.Match[str], token: re.Match[str]) -> bool:
     one, other = order_key(last[0]), order_key(token[0])
     alike = one.isdigit() == other.isdigit() and abs(len(one) - len(other)) <= 1
-    return alike and bool(_LISTED.fullmatch(token.string, last.end(), token.start())) and _is_plausible(token)
+    return alike and bool(_WORDS.listed.fullmatch(token.string, last.end(), token.start())) and _is_plausible(token)
 
 
 def _looks_like_one(token: re.Match[str], before: str) -> bool:
@@ -186,11 +155,11 @@ def _looks_like_one(token: re.Match[str], before: str) -> bool:
     if _stands_alone(token):
         return 3 < len(token[0]) < 12 or not token[0].isdigit()
     # "The X100 camera" and "Canon R500" are models.
-    is_model = re.search(r"(?:\b(?i:the|my|a|an|this|your)|[a-z,] [A-Z][a-z]+) $", before)
-    is_order = token[0].startswith("#") or token.string[token.end() : token.end() + 6].lower() == " order"
-    return bool(_SHAPED.fullmatch(token[0])) and (is_order or not is_model)
+    is_model = _WORDS.model_before.search(before)
+    is_order = token[0].startswith("#") or _WORDS.called_after.match(token.string, token.end())
+    return bool(_SHAPED.fullmatch(token[0]) and (is_order or not is_model))
 
 
 def _stands_alone(token: re.Match[str]) -> bool:
     text = token.string
-    return len(text) < 80 and bool(_BESIDE_AN_ANSWER.fullmatch(f"{text[: token.start()]} {text[token.end() :]}"))
+    return len(text) < 80 and bool(_WORDS.beside_an_answer.fullmatch(f"{text[: token.start()]} {text[token.end() :]}"))

@@ -1,33 +1,28 @@
-"""All that the pipeline may know about one message, and what it decides. Neither holds personal data."""
+"""All that the pipeline may know about one message, and what the models made of it. Both are stored."""
 
 from datetime import datetime
 
 from core.cases.case import LogEntry, Step, Trusted, Turn
+from core.gate.inputs import OpenQuestion, OrderFacts, Situation
 from core.language.reading import Read
-from core.orders.order import Ledger, Order, Proposal, order_key
-from core.orders.refunds import Refund, Refusal
+from core.orders.order import Proposal, order_key
+from core.orders.refunds import Refusal
 from core.policies.policy import Policy
 from core.policies.verdict import Answer
 from core.shared.messages import Message
-from core.shared.money import Money
 from core.shared.value import Value
 from core.shop.gateway import GatewayPolicy
 from core.shop.profile import Shop
 
-
-class OrderFacts(Value):
-    order: Order  # anonymous
-    owner_ref: str
-    ledger: Ledger
-    refunds: tuple[Refund, ...] = ()  # oldest first, without their approvers
-    customer_refunds: Money  # reserved or paid across the owner's orders in the last 30 days
+TURNS_REMEMBERED = 3
+LOG_REMEMBERED = 5
 
 
 class Memory(Value):
     """Of this sender alone."""
 
     trusted: Trusted = Trusted()
-    turns: tuple[Turn, ...] = ()  # the ticket's last three
+    turns: tuple[Turn, ...] = ()  # the ticket's last
     log: tuple[LogEntry, ...] = ()
     last_digest: str | None = None  # of the sender's last message, while its ticket is this one and open
     held: bool = False
@@ -50,6 +45,31 @@ class Snapshot(Value):
 
     def order(self, order_id: str) -> OrderFacts | None:
         return next((facts for facts in self.orders if facts.order.key == order_key(order_id)), None)
+
+    @property
+    def situation(self) -> Situation:
+        """What the gate gets: this, without the message, the turns, the subjects and the open request's text."""
+        memory, question = self.memory, None
+        if pending := memory.trusted.pending:
+            in_a_row = 0 if pending.question == "confirmation" else pending.times_asked
+            question = OpenQuestion(pending.intent, pending.asked_at, in_a_row, pending.times_unclear, pending.unsent)
+        return Situation(
+            now=self.now,
+            proven_sender=self.message.customer_ref if self.message.authenticated else None,
+            region=self.message.region or memory.trusted.region or self.shop.default_region,
+            orders=self.orders,
+            ticket_order_id=memory.trusted.order_id,
+            question=question,
+            offers=memory.offers,
+            refusals=memory.refusals,
+            held=memory.held,
+            sender_escalated=memory.sender_escalated,
+            acknowledged_today=memory.acknowledged_today,
+            policies=self.policies,
+            gateway=self.gateway,
+            shop=self.shop,
+            templates=self.templates,
+        )
 
 
 class Perception(Value):

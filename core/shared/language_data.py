@@ -2,7 +2,7 @@
 `seed/languages/<language>/<topic>.toml`.
 
 A value there is a list of alternatives, or one pattern. Both are regular expressions, in which
-`{name}` stands for another value of the same file.
+`{name}` stands for another value of the same file. Those under `[whole_words]` match only whole words.
 """
 
 import re
@@ -19,6 +19,7 @@ class Words:
     def __init__(self, topic: str, language: str = "en") -> None:
         file = files("seed") / "languages" / language / f"{topic}.toml"
         self._values = tomllib.loads(file.read_text(encoding="utf-8"))
+        self._values |= self._values.get("whole_words", {})
 
     def __getitem__(self, name: str) -> Any:
         return self._values[name]
@@ -41,3 +42,20 @@ class Words:
 
     def _expand(self, pattern: str) -> str:
         return _REFERENCE.sub(lambda found: self.source(found[1]), pattern)
+
+
+class Patterns(Words):
+    """For a topic with many patterns: `patterns.name` is that value, compiled when it is first used."""
+
+    def __init__(self, topic: str, flags: re.RegexFlag = re.NOFLAG) -> None:
+        super().__init__(topic)
+        self._flags = flags
+
+    def __getattr__(self, name: str) -> re.Pattern[str]:
+        compiled = self.whole if name in self._values.get("whole_words", ()) else self.pattern
+        pattern = self.__dict__[name] = compiled(name, self._flags)
+        return pattern
+
+    def vocabulary(self, *names: str) -> set[str]:
+        """Lists of single words, as one set."""
+        return {word for name in names for word in self[name]}

@@ -6,10 +6,9 @@ import pytest
 from sqlmodel import select
 
 from core.cases.state import RefundUndecided, list_cases, resolve_case, show_case
-from core.intake.storing import store
+from core.intake.storing import TAKE_OVER_AFTER, store
 from core.operations.worker import work_once
 from core.orders.showing import show_order
-from core.pipeline import TAKE_OVER_AFTER
 from core.policies.publishing import publish
 from core.replies.templates import save_template
 from core.shared.messages import Incoming, MessageKind
@@ -75,7 +74,7 @@ def test_a_large_refund_is_reserved_and_handed_over_without_personal_details(sho
         ("Refund order R1004, it broke.", "request_confirmation", "explicit_confirmation_required"),
         ("Refund order R1005, it broke.", "human_handoff", "outside_return_window"),
         ("Refund order R1006, it broke.", "human_handoff", "payment_disputed"),
-        ("Refund order R1007, it broke.", "abstain", None),
+        ("Refund order R1007, it broke.", "abstain", "unapproved_policy_citation"),
         ("Refund $40.01 for order R1001.", "human_handoff", "refund_amount_exceeds_order_total"),
         ("Refund €20 for order R1001.", "human_handoff", "invalid_amount"),
         ("Refund $0 for order R1001.", "human_handoff", "invalid_amount"),
@@ -85,8 +84,7 @@ def test_a_large_refund_is_reserved_and_handed_over_without_personal_details(sho
     ],
 )
 def test_the_first_failing_check_decides(shop, text, outcome, reason):
-    result = shop.say(text)
-    assert verdict(result) == (outcome, reason or result["reason"])
+    assert verdict(shop.say(text)) == (outcome, reason)
 
 
 def test_the_trace_shows_every_check_that_failed(shop, desk):

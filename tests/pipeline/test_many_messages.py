@@ -1,13 +1,11 @@
-"""Messages from a file are read ahead and share commits, and must end as they would one at a time."""
-
-import threading
+"""The messages of a file are decided one after the other."""
 
 import pytest
 from sqlmodel import select
 
-from core.gate.decide import decide
+from core.conversations.deciding import decide
 from core.language.reading import Read, Reading
-from core.pipeline import BATCH, ingest_many
+from core.pipeline import ingest_many
 from core.policies.publishing import publish
 from core.shared.messages import Incoming
 from core.shared.requests import Intent
@@ -23,7 +21,7 @@ ASKS_FOR_A_REFUND = Read(reading=Reading(intent=Intent.REFUND_REQUEST, confidenc
 def shop(desk, monkeypatch):
     monkeypatch.setattr("core.conversations.perceiving.read", lambda *_: ASKS_FOR_A_REFUND)
     publish(desk, OPERATOR, [RETURNS])
-    store_orders(desk, *(an_order(f"R10{n:02}", customer_email=f"c{n}@example.com") for n in range(BATCH)))
+    store_orders(desk, *(an_order(f"R10{n:02}", customer_email=f"c{n}@example.com") for n in range(5)))
 
 
 def message(customer, text=None):
@@ -37,10 +35,10 @@ def count(desk, table):
 
 
 def test_results_keep_their_order_and_each_is_on_disk_when_it_comes(desk):
-    messages = [message(n) for n in range(BATCH)] + [message(0, "Yes")]
+    messages = [message(n) for n in range(5)] + [message(0, "Yes")]
     for seen, (incoming, result) in enumerate(zip(messages, ingest_many(desk, messages), strict=True), 1):
         assert result.id == incoming.id
-        assert count(desk, DecisionRow) >= seen
+        assert count(desk, DecisionRow) == seen
     assert result.decision.outcome == "refund_queued"
 
 
@@ -62,23 +60,12 @@ def test_the_same_message_twice_in_a_file_is_decided_once(desk):
     assert count(desk, MessageRow) == count(desk, DecisionRow) == 2
 
 
-def test_a_fault_in_a_shared_commit_parks_only_its_own_message(desk, monkeypatch):
-    last_is_read, decided = threading.Event(), []
-
-    def read(desk, message, memory, contract):
-        if message.order_ids == ("R1004",):
-            last_is_read.set()
-        return ASKS_FOR_A_REFUND
-
+def test_a_fault_parks_only_its_own_message(desk, monkeypatch):
     def faulty(snapshot, perception):
-        last_is_read.wait(30)  # so that those before it share a commit
-        decided.append(snapshot.ticket_id)
         return 1 / 0 if snapshot.ticket_id == "T2" else decide(snapshot, perception)
 
     desk.settings.debug = False
-    monkeypatch.setattr("core.conversations.perceiving.read", read)
     monkeypatch.setattr("core.pipeline.decide", faulty)
     outcomes = [result.decision.outcome for result in ingest_many(desk, map(message, range(5)))]
     assert outcomes == ["request_confirmation"] * 2 + ["human_handoff"] + ["request_confirmation"] * 2
-    assert decided.count("T2") == 2
     assert count(desk, DecisionRow) == 5
