@@ -14,6 +14,7 @@ from core.gate.inputs import OrderFacts
 from core.language.snapshot import LOG_REMEMBERED, TURNS_REMEMBERED, Memory, Snapshot
 from core.orders.ledger import as_refund, customer_refunds, ledger_with, rows_of
 from core.orders.order import Order, order_key
+from core.orders.refunds import REFUND
 from core.orders.store import find_order, owner_ref
 from core.policies.store import load_policies
 from core.replies.templates import template_texts
@@ -34,6 +35,7 @@ _LOG = (
     .order_by(col(DecisionRow.message_number).desc())
     .limit(LOG_REMEMBERED)
 )
+_SAME_WORDS = select(DecisionRow.message_number).where(_FROM_SENDER, DecisionRow.digest == bindparam("digest")).limit(1)
 _ACKNOWLEDGED = (
     select(TurnRow.number)
     .where(col(TurnRow.ticket_id).in_(select(DecisionRow.ticket_id).where(_FROM_SENDER)))
@@ -66,7 +68,9 @@ def load_snapshot(tx: Tx, number: int, incoming: Incoming, message: Message) -> 
     own = (one for one in facts if message.authenticated and one.owner_ref == message.customer_ref)
     refusals = tuple(refusal for one in own for refusal in refusals_of(tx, one.order.key, one.owner_ref))
     memory = memory.replace(refusals=refusals, offers=thread.offers)
-    return desk_snapshot(tx, message).replace(ticket_id=thread.ticket_id, memory=memory, orders=facts), thread.case
+    before = incoming.may_be_replay and bool(tx.rows(_SAME_WORDS, sender=message.customer_ref, digest=message.digest))
+    base = desk_snapshot(tx, message)
+    return base.replace(ticket_id=thread.ticket_id, said_before=before, memory=memory, orders=facts), thread.case
 
 
 def order_facts(tx: Tx, order: Order) -> OrderFacts:
@@ -75,7 +79,7 @@ def order_facts(tx: Tx, order: Order) -> OrderFacts:
         order=order.anonymous(),
         owner_ref=owner,
         ledger=ledger_with(tx, order, refunds),
-        refunds=tuple(as_refund(row).replace(approvals=()) for row in refunds),
+        refunds=tuple(as_refund(row).replace(approvals=()) for row in refunds if row.kind == REFUND),
         customer_refunds=customer_refunds(tx, owner, order.currency),
     )
 

@@ -35,6 +35,7 @@ def people_checks(situation: Situation, said: Interpretation) -> list[Check]:
     doubt = said.doubt or (request.doubt if request else None)
     fault = doubt.value if doubt else f"{read_as} That is not enough."
     unseen = continues and situation.question and situation.question.unsent
+    replayed = said.may_be_replay and request and request.intent in MONEY_INTENTS
     return [
         check("Risk", bool(risks), Reason.RISK_FLAG, "No risk was flagged.", f"Flagged: {risks}."),
         check("Person", sure and wants_person, Reason.CUSTOMER_ASKED_FOR_HUMAN, "None was asked for."),
@@ -43,6 +44,7 @@ def people_checks(situation: Situation, said: Interpretation) -> list[Check]:
         check("Sender", situation.sender_escalated, Reason.SENDER_ESCALATED, "The sender has no escalated case."),
         check("Model", said.model_failed, Reason.MODEL_FAILURE, "No lane failed it."),
         check("Confidence", unsure or bool(doubt), Reason.LOW_CONFIDENCE, read_as, fault),
+        *([check("Message", True, Reason.POSSIBLE_REPLAY, "")] if replayed else []),
     ]
 
 

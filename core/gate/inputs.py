@@ -58,6 +58,7 @@ class Interpretation:
     request: Request | None  # None where nothing was read, and the message is no plain answer
     order_ids: tuple[str, ...]  # those that are meant, whether or not they exist
     could_answer_any_offer: bool
+    may_be_replay: bool
     doubt: Doubt | None
     risk_flags: tuple[RiskFlag, ...]
     other_intents: tuple[Intent, ...]

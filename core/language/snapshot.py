@@ -36,6 +36,7 @@ class Snapshot(Value):
     now: datetime
     ticket_id: str
     message: Message
+    said_before: bool = False  # a file gives no id to tell it from the sender's earlier message in these words
     memory: Memory = Memory()
     orders: tuple[OrderFacts, ...] = ()  # those that the message names, and the ticket's own
     policies: tuple[Policy, ...] = ()

@@ -112,3 +112,11 @@ def test_a_help_desks_message_is_the_same_after_an_agent_renames_its_ticket(shop
 )
 def test_a_row_of_totals_is_no_message_unless_someone_could_have_written_it(take, content, messages):
     assert len(take(content)) == messages
+
+
+@pytest.mark.parametrize("first", ["id", "note"])
+@pytest.mark.parametrize(("before", "after"), [([], ["Hello"]), (["Hello"], [])])
+def test_a_file_whose_rows_have_shifted_proposes_no_second_refund(take, first, before, after):
+    assert take(table(*before, PART, "Yes", first=first))[-1]["write"] == "queued"
+    request, yes = take(table(*after, PART, "Yes", first=first))[-2:]
+    assert (request["reason"], yes["write"]) == ("possible_replay", None)
