@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from itertools import takewhile
 
 from core.adapters.text.html import html_to_text, is_html
 from core.adapters.text.reply_headers import introduces_someone, is_reply_header, may_be_wrapped
@@ -73,9 +72,8 @@ def _without_history(lines: list[str], subject: str) -> tuple[list[str], list[st
         if history:
             return own[:-1] if own and _is(_TITLE, own[-1]) else own, [], True
         if introduces_someone(line, replying=bool(replying)):
-            below = (lines[n] for n in range(at + 1, len(lines)))
-            quote = list(takewhile(lambda one: not one or _QUOTED.match(one), below))
-            own += [lines[at], *(one.lstrip("> ") for one in quote)]
+            quote = _quote_from(lines, at + 1)
+            own += [lines[at], *quote]
             at += 1 + len(quote)
         elif length := _attribution_length(lines, at):
             at += length
@@ -121,6 +119,17 @@ def _closes_address(lines: list[str]) -> bool:
 
 def _quote_follows(lines: list[str], at: int) -> bool:
     return bool(_QUOTED.match(next(filter(None, lines[at : at + 5]), "")))
+
+
+def _quote_from(lines: list[str], start: int) -> list[str]:
+    """Without its marks. Some mail programs begin the history with a quoted reply header."""
+    quote = []
+    for at in range(start, len(lines)):
+        words = lines[at].lstrip("> ")
+        if (words and not _QUOTED.match(lines[at])) or is_reply_header(words, above_quote=False):
+            break
+        quote.append(words)
+    return quote
 
 
 def _forwarded_text(lines: list[str]) -> list[str]:

@@ -23,7 +23,7 @@ def in_our_terms(order: StatedOrder, layout: Layout) -> StatedOrder:
         facts["country"] = facts.get("country") or facts["billing_country"]
     if "first_name" in facts and "customer_name" not in facts:
         facts["customer_name"] = " ".join(filter(None, (facts["first_name"], facts.get("last_name"))))
-    status = facts.get("payment_status" if layout is SHOPIFY else "status")
+    status = facts.get("payment_status" if layout is SHOPIFY else "status") or ""
     meaning = meaning_of(status)
     if layout is SHOPIFY:
         _from_shopify(order)

@@ -155,3 +155,10 @@ def test_what_the_customer_quotes_from_someone_else_stays(shape, opening, subjec
 @pytest.mark.parametrize("opening", ["Shop wrote:", "My answers:", "On 2 Mar 2026 at 09:15, My Shop wrote:"])
 def test_what_a_reply_quotes_from_the_shop_goes(opening):
     assert "400" not in clean(f"{opening}\n> Shall we refund $400?\nYes", "Re: Lamp")
+
+
+def test_history_straight_under_a_customers_quote_still_goes():
+    text = (
+        "My bank wrote:\n> We opened a chargeback.\n\n> On 2 Mar 2026, at 09:15, Shop wrote:\n> Shall we refund $400?"
+    )
+    assert clean(text, "Re: Lamp") == "My bank wrote:\nWe opened a chargeback."
