@@ -1,17 +1,17 @@
 """Limits of size and rate."""
 
 import math
-from collections import OrderedDict
-from threading import Lock
+import time
 
+from limits import RateLimitItemPerMinute
+from limits.storage import MemoryStorage
+from limits.strategies import FixedWindowRateLimiter
 from starlette.requests import ClientDisconnect, Request
 
-from core.shared.clock import Clock
 from core.shared.errors import BadInput, DeskError
 
 LARGEST_BODY = 2**20
 REFUSALS_A_MINUTE = 60  # wrong tokens and signatures, from one address
-MOST_CLIENTS = 10_000
 
 
 class BodyTooLarge(BadInput):
@@ -25,34 +25,18 @@ class TooManyRequests(DeskError):
         self.wait = wait
 
 
-class RateLimit:
-    """A bucket for each client, which holds a minute's requests and refills evenly."""
+class Rates:
+    def __init__(self) -> None:
+        self._counts = FixedWindowRateLimiter(MemoryStorage())
 
-    def __init__(self, per_minute: int, clock: Clock) -> None:
-        self._size, self._clock = per_minute, clock
-        self._buckets = OrderedDict[str, tuple[float, float]]()
-        self._lock = Lock()
-
-    def take(self, client: str) -> None:
-        now = self._clock().timestamp()
-        with self._lock:
-            left, then = self._buckets.pop(client, (self._size, now))
-            left = min(self._size, left + max(now - then, 0) * self._size / 60)
-            self._buckets[client] = (left - 1 if left >= 1 else left, now)
-            if len(self._buckets) > MOST_CLIENTS:
-                self._buckets.popitem(last=False)
-        if left < 1:
-            raise TooManyRequests(self._size, math.ceil((1 - left) * 60 / self._size))
-
-
-class Limits:
-    def __init__(self, per_minute: int, clock: Clock) -> None:
-        self.tokens = RateLimit(per_minute, clock)
-        self._refusals = RateLimit(REFUSALS_A_MINUTE, clock)
+    def count(self, client: str, per_minute: int) -> None:
+        if not self._counts.hit(limit := RateLimitItemPerMinute(per_minute), client):
+            wait = self._counts.get_window_stats(limit, client).reset_time - time.time()
+            raise TooManyRequests(per_minute, max(math.ceil(wait), 1))
 
     def count_refusal(self, request: Request) -> None:
         """Only refused requests count, so a stranger behind the same proxy cannot shut out a real sender."""
-        self._refusals.take(request.client.host if request.client else "")
+        self.count(f"address {request.client and request.client.host}", REFUSALS_A_MINUTE)
 
 
 async def read_body(request: Request) -> bytes:

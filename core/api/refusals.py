@@ -18,20 +18,16 @@ from core.shared.errors import BadInput, DatabaseUnavailable, DeskError, NotAllo
 log = logging.getLogger(__name__)
 
 # The first that fits counts.
-_STATUSES: tuple[tuple[type[DeskError], int], ...] = (
-    (BadToken, 401),
-    (BadSignature, 401),
-    (NotAllowed, 403),
-    (NotFound, 404),
-    (NotConnected, 404),
-    (OrderConflict, 409),
-    (BodyTooLarge, 413),
-    (TooManyRequests, 429),
-    (BadInput, 400),
-    (DatabaseUnavailable, 503),
-    (Unhealthy, 503),
-    (DeskError, 409),
-)
+_STATUSES: dict[int, tuple[type[DeskError], ...]] = {
+    401: (BadToken, BadSignature),
+    403: (NotAllowed,),
+    404: (NotFound, NotConnected),
+    409: (OrderConflict,),
+    413: (BodyTooLarge,),
+    429: (TooManyRequests,),
+    400: (BadInput,),
+    503: (DatabaseUnavailable, Unhealthy),
+}
 
 
 def refusal(error: Exception) -> Response:
@@ -47,9 +43,8 @@ def refusal(error: Exception) -> Response:
         headers["Retry-After"] = str(error.wait)
     # This one's own sentence names the database, which is not a caller's business.
     sentence = "The desk cannot use its database. Try again." if isinstance(error, DatabaseUnavailable) else str(error)
-    return _response(
-        next(status for kind, status in _STATUSES if isinstance(error, kind)), error.code, sentence, headers
-    )
+    code = next((code for code, kinds in _STATUSES.items() if isinstance(error, kinds)), 409)
+    return _response(code, error.code, sentence, headers)
 
 
 def _response(status: int, code: str, sentence: str, headers: dict[str, str]) -> Response:

@@ -1,20 +1,40 @@
-"""Making and reading checkpoints."""
+"""A short statement of where the audit log stood. Kept elsewhere, it shows whether the past was rewritten."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import ValidationError
 from sqlmodel import col, select
 
 from core.access.permissions import use_case
-from core.audit.checkpoint import Checkpoint
+from core.shared.decoding import decoded
 from core.shared.roles import Actor, Permission
+from core.shared.value import Value
 from core.storage.chain import AuditBroken, Link, digest
 from core.storage.desk import Desk, Tx
 from db.tables.audit import AuditRow
 
 EVENTS, DISPOSITIONS, CHECKPOINT = "events.jsonl", "dispositions.csv", "checkpoint.json"
 _LARGEST_BYTES = 65_536
+
+
+class Checkpoint(Value):
+    format: Literal["refund-desk-audit-1"] = "refund-desk-audit-1"
+    desk_id: str
+    made_at: str
+    first_day: str | None = None
+    last_day: str | None = None
+    after_number: int  # the entry before the first one that it covers
+    after_hash: str
+    last_number: int
+    last_hash: str
+    dispositions: int = 0
+    files: dict[str, str] = {}  # an export's files and their SHA-256
+    fingerprint: str = ""  # of all the other fields
+
+    @property
+    def entries(self) -> int:
+        return self.last_number - self.after_number
 
 
 @use_case(Permission.AUDIT)
@@ -50,9 +70,8 @@ def read_checkpoint(path: Path) -> Checkpoint:
 def parse_checkpoint(content: bytes, name: str) -> Checkpoint:
     try:
         # A shell may have saved it with a byte-order mark, or as UTF-16.
-        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-        checkpoint = Checkpoint.model_validate_json(text)
-    except (ValidationError, UnicodeDecodeError):
+        checkpoint = Checkpoint.model_validate_json(decoded(content))
+    except ValidationError:
         raise AuditBroken(f"{name} is damaged, or is no checkpoint that this version can read.") from None
     if checkpoint.fingerprint != _fingerprint(checkpoint):
         raise AuditBroken(f"{name} was changed: it does not match its own fingerprint.")

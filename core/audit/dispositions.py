@@ -1,9 +1,9 @@
 """Finding approvals and rejections, newest first and paged in SQL."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from sqlalchemy import ColumnElement, and_, case, exists, or_, select, union
 from sqlalchemy.orm import aliased
@@ -30,9 +30,8 @@ _later = aliased(DispositionRow)
 _IS_LAST = ~exists().where(
     col(_later.action_key) == DispositionRow.action_key, col(_later.number) > col(DispositionRow.number)
 )
-PAID = case((and_(col(ActionRow.state) == ActionState.SUCCEEDED, _IS_LAST), col(ActionRow.amount)), else_=0).label(
-    "paid"
-)
+_IS_PAID = and_(col(ActionRow.state) == ActionState.SUCCEEDED, _IS_LAST)
+PAID = case((_IS_PAID, col(ActionRow.amount)), else_=0).label("paid")
 
 
 @dataclass(frozen=True)
@@ -125,32 +124,17 @@ def page_of(tx: Tx, conditions: Sequence[ColumnElement[bool]], page: int) -> Pag
 
 
 def dispositions_numbered(tx: Tx, numbers: Sequence[int | None]) -> list[Disposition]:
-    columns = [column for column in DispositionRow.__table__.c if column.name != "evidence"]  # type: ignore[attr-defined]
+    copied = [getattr(DispositionRow, f.name) for f in fields(Disposition) if f.name in DispositionRow.model_fields]
     order_id = col(DispositionRow.evidence)[("order", "id")].as_string().label("order_id")
-    query = select(*columns, order_id, col(ActionRow.state), PAID).where(col(DispositionRow.number).in_(numbers))
+    query = select(*copied, order_id, col(ActionRow.key), col(ActionRow.state), PAID, col(DispositionRow.currency))
     query = query.outerjoin(ActionRow, col(ActionRow.key) == DispositionRow.action_key)
-    found = {row.number: _as_disposition(row) for row in tx.session.connection().execute(query)}
+    found = {}
+    for row in tx.session.connection().execute(query.where(col(DispositionRow.number).in_(numbers))):
+        values = row._asdict() | {"state": row.state and ActionState(row.state)}
+        currency = values.pop("currency")
+        amounts = {name: Money(values[name], currency) for name in ("amount", "paid", "other_refunds")}
+        found[row.number] = Disposition(**values | amounts)
     return [found[number] for number in numbers if number in found]
-
-
-def _as_disposition(row: Any) -> Disposition:
-    return Disposition(
-        number=row.number,
-        at=row.at,
-        kind=row.kind,
-        decider=row.decider,
-        ticket_id=row.ticket_id,
-        order_id=row.order_id,
-        key=row.action_key,
-        amount=Money(row.amount, row.currency),
-        paid=Money(row.paid, row.currency),
-        other_refunds=Money(row.other_refunds, row.currency),
-        clause_id=row.clause_id,
-        against_verdict=row.against_verdict,
-        standing=row.standing,
-        seconds_on_screen=row.seconds_on_screen,
-        state=row.state and ActionState(row.state),
-    )
 
 
 def _matching(tx: Tx, search: str) -> ColumnElement[bool]:

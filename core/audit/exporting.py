@@ -11,14 +11,13 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any, TextIO
 
-from sqlalchemy import Row, Select, bindparam, func, select
+from sqlalchemy import Row, Select, func, select
 from sqlalchemy.orm import aliased
 from sqlmodel import col
 
 from core.access.permissions import use_case
-from core.audit.checkpoint import Checkpoint
-from core.audit.checkpoints import CHECKPOINT, DISPOSITIONS, EVENTS, checkpoint_of, last_link
-from core.audit.dispositions import PAID
+from core.audit.checkpoints import CHECKPOINT, DISPOSITIONS, EVENTS, Checkpoint, checkpoint_of, last_link
+from core.audit.dispositions import PAID, during
 from core.intake.text_tools import TEXT_TOOLS
 from core.orders.order import order_key
 from core.shared.errors import BadInput, DeskError
@@ -42,14 +41,12 @@ COLUMNS = (
     "decided_on",
 )
 MOST_ENTRIES_IN_A_ZIP = 200_000
-_CUSTOMER_NAME = select(col(OrderRow.body)["customer_name"].as_string()).where(col(OrderRow.key) == bindparam("key"))
 
 Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
 
 
 class ExportExists(DeskError):
-    def __init__(self, folder: Path) -> None:
-        super().__init__(f"{folder} already holds an export, and none is ever overwritten. Choose another folder.")
+    pass
 
 
 @use_case(Permission.AUDIT)
@@ -60,7 +57,7 @@ def export(
     if folder.exists() and not folder.is_dir():
         raise BadInput(f"{folder} is a file, and must be a folder.")
     if any((folder / name).exists() for name in (EVENTS, DISPOSITIONS, CHECKPOINT)):
-        raise ExportExists(folder)
+        raise ExportExists(f"{folder} already holds an export, and none is ever overwritten. Choose another folder.")
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".unfinished-") as scratch:
         with desk.read() as tx:
@@ -128,8 +125,8 @@ def _to_disk(file: TextIO) -> None:
 def _ends(tx: Tx, period: Period) -> tuple[Link, Link]:
     """By number, so that the chain has no gap even where two servers' clocks disagreed."""
     number, at = col(AuditRow.number), col(AuditRow.at)
-    during = select(func.min(number), func.max(number)).where(at >= period.start, at < period.end)
-    first, last = tx.session.connection().execute(during).one()
+    ends = select(func.min(number), func.max(number)).where(at >= period.start, at < period.end)
+    first, last = tx.session.connection().execute(ends).one()
     if first is None:
         before = last_link(tx, at < period.start)
         return before, before
@@ -137,8 +134,7 @@ def _ends(tx: Tx, period: Period) -> tuple[Link, Link]:
 
 
 def _dispositions(tx: Tx, period: Period) -> Iterator[dict[str, object]]:
-    at = col(DispositionRow.at)
-    query = _joined().where(at >= period.start, at < period.end).order_by(at, col(DispositionRow.number))
+    query = _joined().where(*during(period)).order_by(col(DispositionRow.at), col(DispositionRow.number))
     return (_cells(tx, row) for row in stream(tx, query))
 
 
@@ -201,5 +197,6 @@ def _cells(tx: Tx, row: Row[Any]) -> dict[str, object]:
 
 def _redacted(tx: Tx, reason: str, order_id: str) -> str:
     """An export leaves the desk, and erasure cannot follow it."""
-    name = tx.session.scalar(_CUSTOMER_NAME, {"key": order_key(order_id)})
+    named = select(col(OrderRow.body)["customer_name"].as_string()).where(col(OrderRow.key) == order_key(order_id))
+    name = tx.session.scalar(named)
     return tx.desk.use(TEXT_TOOLS).redact(reason, names=[name or ""], keep=[order_id])

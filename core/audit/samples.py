@@ -1,9 +1,11 @@
 """Seeded samples of decisions, by people and by the desk, for a supervisor to uphold or overturn."""
 
+import hashlib
+import heapq
 import secrets
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from itertools import zip_longest
 from typing import Any
 
 import sqlalchemy
@@ -13,7 +15,6 @@ from core.access.permissions import use_case
 from core.actions.dispositions import own_words
 from core.audit.decisions import decision_behind
 from core.audit.dispositions import during
-from core.audit.sampling import in_turns, lowest
 from core.shared.errors import BadInput, DeskError, NotFound
 from core.shared.outcome import Outcome
 from core.shared.period import Period
@@ -33,37 +34,21 @@ _UNSEEN = (Outcome.GROUNDED_REPLY, Outcome.REQUEST_INFORMATION, Outcome.REQUEST_
 
 
 class NothingToSample(DeskError):
-    def __init__(self, period: Period) -> None:
-        super().__init__(f"Nothing was decided from {period.first} to {period.last}, so there is nothing to draw.")
+    pass
 
 
 class OwnDecision(DeskError):
-    def __init__(self) -> None:
-        super().__init__("This decision was yours, so another supervisor must review it.")
+    pass
 
 
 class AlreadyReviewed(DeskError):
-    def __init__(self, item: ReviewRow) -> None:
-        super().__init__(f"{item.reviewer} has already {item.finding} this decision.")
+    pass
 
 
 @dataclass(frozen=True)
 class Sample:
-    number: int
-    seed: str
-    period: Period
-    population: dict[str, int]
-    drawn_by: str
-    drawn_at: datetime
+    draw: SampleRow
     items: list[ReviewRow]
-
-
-@dataclass(frozen=True)
-class Tally:
-    number: int
-    period: Period
-    reviewed: int
-    size: int
 
 
 @use_case(Permission.AUDIT)
@@ -76,10 +61,12 @@ def draw_sample(desk: Desk, actor: Actor, period: Period, *, size: int = 20, see
         raise BadInput(f"A seed is up to {LONGEST_SEED} letters, digits and hyphens.")
     with desk.read() as tx:
         population = dict.fromkeys(KINDS, 0)
-        ranked = {kind: lowest(seed, kind, _candidates(tx, period, kind, population), size) for kind in KINDS}
-        items = [_item(tx, kind, number) for kind, number in in_turns(ranked, size)]
+        ranked = [heapq.nsmallest(size, _ranked(tx, period, kind, seed, population)) for kind in KINDS]
+        # One of each kind after the other, so that a rare kind is not crowded out.
+        in_turns = [one for turn in zip_longest(*ranked) for one in turn if one]
+        items = [_item(tx, kind, number) for _, kind, number in in_turns[:size]]
     if not items:
-        raise NothingToSample(period)
+        raise NothingToSample(f"Nothing was decided from {period.first} to {period.last}, so there is nothing to draw.")
     days: dict[str, Any] = {"first_day": period.first, "last_day": period.last}
     with desk.write() as tx:
         row = SampleRow(seed=seed, population=population, drawn_by=actor.email, drawn_at=tx.now, **days)
@@ -88,20 +75,18 @@ def draw_sample(desk: Desk, actor: Actor, period: Period, *, size: int = 20, see
         tx.session.add_all(ReviewRow(sample_number=row.number or 0, **item) for item in items)
         dates = {name: str(day) for name, day in days.items()}
         record(tx, actor, "audit.sample_drawn", sample=row.number, seed=seed, size=len(items), **dates)
-        return _as_sample(tx, row)
+        return _with_items(tx, row)
 
 
 @use_case(Permission.AUDIT)
-def list_samples(desk: Desk, actor: Actor) -> list[Tally]:
-    """The newest first."""
+def list_samples(desk: Desk, actor: Actor) -> list[tuple[SampleRow, int, int]]:
+    """The newest first, each with how many of its decisions are reviewed, and how many it has."""
     its = col(ReviewRow.sample_number) == SampleRow.number
-    reviewed, size = (
-        select(func.count(col(c))).where(its).scalar_subquery() for c in (ReviewRow.finding, ReviewRow.number)
-    )
+    reviewed = select(func.count(col(ReviewRow.finding))).where(its).scalar_subquery()
+    size = select(func.count(col(ReviewRow.number))).where(its).scalar_subquery()
     query = select(SampleRow, reviewed, size).order_by(col(SampleRow.number).desc()).limit(SAMPLES_LISTED)
     with desk.read() as tx:
-        rows = tx.session.exec(query)
-        return [Tally(row.number or 0, Period(row.first_day, row.last_day), done, of) for row, done, of in rows]
+        return list(tx.session.exec(query))
 
 
 @use_case(Permission.AUDIT)
@@ -110,7 +95,7 @@ def show_sample(desk: Desk, actor: Actor, number: int) -> Sample:
         row = tx.session.get(SampleRow, number)
         if row is None:
             raise NotFound("sample", str(number))
-        return _as_sample(tx, row)
+        return _with_items(tx, row)
 
 
 def awaits(actor: Actor, item: ReviewRow) -> bool:
@@ -128,16 +113,15 @@ def review(desk: Desk, actor: Actor, number: int, *, upheld: bool, note: str = "
         item = tx.session.get(ReviewRow, number)
         if item is None:
             raise NotFound("sampled decision", str(number))
+        if item.finding:
+            raise AlreadyReviewed(f"{item.reviewer} has already {item.finding} this decision.")
         if not awaits(actor, item):
-            raise AlreadyReviewed(item) if item.finding else OwnDecision()
+            raise OwnDecision("This decision was yours, so another supervisor must review it.")
         item.finding, item.note = "upheld" if upheld else "overturned", note
         item.reviewer, item.reviewed_at = actor.email, tx.now
-        about: dict[str, Any] = {
-            "sample": item.sample_number,
-            "kind": item.kind,
-            "reviewed": item.disposition_number or item.message_number,
-        }
-        record(tx, actor, f"audit.{item.finding}", ticket_id=item.ticket_id, **about)
+        about: dict[str, Any] = {"sample": item.sample_number, "kind": item.kind}
+        reviewed = item.disposition_number or item.message_number
+        record(tx, actor, f"audit.{item.finding}", ticket_id=item.ticket_id, reviewed=reviewed, **about)
         return item
 
 
@@ -147,7 +131,8 @@ def reword_notes(tx: Tx, tickets: Collection[str], change: Callable[[str], str])
         item.note = change(item.note)
 
 
-def _candidates(tx: Tx, period: Period, kind: str, population: dict[str, int]) -> Iterator[int]:
+def _ranked(tx: Tx, period: Period, kind: str, seed: str, counts: dict[str, int]) -> Iterator[tuple[bytes, str, int]]:
+    """The lowest SHA-256 of "SEED:KIND:NUMBER" is drawn first, so anyone can repeat a draw, in any language."""
     query: sqlalchemy.Select[Any]
     if kind == ANSWERED:
         query = select(DecisionRow.message_number).where(
@@ -159,8 +144,8 @@ def _candidates(tx: Tx, period: Period, kind: str, population: dict[str, int]) -
     else:
         query = select(DispositionRow.number).where(*during(period), DispositionRow.kind == kind)
     for (number,) in stream(tx, query):
-        population[kind] += 1
-        yield number
+        counts[kind] += 1
+        yield hashlib.sha256(f"{seed}:{kind}:{number}".encode()).digest(), kind, number
 
 
 def _item(tx: Tx, kind: str, number: int) -> dict[str, Any]:
@@ -178,9 +163,6 @@ def _item(tx: Tx, kind: str, number: int) -> dict[str, Any]:
     }
 
 
-def _as_sample(tx: Tx, row: SampleRow) -> Sample:
+def _with_items(tx: Tx, row: SampleRow) -> Sample:
     items = select(ReviewRow).where(ReviewRow.sample_number == row.number).order_by(col(ReviewRow.number))
-    period = Period(row.first_day, row.last_day)
-    return Sample(
-        row.number or 0, row.seed, period, row.population, row.drawn_by, row.drawn_at, [*tx.session.exec(items)]
-    )
+    return Sample(row, [*tx.session.exec(items)])

@@ -2,28 +2,26 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from sqlmodel import col, select
 
 from core.access.permissions import use_case
-from core.audit.checkpoint import Checkpoint
-from core.audit.checkpoints import CHECKPOINT, DISPOSITIONS, EVENTS, last_link, read_checkpoint
+from core.audit.checkpoints import CHECKPOINT, DISPOSITIONS, EVENTS, Checkpoint, last_link, read_checkpoint
 from core.audit.exporting import Progress, sha256_of
 from core.shared.errors import BadInput
 from core.shared.money import Money
 from core.shared.roles import Actor, Permission
 from core.shared.value import Value
-from core.storage.audit_log import entries_between
+from core.storage.audit_log import as_entry, entries_between
 from core.storage.chain import AuditBroken, Link, digest, follow
 from core.storage.desk import Desk, Tx
 from db.tables.actions import DispositionRow
 from db.tables.audit import AuditRow
 
 _LONGEST_LINE = 16 * 2**20
-_BATCH = 500
 
 
 class Verified(Value):
@@ -64,13 +62,14 @@ def verify_log(desk: Desk, actor: Actor, kept: Checkpoint | None = None, progres
     if kept:
         _require_same_desk(kept, desk.identity.desk_id)
     with desk.read() as tx:
-        total, sealed = last_link(tx).number, _Seals(tx)
+        total = last_link(tx).number
         entries: Iterable[dict[str, Any]] = entries_between(tx, 0, total)
         try:
-            last = _walk(sealed.checking(progress(entries, "Entries", total) if progress else entries), Link(), kept)
+            last = _walk(progress(entries, "Entries", total) if progress else entries, Link(), kept)
+            # After the chain, so that a changed entry is not reported as changed evidence.
+            return _verified(last.number, _check_dispositions(tx), last, kept)
         except (ValueError, TypeError):
             raise AuditBroken("An entry was changed, and can no longer be read.") from None
-        return _verified(last.number, sealed.count, last, kept)
 
 
 def matches_entry(tx: Tx, row: DispositionRow, entry: dict[str, Any]) -> bool:
@@ -84,27 +83,18 @@ def matches_entry(tx: Tx, row: DispositionRow, entry: dict[str, Any]) -> bool:
     return logged == (row.decider, row.action_key, Money(row.amount, row.currency).plain, stored)
 
 
-class _Seals:
-    def __init__(self, tx: Tx) -> None:
-        self._tx, self.count = tx, 0
-
-    def checking(self, entries: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-        entries = iter(entries)
-        while batch := list(islice(entries, _BATCH)):
-            # The chain comes first, so that a changed entry is not reported as changed evidence.
-            yield from batch
-            self._check(
-                [entry for entry in batch if "disposition" in entry["details"] and "evidence" in entry["details"]]
-            )
-
-    def _check(self, seals: list[dict[str, Any]]) -> None:
-        named = col(DispositionRow.number).in_([entry["details"]["disposition"] for entry in seals])
-        rows = {row.number: row for row in self._tx.session.exec(select(DispositionRow).where(named))}
-        for entry in seals:
-            row = rows.get(entry["details"]["disposition"])
-            if row is None or not matches_entry(self._tx, row, entry):
-                raise AuditBroken(f"The disposition that entry {entry['number']} records was changed or removed.")
-        self.count += len(seals)
+def _check_dispositions(tx: Tx) -> int:
+    """Returns how many the log has sealed."""
+    details, count = col(AuditRow.details), 0
+    number = details["disposition"].as_integer()
+    sealed = select(AuditRow, DispositionRow).outerjoin(DispositionRow, col(DispositionRow.number) == number)
+    sealed = sealed.where(number.is_not(None), details["evidence"].as_string().is_not(None))
+    with closing(tx.session.exec(sealed.order_by(col(AuditRow.number)).execution_options(yield_per=500))) as pairs:
+        for entry, row in pairs:
+            if row is None or not matches_entry(tx, row, as_entry(entry)):
+                raise AuditBroken(f"The disposition that entry {entry.number} records was changed or removed.")
+            count += 1
+    return count
 
 
 def _walk(entries: Iterable[dict[str, Any]], after: Link, kept: Checkpoint | None) -> Link:

@@ -1,6 +1,5 @@
 """The backup file: a zip of SQLite databases, with a manifest of their checksums."""
 
-import hashlib
 import os
 import shutil
 import zipfile
@@ -11,6 +10,7 @@ from typing import Literal
 
 from pydantic import ConfigDict, ValidationError
 
+from core.audit.exporting import sha256_of
 from core.shared.errors import BadInput
 from core.shared.value import Value
 
@@ -36,7 +36,7 @@ class Manifest(Value):
 def pack(folder: Path, manifest: Manifest, file: Path) -> None:
     """`file` appears whole or not at all. `folder` must be on its disk."""
     names = [name for name in (DESK, SANDBOX) if (folder / name).exists()]
-    manifest = manifest.replace(sha256={name: _sha256(folder / name) for name in names})
+    manifest = manifest.replace(sha256={name: sha256_of(folder / name) for name in names})
     partial = folder / "backup.partial"
     partial.touch(mode=0o600)
     with partial.open("wb") as stream:
@@ -58,13 +58,8 @@ def unpack(file: Path, folder: Path) -> Manifest:
                 if (size := archive.getinfo(name).file_size) > shutil.disk_usage(folder).free:
                     raise BadBackup(file, f"it needs {size / 2**20:,.0f} MB, and the disk has less free")
                 archive.extract(name, folder)
-                if _sha256(folder / name) != manifest.sha256.get(name):
+                if sha256_of(folder / name) != manifest.sha256.get(name):
                     raise BadBackup(file, f"its {name} does not match its checksum")
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValidationError, RuntimeError):
         raise BadBackup(file, "it is cut off, damaged, or not a Refund Desk backup") from None
     return manifest
-
-
-def _sha256(file: Path) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()

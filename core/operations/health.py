@@ -1,21 +1,23 @@
-"""Whether the desk can do its work. Each check reads a few rows, and none calls an outside service."""
+"""Whether the desk can do its work. No check calls an outside service."""
 
 import shutil
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, Literal
+from typing import Literal
 
-from sqlmodel import col, func, select
+from sqlmodel import col, select
 
 from core.access.permissions import use_case
 from core.access.users import active_users, an_admin_can_sign_in
 from core.actions.refunds.stuck import count_stuck
 from core.audit.checkpoints import last_link
+from core.audit.verifying import verify_log
 from core.intake.mailbox import mailbox_fault
 from core.language.lanes.choosing import describe_lane
 from core.language.lanes.embedding import EMBEDDER
+from core.language.questions.search import SEARCH
 from core.policies.store import load_policies
-from core.shared.roles import Actor, Permission, Role
+from core.shared.roles import OPERATOR, Actor, Permission, Role
 from core.shop.current import current_shop
 from core.storage.audit_log import entries_between
 from core.storage.chain import AuditBroken, follow
@@ -23,6 +25,7 @@ from core.storage.desk import Desk, Tx
 from db.tables.audit import AuditRow
 from db.tables.cases import MessageRow
 from db.tables.desk import JobRow
+from db.upkeep import damage
 
 LATE = timedelta(minutes=5)
 ENTRIES_CHECKED = 200
@@ -38,9 +41,18 @@ class Check:
 
 @use_case(Permission.VIEW_SETTINGS)
 def health(desk: Desk, actor: Actor) -> list[Check]:
+    """Each check reads a few rows."""
     with desk.read() as tx:
         checks = [check(tx) for check in (_storage, _worker, _mailbox, _payments, _policy, _people, _audit_log)]
-    return [*filter(None, checks), _reading(desk)]
+    reading = describe_lane(desk)
+    return [*filter(None, checks), Check("Reading", "good" if desk.use(EMBEDDER) else "warn", reading)]
+
+
+@use_case(Permission.ADMINISTER)
+def examine(desk: Desk, actor: Actor, *, thorough: bool = True) -> list[Check]:
+    """With `thorough`, also the checks that read everything."""
+    checks, fuller = health(desk, actor), [_judge(desk), _file(desk), _whole_log(desk)] if thorough else []
+    return list({check.name: check for check in (*checks, *fuller)}.values())
 
 
 def _storage(tx: Tx) -> Check:
@@ -56,16 +68,14 @@ def _storage(tx: Tx) -> Check:
 
 
 def _worker(tx: Tx) -> Check:
-    if dead := _count(tx, JobRow, JobRow.state == "dead"):
-        last = tx.session.exec(
-            select(JobRow).where(JobRow.state == "dead").order_by(col(JobRow.due_at).desc()).limit(1)
-        )
-        job = last.one()
+    if dead := tx.count(JobRow.state == "dead"):
+        newest = select(JobRow).where(JobRow.state == "dead").order_by(col(JobRow.due_at).desc())
+        job = tx.session.exec(newest.limit(1)).one()
         return Check("Worker", "bad", f"{_many(dead, 'job')} gave up. The last, a {job.kind}: {job.last_error}")
-    late = _count(tx, JobRow, JobRow.state == "due", JobRow.due_at < tx.now - LATE)
-    if late := late + _count(tx, MessageRow, col(MessageRow.process_by) < tx.now - LATE):
+    late = tx.count(JobRow.state == "due", JobRow.due_at < tx.now - LATE)
+    if late := late + tx.count(col(MessageRow.process_by) < tx.now - LATE):
         return Check("Worker", "warn", f"{_many(late, 'job')} waited over five minutes. Is a worker running?")
-    if failing := _count(tx, JobRow, JobRow.state == "due", JobRow.last_error != ""):
+    if failing := tx.count(JobRow.state == "due", JobRow.last_error != ""):
         return Check("Worker", "warn", f"{_many(failing, 'job')} failed, and will be tried again.")
     return Check("Worker", "good", "No payout, reply or message is late.")
 
@@ -120,13 +130,27 @@ def _audit_log(tx: Tx) -> Check:
     return Check("Audit log", "good", f"The newest {checked:,} of {last.number:,} entries hold together.")
 
 
-def _reading(desk: Desk) -> Check:
-    sentence = describe_lane(desk)
-    return Check("Reading", "good" if desk.use(EMBEDDER) else "warn", sentence)
+def _judge(desk: Desk) -> Check:
+    search = desk.use(SEARCH)
+    judged = desk.use(EMBEDDER) and search.relevance([("Can I return it?", "Goods may be returned.")])
+    if search.note:
+        return Check("Questions", "warn", search.note)
+    return Check("Questions", "good", "The judge is in use." if judged else "No judge is in use.")
 
 
-def _count(tx: Tx, table: Any, *conditions: Any) -> int:
-    return tx.session.exec(select(func.count()).select_from(table).where(*conditions)).one()
+def _file(desk: Desk) -> Check:
+    if cause := damage(desk.database):
+        return Check("Database", "bad", f"The file is damaged: {cause}. Restore a backup.")
+    return Check("Database", "good", "The file is whole." if desk.database.is_sqlite else "The server answers.")
+
+
+def _whole_log(desk: Desk) -> Check:
+    try:
+        # An admin may not audit, and learns here only whether the chain holds.
+        verified = verify_log(desk, OPERATOR)
+    except AuditBroken as error:
+        return Check("Audit log", "bad", str(error))
+    return Check("Audit log", "good", f"All {verified.entries:,} entries hold together.")
 
 
 def _many(count: int, noun: str) -> str:

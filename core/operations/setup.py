@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from babel import Locale
 from sqlmodel import select
 
 from core.access.permissions import use_case
@@ -31,8 +32,6 @@ class SetupStep:
 @cache
 def countries() -> dict[str, str]:
     """ISO code: English name."""
-    from babel import Locale
-
     not_countries = {"EU", "EZ", "QO", "UN", "XA", "XB", "ZZ"}
     names = {code: name for code, name in Locale("en").territories.items() if code.isalpha()}
     return {code: names[code] for code in sorted(names, key=names.__getitem__) if code not in not_countries}

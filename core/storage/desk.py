@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import Executable, Row, bindparam, insert
 from sqlalchemy.orm import class_mapper
-from sqlmodel import Session, SQLModel, select
+from sqlmodel import Session, SQLModel, func, select
 
 from core.settings import Settings
 from core.shared.clock import Clock
@@ -82,6 +82,10 @@ class Tx:
         if row is None:
             row = self.memo[f"{table.__name__} {key}"] = self.session.scalar(_by_key(table), {"key": key})
         return row
+
+    def count(self, *conditions: Any) -> int:
+        """The rows of one table that meet them."""
+        return self.session.exec(select(func.count()).where(*conditions)).one()
 
     def insert(self, row: SQLModel) -> None:
         """Write a finished row at once, which spares a flush. Later changes to the object are not stored."""

@@ -4,6 +4,7 @@ from typing import Any
 from sqlalchemy import CheckConstraint, Index
 from sqlmodel import Field, SQLModel
 
+from core.shared.period import Period
 from db.columns import APPEND_ONLY, document, moment, serial
 
 
@@ -35,6 +36,10 @@ class SampleRow(SQLModel, table=True):
     population: dict[str, int] = document()  # how many of each kind there were to draw from
     drawn_by: str
     drawn_at: datetime = moment()
+
+    @property
+    def period(self) -> Period:
+        return Period(self.first_day, self.last_day)
 
 
 class ReviewRow(SQLModel, table=True):

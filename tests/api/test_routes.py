@@ -117,16 +117,17 @@ def test_a_bad_body_is_refused_with_its_cause(api, body, status, words):
     assert (response.status_code, words in response.json()["message"]) == (status, True)
 
 
-def test_each_token_has_its_own_rate_and_wrong_tokens_shut_nobody_out(desk, clock):
+def test_each_token_has_its_own_rate_and_wrong_tokens_shut_nobody_out(desk, clock, monkeypatch):
+    monkeypatch.setattr("time.time", lambda: clock().timestamp())
     desk.settings.api_requests_per_minute = 2
     api = TestClient(create_app(desk))
     one, other = (bearer(create_token(desk, ADA, name, [Scope.TICKETS])[1]) for name in ("One", "Other"))
     answers = [api.get(TICKET, headers=one) for _ in range(3)]
-    assert ([a.status_code for a in answers], answers[2].headers["retry-after"]) == ([404, 404, 429], "30")
+    assert ([a.status_code for a in answers], answers[2].headers["retry-after"]) == ([404, 404, 429], "60")
     assert [api.get(TICKET).status_code for _ in range(REFUSALS_A_MINUTE + 1)][-2:] == [401, 429]
     assert api.get(TICKET, headers=other).status_code == 404
-    clock.advance(seconds=30)
-    assert [api.get(TICKET, headers=one).status_code for _ in range(2)] == [404, 429]
+    clock.advance(seconds=60)
+    assert [api.get(TICKET, headers=one).status_code for _ in range(3)] == [404, 404, 429]
 
 
 def test_metrics_count_open_work_and_requests_without_any_id(shop, api, clock):

@@ -28,7 +28,7 @@ def answers(desk, folder):
         list_dispositions(desk, SUE, WEEK, search="ana@example.com"),
         (count_exceptions(desk, SUE, WEEK), list_deciders(desk, SUE), sorted(list_actions(desk, SUE))),
         len(list_entries(desk, SUE, WEEK, ticket_id="T1", action="refund.approved").items),
-        ([item.ticket_id for item in draw_sample(desk, SUE, WEEK, seed="x").items], list_samples(desk, SUE)),
+        ([item.ticket_id for item in draw_sample(desk, SUE, WEEK, seed="x").items], list_samples(desk, SUE)[0][1:]),
         (verify_export(folder).dispositions, verify_log(desk, SUE).dispositions),
     ]
 

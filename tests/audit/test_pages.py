@@ -107,12 +107,12 @@ def test_the_page_verifies_the_log_and_says_where_it_breaks(played, opened, tamp
 
 def test_a_review_moves_on_to_the_next_decision(played, opened):
     sample = draw_sample(played, SUE, WEEK, size=3)
-    page = opened(played, "audit", reviewing=(sample.number, sample.items[1].number))
+    page = opened(played, "audit", reviewing=(sample.draw.number, sample.items[1].number))
     assert "700.00 EUR on order E100" in words(page)
     assert "700.00 EUR" in words(button(page, "Overturn").click().run())
     page.text_input[0].set_value("The photo shows a crack.")
     assert "Asked to confirm Automatic reply Ticket T2" in words(button(page, "Overturn").click().run())
-    assert [item.finding for item in show_sample(played, SUE, sample.number).items] == [None, "overturned", None]
+    assert [item.finding for item in show_sample(played, SUE, sample.draw.number).items] == [None, "overturned", None]
 
 
 def test_settings_show_each_role_its_own_sections(desk, opened):

@@ -151,7 +151,7 @@ def test_a_sample_follows_from_its_seed_alone(played):
 def test_a_small_sample_still_has_a_rejection_and_an_automatic_outcome(played):
     assert [kind for kind, _ in drawn(played, size=3)] == ["approved", "rejected", "answered"]
     sample = samples.draw_sample(played, SUE, WEEK, size=200)
-    assert sample.population == {"approved": 4, "rejected": 1, "auto_paid": 0, "answered": 3}
+    assert sample.draw.population == {"approved": 4, "rejected": 1, "auto_paid": 0, "answered": 3}
     answer = next(item for item in sample.items if item.ticket_id == "T3")
     assert [turn.text for turn in open_answer(played, SUE, answer.message_number).turns] == ["Where is order C100?"]
 
@@ -178,7 +178,7 @@ def test_a_finding_is_final_logged_and_never_ones_own(played):
     [entry] = list_entries(played, SUE, WEEK, action="audit.overturned").items
     assert entry["ticket_id"] == "T6"
     assert "Eve" not in str(entry)
-    assert [(one.reviewed, one.size) for one in samples.list_samples(played, SUE)] == [(1, 8)]
+    assert [(reviewed, size) for _, reviewed, size in samples.list_samples(played, SUE)] == [(1, 8)]
     assert verify_log(played, SUE).dispositions == 5
 
 
@@ -189,7 +189,7 @@ def test_a_no_to_what_could_not_be_paid_is_no_override(desk, monkeypatch):
         shop.order(ticket, **facts)
         shop.write(ticket)
     for ticket in ("payable", "disputed", "spent"):
-        assert shop.view(ticket).stake.verdict.result == "approved"
+        assert shop.view(ticket).order.verdict.result == "approved"
         reject_case(desk, SAM, shop.seen(ticket), Rejection.OTHER)
     listed = list_exceptions(desk, SUE, WEEK, Report.OVERRIDES).items
     assert [one.disposition.ticket_id for one in listed] == ["payable"]

@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import event
 
 from core.cases.state import list_cases
-from core.operations.doctor import examine
+from core.operations.health import examine
 from core.operations.worker import work_once
 from core.settings import load_settings
 from core.shared.errors import DatabaseUnavailable

@@ -6,7 +6,7 @@ import click
 from core.cli.options import as_option, json_option
 from core.cli.output import Output
 from core.operations import backups, erasure
-from core.operations.doctor import examine
+from core.operations.health import examine
 from core.shared.roles import Actor
 from core.wiring import open_desk, unopened_desk
 

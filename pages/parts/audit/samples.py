@@ -7,7 +7,6 @@ from core.audit.samples import (
     LARGEST_SAMPLE,
     LONGEST_SEED,
     Sample,
-    Tally,
     awaits,
     draw_sample,
     list_samples,
@@ -33,7 +32,10 @@ def samples(desk: Desk, actor: Actor, period: Period) -> None:
         st.caption("The same seed draws the same decisions.")
         st.form_submit_button("Draw a sample", type="primary", on_click=_draw, args=(desk, actor, period))
     with listing:
-        labels = {sample.number: _label(sample) for sample in list_samples(desk, actor)}
+        labels = {
+            one.number: f"Sample {one.number} · {in_words(one.period)} · {done} of {size} reviewed"
+            for one, done, size in list_samples(desk, actor)
+        }
         if not labels:
             kit.empty("No sample yet", "Draw one to check that people and automation decide as you would.")
             return
@@ -59,7 +61,7 @@ def review_one(desk: Desk, actor: Actor, sample_number: int, number: int) -> Non
 
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button("Back", icon=":material/arrow_back:", on_click=st.session_state.pop, args=("reviewing",))
-        st.caption(f"Sample {sample.number}, decision {place} of {len(sample.items)}", width="content")
+        st.caption(f"Sample {sample_number}, decision {place} of {len(sample.items)}", width="content")
         if item.finding:
             kit.row(badge(FINDINGS[item.finding]), kit.muted(f"by {item.reviewer}"), item.note)
         elif not awaits(actor, item):
@@ -78,18 +80,16 @@ def review_one(desk: Desk, actor: Actor, sample_number: int, number: int) -> Non
         draw_answer(item.ticket_id, open_answer(desk, actor, item.message_number or 0))
 
 
-def _label(sample: Tally) -> str:
-    return f"Sample {sample.number} · {in_words(sample.period)} · {sample.reviewed} of {sample.size} reviewed"
-
-
 def _draw(desk: Desk, actor: Actor, period: Period) -> None:
     size, seed = st.session_state["sample_size"], st.session_state["sample_seed"]
-    kit.attempt(lambda: st.session_state.update(sample=draw_sample(desk, actor, period, size=size, seed=seed).number))
+    if kit.attempt(lambda: draw_sample(desk, actor, period, size=size, seed=seed)):
+        st.session_state.pop("sample", None)  # the newest is then shown
 
 
 def _sample(sample: Sample, actor: Actor) -> None:
-    among = f"from {sum(sample.population.values()):,} decisions, by {sample.drawn_by} on {kit.when(sample.drawn_at)}"
-    kit.row(kit.muted("Drawn with the seed"), kit.code(sample.seed), kit.muted(among))
+    draw = sample.draw
+    among = f"from {sum(draw.population.values()):,} decisions, by {draw.drawn_by} on {kit.when(draw.drawn_at)}"
+    kit.row(kit.muted("Drawn with the seed"), kit.code(draw.seed), kit.muted(among))
     rows = [
         {
             "Decision": [KINDS[item.kind]],
@@ -103,6 +103,6 @@ def _sample(sample: Sample, actor: Actor) -> None:
     ]
 
     def open_row(place: int) -> None:
-        st.session_state["reviewing"] = sample.number, sample.items[place].number
+        st.session_state["reviewing"] = draw.number, sample.items[place].number
 
     show_table(rows, wide=["Note"], tones=TONES, key="sample-open", on_open=open_row)
