@@ -27,8 +27,7 @@ def show_table(
     columns: dict[str, Any] = {name: st.column_config.Column(alignment="right") for name in right}
     columns |= {name: st.column_config.Column(width=300) for name in wide}
     if tones and rows:
-        badges = st.column_config.MultiselectColumn(options=list(tones), color=[_COLOURS[t] for t in tones.values()])
-        columns |= {name: badges for name, cell in rows[0].items() if isinstance(cell, list)}
+        columns |= {name: badge_column(tones) for name, cell in rows[0].items() if isinstance(cell, list)}
     if on_open:
         rows = [{**row, "Open": "Open"} for row in rows]
         columns["Open"] = st.column_config.ButtonColumn(
@@ -36,6 +35,10 @@ def show_table(
         )
     height: Any = "content" if len(rows) <= _MOST_UNSCROLLED else 720
     st.dataframe(rows, column_config=columns, hide_index=True, height=height, placeholder="")
+
+
+def badge_column(tones: Mapping[str, Tone]) -> Any:
+    return st.column_config.MultiselectColumn(options=list(tones), color=[_COLOURS[tone] for tone in tones.values()])
 
 
 def search_box(hint: str, key: str) -> str:

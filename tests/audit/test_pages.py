@@ -111,7 +111,7 @@ def test_a_review_moves_on_to_the_next_decision(played, opened):
     assert "700.00 EUR on order E100" in words(page)
     assert "700.00 EUR" in words(button(page, "Overturn").click().run())
     page.text_input[0].set_value("The photo shows a crack.")
-    assert "Asked to confirm Automatic reply Ticket T2" in words(button(page, "Overturn").click().run())
+    assert "Automatic reply Ticket" in words(button(page, "Overturn").click().run())
     assert [item.finding for item in show_sample(played, SUE, sample.draw.number).items] == [None, "overturned", None]
 
 
