@@ -1,6 +1,6 @@
 from streamlit.testing.v1 import AppTest
 
-from tests.support.order_files import sample, stored
+from tests.support.order_files import HEADER, imported, sample, stored
 from tests.support.shop import ADA, SUE
 
 
@@ -49,3 +49,13 @@ def test_a_supervisor_who_reaches_the_section_cannot_import(desk):
     page.file_uploader[0].set_value(("orders.csv", sample("orders.csv").encode(), "text/csv")).run()
     assert "may not" in words(page)
     assert not page.button
+
+
+def test_an_admin_previews_and_imports_product_tags(desk):
+    imported(desk, f"{HEADER},sku\nA,a@example.com,USD,Lamp,5,L-1")
+    page = opened(desk, ADA)
+    page.radio[0].set_value("Product tags").run()
+    page.file_uploader[0].set_value(("products.csv", b"sku,tags\nl-1,fragile\nL-2,", "text/csv")).run()
+    assert "fragile" in words(page) and not stored(desk, "A").lines[0].tags
+    page.button[0].click().run()
+    assert stored(desk, "A").lines[0].tags == ("fragile",)
