@@ -1,4 +1,4 @@
-"""A case's state, and who has it."""
+"""How a case moves: to people, to the customer, to its payout, and to resolved."""
 
 import re
 from dataclasses import dataclass
@@ -206,13 +206,16 @@ def list_cases(
 @use_case(Permission.VIEW_CASES)
 def show_case(desk: Desk, actor: Actor, ticket_id: str) -> CaseDetail:
     with desk.read() as tx:
-        return _detail(tx, get_case(tx, ticket_id))
+        case = get_case(tx, ticket_id)
+        decided = tx.get(DecisionRow, case.message_number) if case.message_number else None
+        trace = Decision.model_validate(decided.decision).trace if decided else ()
+        return CaseDetail(case, state_of(case, tx.now), packet_of(tx, ticket_id, case.packet_version), trace)
 
 
 @use_case(Permission.WORK_QUEUE)
-def resolve_case(desk: Desk, actor: Actor, ticket_id: str) -> CaseDetail:
+def resolve_case(desk: Desk, actor: Actor, ticket_id: str) -> CaseRow:
     with desk.write() as tx:
-        return _detail(tx, resolve(tx, actor, ticket_id))
+        return resolve(tx, actor, ticket_id)
 
 
 def resolve(tx: Tx, actor: Actor, ticket_id: str) -> CaseRow:
@@ -224,12 +227,6 @@ def resolve(tx: Tx, actor: Actor, ticket_id: str) -> CaseRow:
     if case.state != CaseState.RESOLVED:
         record(tx, actor, "case.resolved", ticket_id=ticket_id, reason=case.reason, packet_version=case.packet_version)
     return release(tx, ticket_id)
-
-
-def _detail(tx: Tx, case: CaseRow) -> CaseDetail:
-    decided = tx.get(DecisionRow, case.message_number) if case.message_number else None
-    trace = Decision.model_validate(decided.decision).trace if decided else ()
-    return CaseDetail(case, state_of(case, tx.now), packet_of(tx, case.ticket_id, case.packet_version), trace)
 
 
 def _had_escalated(tx: Tx, case: CaseRow) -> bool:

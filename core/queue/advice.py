@@ -10,6 +10,8 @@ from core.queue.case_order import CaseOrder
 from core.queue.view import CaseView
 from core.shared.errors import DeskError
 from core.shared.outcome import Reason
+from core.shared.requests import Intent
+from db.tables.cases import CaseRow
 
 
 @dataclass(frozen=True)
@@ -92,8 +94,17 @@ def _on_their_words(view: CaseView, order: CaseOrder) -> Advice | None:
         return None
     if news:
         return Advice("Read their reply", "They have written since they asked for this refund.")
+    if other := next((case for case in view.earlier if _may_withdraw(case, view.case, order)), None):
+        return Advice("Read their other ticket", f"They have since written on ticket {other.ticket_id}.")
     trace = view.decision.trace if view.decision else ()
     return _UNSURE if any(step.stage == "Confidence" and step.result == "failed" for step in trace) else None
+
+
+def _may_withdraw(other: CaseRow, case: CaseRow, order: CaseOrder) -> bool:
+    """A later message that waits for a person, unless it is about another order or plainly asks for a refund."""
+    later = (other.message_number or 0) > (case.message_number or 0)
+    asks = other.intent == Intent.REFUND_REQUEST and not order.doubts
+    return later and other.held and other.order_key in (None, order.details.key) and not asks
 
 
 def _is_news(why: Reason, remark: Remark) -> bool:

@@ -23,6 +23,8 @@ def test_a_supervisor_goes_live_manages_a_token_and_reconciles_a_file(desk, brow
 
         page.get_by_text("New token").click()
         page.get_by_label("What will use it?").fill("<b>*Monitor*</b>")
+        page.get_by_role("button", name="Create token").click()
+        expect(page.locator(".rd-callout.rd-bad")).to_be_visible()
         page.get_by_text("Read metrics").click()
         page.get_by_role("button", name="Create token").click()
         token = {"Authorization": f"Bearer {page.get_by_test_id('stCode').inner_text().strip()}"}

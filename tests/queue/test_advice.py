@@ -11,7 +11,7 @@ from core.actions.reviewing import review
 from core.cases.state import hand_to_people
 from core.orders.order import InShop
 from core.orders.store import get_order
-from core.queue.deciding import reopen
+from core.queue.deciding import reopen, resolve_seen
 from core.queue.writing import quotable_clauses, write_to_customer
 from core.shared.outcome import Reason
 from core.shared.requests import Intent
@@ -51,9 +51,14 @@ def test_not_after_the_customer_has_withdrawn(desk, shop, key, approved):
     assert advice(shop) == "Do not refund"
 
 
-def test_not_after_they_have_withdrawn_on_another_ticket(desk, shop, key):
-    shop.write("A", "Please cancel my refund for order A-1001.", ticket_id="new")
-    assert (advice(shop), batch_candidates(desk, SAM)) == ("Check first", [])
+@pytest.mark.parametrize("text", ["Please cancel my refund for order A-1001.", "Please cancel my refund request."])
+def test_not_after_they_have_withdrawn_on_another_ticket(desk, shop, key, clock, text):
+    clock.advance(minutes=1)
+    shop.write("A", text, ticket_id="new")
+    assert (advice(shop), batch_candidates(desk, SAM)) == ("Read their other ticket", [])
+    assert "ticket new, which is open" in Screen(desk, SUE, "A").html.select_one(".rd-callout.rd-warn").text
+    resolve_seen(desk, SUE, shop.seen("new", SUE))
+    assert advice(shop) == "Approve"
 
 
 def test_not_after_they_have_declined_the_offer(desk, shop):

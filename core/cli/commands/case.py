@@ -44,7 +44,8 @@ def show(ticket: str, actor: Actor, out: Output) -> None:
 @json_option
 def resolve(ticket: str, actor: Actor, out: Output) -> None:
     """Close a case that needs nothing more."""
-    out.record(_row(resolve_case(open_desk(), actor, ticket)))
+    resolved = resolve_case(open_desk(), actor, ticket)
+    out.record(_row(CaseDetail(resolved, CaseState(resolved.state))))
 
 
 def _all(desk: Desk, actor: Actor, state: CaseState | None) -> Iterator[Row]:
