@@ -2,11 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import bindparam, update
-from sqlmodel import col
-
 from core.actions.proposing import reserve
-from core.cases.case import Packet
 from core.cases.decision import Decision
 from core.cases.details import mark_offer
 from core.cases.messages import add_to_packet, keep_decision, take_decision, take_message, with_people
@@ -14,9 +10,10 @@ from core.cases.packets import freeze, packet_of
 from core.cases.state import open_case, settle, show_waiting_amount
 from core.cases.turns import add_reply
 from core.conversations.ownership import offer_code
-from core.conversations.result import Result, Write
+from core.conversations.result import Result
 from core.conversations.snapshots import storable
 from core.gate.packet import packet_for
+from core.intake.storing import mark_decided
 from core.language.snapshot import Perception, Snapshot
 from core.orders.store import find_order
 from core.replies.grounds import OFFER
@@ -29,15 +26,9 @@ from core.shared.roles import PIPELINE
 from core.shared.states import CaseState
 from core.storage.audit_log import record
 from core.storage.desk import Tx
-from db.tables.cases import CaseRow, DecisionRow, MessageRow, TurnRow
+from db.tables.cases import CaseRow, DecisionRow, TurnRow
 
 _MICRO = 1_000_000
-_DECIDED = (
-    update(MessageRow)
-    .where(col(MessageRow.number) == bindparam("message"))
-    .values(process_by=None)
-    .returning(col(MessageRow.takeovers))
-)
 _NO_CALLER = "The caller was gone before the result was ready."
 
 
@@ -53,30 +44,22 @@ class Decided:
 
 def act(tx: Tx, decided: Decided, case: CaseRow | None) -> Result:
     snapshot, decision = decided.snapshot, decided.decision
-    key: str | None = None
-    write: Write | None = None
-    packet: Packet | None = None
+    ticket_id = case.ticket_id if case else None
+    silenced = bool(snapshot.shop.shadow or snapshot.shop.stopped)
+    result = Result(id=snapshot.message.id, ticket_id=ticket_id, decision=decision, silenced=silenced)
     # A worker decides what came from a mailbox or help desk, or was left behind. No caller gets that result.
-    for_caller = not tx.rows(_DECIDED, flush=False, message=decided.number)[0].takeovers
+    for_caller = mark_decided(tx, decided.number)
     if decision.outcome == Outcome.IGNORED:
         if case and decision.reason == Reason.BOUNCE:
             flag_bounce(tx, case)
     else:
         case = case or open_case(tx, snapshot.ticket_id, snapshot.message.customer_ref, decision.reason)
         take_message(tx, case, decided.number, decided.incoming, snapshot.message)
-        key, write, packet = _apply(tx, decided, case, for_caller)
-    row = _decision_row(tx, decided, case, key, packet)
+        result = _apply(tx, decided, case, result.replace(ticket_id=case.ticket_id), for_caller)
+    row = _decision_row(tx, decided, result)
     keep_decision(tx, row)
     _audit(tx, decided, row)
-    return Result(
-        id=snapshot.message.id,
-        ticket_id=row.ticket_id,
-        decision=decision,
-        idempotency_key=key,
-        write=write,
-        packet=packet,
-        silenced=row.silenced,
-    )
+    return result
 
 
 def first_result(tx: Tx, message_id: str, row: DecisionRow) -> Result:
@@ -92,31 +75,29 @@ def first_result(tx: Tx, message_id: str, row: DecisionRow) -> Result:
     )
 
 
-def _apply(tx: Tx, decided: Decided, case: CaseRow, for_caller: bool) -> tuple[str | None, Write | None, Packet | None]:
+def _apply(tx: Tx, decided: Decided, case: CaseRow, result: Result, for_caller: bool) -> Result:
     snapshot, decision = decided.snapshot, decided.decision
     was_with_people = with_people(case)
     leads = take_decision(tx, case, decided.number, decision)
     reply = add_reply(tx, case.ticket_id, decision.reply) if decision.reply else None
-
-    key, packet = None, None
-    write: Write | None = None
     if decision.reserve and decision.proposal:
         confirmed = decision.outcome == Outcome.REFUND_QUEUED
         refund, is_new = reserve(tx, PIPELINE, case.ticket_id, decision.proposal, confirmed=confirmed)
-        key, write = refund.key, "queued" if is_new else "already_queued"
+        result = result.replace(idempotency_key=refund.key, write="queued" if is_new else "already_queued")
         show_waiting_amount(tx, case)
     if not case.held:
         settle(tx, case.ticket_id)
     if leads and (decision.outcome.needs_person or decision.reserve):
-        packet = freeze(tx, case, packet_for(snapshot, decided.perception, decision, key))
+        packet = packet_for(snapshot, decided.perception, decision, result.idempotency_key)
+        result = result.replace(packet=freeze(tx, case, packet))
     elif was_with_people and decision.reason != Reason.DUPLICATE:
-        packet = add_to_packet(tx, case, decision)
+        result = result.replace(packet=add_to_packet(tx, case, decision))
     if reply:
         _answer(tx, decided, case, reply, for_caller)
     if decision.outcome.needs_person:
         _offer_proof(tx, decided, case)
     queue_note(tx, case.ticket_id, decision.tags)
-    return key, write, packet
+    return result
 
 
 def _answer(tx: Tx, decided: Decided, case: CaseRow, turn: TurnRow, for_caller: bool) -> None:
@@ -141,13 +122,11 @@ def _offer_proof(tx: Tx, decided: Decided, case: CaseRow) -> None:
         offer_code(tx, case.ticket_id, order)
 
 
-def _decision_row(
-    tx: Tx, decided: Decided, case: CaseRow | None, key: str | None, packet: Packet | None
-) -> DecisionRow:
+def _decision_row(tx: Tx, decided: Decided, result: Result) -> DecisionRow:
     snapshot, decision, read = decided.snapshot, decided.decision, decided.perception.read
     return DecisionRow(
         message_number=decided.number,
-        ticket_id=case.ticket_id if case else None,
+        ticket_id=result.ticket_id,
         customer_ref=snapshot.message.customer_ref,
         authenticated=snapshot.message.authenticated,
         at=tx.now,
@@ -161,9 +140,9 @@ def _decision_row(
         milliseconds=decided.milliseconds,
         digest="" if decision.outcome == Outcome.IGNORED else snapshot.message.digest,
         subject=snapshot.message.subject,
-        action_key=key,
-        packet_version=packet.version if packet else None,
-        silenced=bool(snapshot.shop.shadow or snapshot.shop.stopped),
+        action_key=result.idempotency_key,
+        packet_version=result.packet.version if result.packet else None,
+        silenced=result.silenced,
         snapshot=storable(snapshot),
         policy_ids=[policy.id for policy in snapshot.policies],
         perception=decided.perception.model_dump(mode="json"),

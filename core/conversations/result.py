@@ -6,15 +6,13 @@ from core.cases.case import Packet
 from core.cases.decision import Decision
 from core.shared.value import Value
 
-Write = Literal["queued", "already_queued"]
-
 
 class Result(Value):
     id: str
     ticket_id: str | None
     decision: Decision
     idempotency_key: str | None = None
-    write: Write | None = None
+    write: Literal["queued", "already_queued"] | None = None
     packet: Packet | None = None
     silenced: bool = False  # by shadow mode or the stop switch: the caller must not pass a reply on
 

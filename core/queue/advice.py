@@ -42,6 +42,7 @@ _BY_REASON = {
     Reason.REJECTED_BEFORE: Advice("Read the rejection", "Refund it only if they have told you something new."),
     Reason.REFUNDED_FOR_UNKNOWN_LINE: Advice("Check first", "See in your shop what the earlier refund was for."),
     Reason.OUTSIDE_REFUNDS_UNCLEAR: Advice("Check first", "See at the provider how much has been refunded."),
+    Reason.POSSIBLE_REPLAY: Advice("Check first", "See whether this request was already refunded."),
     Reason.APPROVAL_VOIDED: Advice("Check first", "See in your shop what changed on the order."),
     Reason.APPROVED_BEFORE_RESTORE: Advice("Check first", "See that it was not paid or withdrawn since the backup."),
 }

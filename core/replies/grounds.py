@@ -1,4 +1,4 @@
-"""What a reply rests on. It is noted with the reply, which is still true for as long as all of it holds."""
+"""What a reply rests on. It is noted with the reply, which is true for as long as all of it holds."""
 
 import hashlib
 from datetime import timedelta

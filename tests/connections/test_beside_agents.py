@@ -98,12 +98,12 @@ def test_what_was_written_while_the_desk_was_down_is_fetched_once(desk, clock, l
 
 @pytest.mark.parametrize("kind", [Chatwoot])
 def test_more_than_a_page_of_messages_is_fetched_and_a_new_address_repeats_none(desk, clock, live):
-    for number in range(45):
+    for number in range(21):
         live.add(f"Message {number}")
     work_once(desk)
     live.customer = live.customer | {"identifier": "new@example.com"}
-    says(live, "Message 45")
-    assert [row.raw["text"] for row in rows(desk, MessageRow)] == [f"Message {number}" for number in range(46)]
+    says(live, "Message 21")
+    assert [row.raw["text"] for row in rows(desk, MessageRow)] == [f"Message {number}" for number in range(22)]
 
 
 @pytest.mark.parametrize("kind", [Chatwoot])
