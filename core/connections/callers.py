@@ -31,6 +31,10 @@ from db.tables.desk import JobRow
 MOST_TURNS = 200
 
 
+class BadRating(BadInput):
+    pass
+
+
 @dataclass(frozen=True)
 class Ticket:
     case: CaseRow
@@ -65,7 +69,7 @@ def rate_ticket(desk: Desk, caller: Caller, ticket_id: str, rating: object) -> i
     """A later rating replaces an earlier one."""
     actor = caller.acting(Scope.RATINGS)
     if type(rating) is not int or not 1 <= rating <= 5:
-        raise BadInput("“rating” must be a whole number from 1 to 5.")
+        raise BadRating("“rating” must be a whole number from 1 to 5.")
     with desk.write() as tx:
         case = get_case(tx, ticket_id)
         if case.rating != rating:

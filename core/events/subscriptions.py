@@ -34,6 +34,10 @@ EVENTS = {
 }
 
 
+class TooManyWebhooks(DeskError):
+    pass
+
+
 @use_case(Permission.ADMINISTER)
 def subscribe(desk: Desk, actor: Actor, url: str, events: Sequence[str] = ()) -> SubscriptionRow:
     """With no events named, all are sent."""
@@ -43,7 +47,7 @@ def subscribe(desk: Desk, actor: Actor, url: str, events: Sequence[str] = ()) ->
     secret = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
     with desk.write() as tx:
         if tx.session.exec(select(func.count()).select_from(SubscriptionRow)).one() >= MOST_SUBSCRIPTIONS:
-            raise DeskError(f"The desk is at its limit of {MOST_SUBSCRIPTIONS} webhooks. Remove one first.")
+            raise TooManyWebhooks(f"The desk is at its limit of {MOST_SUBSCRIPTIONS} webhooks. Remove one first.")
         name, chosen = f"wh_{secrets.token_hex(4)}", [event for event in EVENTS if event in events]
         row = SubscriptionRow(id=name, url=url, events=chosen, secret=secret, created_at=tx.now)
         tx.session.add(row)
