@@ -6,7 +6,7 @@ from datetime import datetime
 import httpx
 from standardwebhooks import Webhook
 
-from core.events.sender import EventNotTaken
+from core.events.sending import EventNotTaken
 
 TIMEOUT_SECONDS = 10
 # A receiver that hangs is left alone for a while, or its events would hold up the payouts behind them.

@@ -2,8 +2,9 @@
 
 from core.cases.case import Packet
 from core.cases.decision import Decision, escalates
+from core.cases.opening import keep_address
 from core.cases.packets import packet_of, revise_packet
-from core.cases.state import hold, keep_address
+from core.cases.state import hold
 from core.cases.turns import add_message
 from core.orders.order import order_key
 from core.shared.messages import Incoming, Message

@@ -1,32 +1,26 @@
 """How a case moves: to people, to the customer, to its payout, and to resolved."""
 
 import re
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from sqlalchemy import bindparam
 from sqlmodel import col, select
 
 from core.access.permissions import permissions_of, use_case
-from core.cases.case import Packet, Step, Trusted
 from core.cases.claims import free_claim, holder
 from core.cases.decision import Decision, escalates
 from core.cases.details import set_question
-from core.cases.packets import packet_of, revise_packet
+from core.cases.packets import revise_packet
 from core.events.sending import emit
-from core.orders.order import ERASED_DOMAIN, Order
-from core.shared.errors import BadInput, DeskError, NotAllowed, NotFound
+from core.shared.errors import DeskError, NotAllowed, NotFound
 from core.shared.outcome import Reason
-from core.shared.requests import Team
 from core.shared.roles import Actor, Permission
 from core.shared.states import RESERVING, ActionState, CaseState
 from core.storage.audit_log import record
 from core.storage.desk import Desk, Tx
 from db.tables.actions import ActionRow
-from db.tables.cases import CaseRow, DecisionRow, SenderRow
-from db.tables.orders import OrderRow
+from db.tables.cases import CaseRow, DecisionRow
 
-LONGEST_TICKET_ID = 200
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # the database refuses even to look for these
 URGENT, USUAL = 0, 1
 # A ticket's refunds come up for decision in this order.
@@ -52,63 +46,11 @@ class RefundUndecided(DeskError):
         super().__init__(f"The refund {key} is still waiting. Approve or reject it first.")
 
 
-@dataclass(frozen=True)
-class CaseDetail:
-    case: CaseRow
-    state: CaseState
-    packet: Packet | None = None
-    trace: tuple[Step, ...] = ()
-
-
 def get_case(tx: Tx, ticket_id: str) -> CaseRow:
     case = None if _UNSTORABLE.search(ticket_id) else tx.get(CaseRow, ticket_id)
     if case is None:
         raise NotFound("ticket", ticket_id if ticket_id.isprintable() else ascii(ticket_id)[1:-1])
     return case
-
-
-def keep_address(tx: Tx, customer_ref: str, address: str | None) -> None:
-    if address and not address.endswith(f"@{ERASED_DOMAIN}") and tx.get(SenderRow, customer_ref) is None:
-        tx.insert(SenderRow(customer_ref=customer_ref, address=address.strip().lower()))
-
-
-def open_case(tx: Tx, ticket_id: str, customer_ref: str, reason: Reason) -> CaseRow:
-    case = CaseRow(
-        ticket_id=ticket_id,
-        customer_ref=customer_ref,
-        state=CaseState.RESOLVED,
-        reason=reason,
-        team=Team.SUPPORT,
-        deadline=tx.now,
-        opened_at=tx.now,
-        updated_at=tx.now,
-    )
-    tx.session.add(case)
-    # Rows that refer to the case may be added next, and must be inserted after it.
-    tx.session.flush()
-    return case
-
-
-def open_for_staff(tx: Tx, ticket_id: str, order: Order) -> CaseRow:
-    if case := tx.get(CaseRow, ticket_id):
-        return case
-    if not ticket_id.strip() or len(ticket_id) > LONGEST_TICKET_ID or not ticket_id.isprintable():
-        raise BadInput(f"A ticket id is printable text, up to a limit of {LONGEST_TICKET_ID} characters.")
-    owner = tx.session.get_one(OrderRow, order.key).customer_ref
-    keep_address(tx, owner, order.customer_email)
-    case = open_case(tx, ticket_id, owner, Reason.PROPOSED_BY_STAFF)
-    case.authenticated, case.channel, case.team, case.order_key = True, "email", Team.RETURNS, order.key
-    case.trusted = Trusted(order_id=order.id, region=order.country).model_dump(mode="json")
-    revise_packet(tx, case)
-    return case
-
-
-def queue_proposal(tx: Tx, case: CaseRow, order: Order) -> None:
-    """A colleague has proposed an action on this order."""
-    if case.state != CaseState.QUEUED:
-        case.reason = Reason.PROPOSED_BY_STAFF
-    case.order_key = case.order_key or order.key
-    settle(tx, case.ticket_id)
 
 
 def hand_to_supervisors(tx: Tx, case: CaseRow) -> None:
@@ -187,29 +129,6 @@ def require_unclaimed(tx: Tx, actor: Actor, ticket_id: str) -> None:
     escalated = case and case.held and case.reason == Reason.ESCALATED_BY_STAFF
     if escalated and Permission.SECOND_APPROVAL not in permissions_of(tx, actor):
         raise NotAllowed("This case is waiting for a supervisor.")
-
-
-@use_case(Permission.VIEW_CASES)
-def list_cases(
-    desk: Desk, actor: Actor, *, state: CaseState | None = None, after: str = "", limit: int = 1_000
-) -> list[CaseDetail]:
-    """One page by ticket id, without packets or traces."""
-    query = select(CaseRow).where(CaseRow.ticket_id > after).order_by(col(CaseRow.ticket_id)).limit(limit)
-    with desk.read() as tx:
-        if state is CaseState.CLAIMED:
-            query = query.where(CaseRow.state == CaseState.QUEUED, col(CaseRow.claimed_until) > tx.now)
-        elif state:
-            query = query.where(CaseRow.state == state)
-        return [CaseDetail(case, state_of(case, tx.now)) for case in tx.session.exec(query)]
-
-
-@use_case(Permission.VIEW_CASES)
-def show_case(desk: Desk, actor: Actor, ticket_id: str) -> CaseDetail:
-    with desk.read() as tx:
-        case = get_case(tx, ticket_id)
-        decided = tx.get(DecisionRow, case.message_number) if case.message_number else None
-        trace = Decision.model_validate(decided.decision).trace if decided else ()
-        return CaseDetail(case, state_of(case, tx.now), packet_of(tx, ticket_id, case.packet_version), trace)
 
 
 @use_case(Permission.WORK_QUEUE)

@@ -9,8 +9,8 @@ from core.cases.state import get_case
 from core.connections.shadow import notice_channels
 from core.intake.storing import store
 from core.replies.channels import CHANNELS, Comment, HelpDesk
+from core.replies.delivering import flag_bounce, hand_over
 from core.replies.notes import agent_answered, cases_in, own_replies, queue_notice
-from core.replies.undelivered import flag_bounce, hand_over
 from core.replies.webhooks import Notice
 from core.shared.errors import DeskError
 from core.shared.messages import Incoming

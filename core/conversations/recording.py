@@ -6,20 +6,21 @@ from core.actions.proposing import reserve
 from core.cases.decision import Decision
 from core.cases.details import mark_offer
 from core.cases.messages import add_to_packet, keep_decision, take_decision, take_message, with_people
+from core.cases.opening import open_case
 from core.cases.packets import freeze, packet_of
-from core.cases.state import open_case, settle, show_waiting_amount
+from core.cases.state import settle, show_waiting_amount
 from core.cases.turns import add_reply
 from core.conversations.ownership import offer_code
+from core.conversations.packet import packet_for
 from core.conversations.result import Result
 from core.conversations.snapshots import storable
-from core.gate.packet import packet_for
 from core.intake.storing import mark_decided
 from core.language.snapshot import Perception, Snapshot
 from core.orders.store import find_order
+from core.replies.delivering import awaited, flag_bounce, hand_over
 from core.replies.grounds import OFFER
 from core.replies.notes import queue_note
 from core.replies.sending import OWN_CHANNELS, SHADOW, dispatch
-from core.replies.undelivered import awaited, flag_bounce, hand_over
 from core.shared.messages import Incoming
 from core.shared.outcome import Outcome, Reason
 from core.shared.roles import PIPELINE

@@ -1,13 +1,15 @@
 """Events for the shop's own systems, queued with what they announce."""
 
 import json
-from typing import Any
+from datetime import datetime
+from typing import Any, Protocol
 from urllib.parse import urlencode
 from uuid import uuid4
 
 from sqlmodel import col, select
 
-from core.events.sender import EVENT_SENDER, EventNotTaken
+from core.shared.errors import DeskError
+from core.shared.ports import Port
 from core.shared.states import CaseState
 from core.shop.current import current_shop
 from core.storage.desk import Desk, Tx
@@ -43,6 +45,17 @@ def deliver(desk: Desk, job: Job) -> None:
         subscription = tx.session.get(SubscriptionRow, job.payload["subscription"])
     if subscription:
         send(desk, subscription, job.payload["id"], job.payload["body"])
+
+
+class EventNotTaken(DeskError):
+    """The receiver was unreachable, or did not answer with a 2xx status."""
+
+
+class EventSender(Protocol):
+    def send(self, url: str, secret: str, event_id: str, body: str, at: datetime) -> None: ...
+
+
+EVENT_SENDER = Port[EventSender]("events")
 
 
 def send(desk: Desk, subscription: SubscriptionRow, event_id: str, body: str) -> None:

@@ -17,8 +17,8 @@ from core.intake.mailbox import fetch_mail
 from core.labeling.intake import take_in_latest
 from core.operations.retention import expire
 from core.pipeline import decide_next_stored
+from core.replies.delivering import send_or_hand_over
 from core.replies.notes import annotate
-from core.replies.undelivered import send_or_hand_over
 from core.shared.errors import DatabaseUnavailable, DeskError
 from core.storage import outbox
 from core.storage.desk import Desk

@@ -8,7 +8,7 @@ from core.actions.kind import Kind
 from core.actions.refunds.kind import REFUNDS
 from core.actions.refunds.provider import PaymentProvider
 from core.adapters.embedded.model_files import NETWORK, ModelUnavailable, model_folder
-from core.events.sender import EventSender
+from core.events.sending import EventSender
 from core.intake.text_tools import TextTools
 from core.language.lanes.embedding import Embedder
 from core.language.lanes.ports import Lanes

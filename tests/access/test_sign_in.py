@@ -22,7 +22,7 @@ from core.access.passwords import (
 from core.access.sessions import SessionEnded, SignInRefused, actor_of_claims, actor_of_token, finish_handover, sign_out
 from core.access.users import LastAdmin, add_users, change_roles, demo_users, list_users
 from core.api.signin import SESSION_PATH, TICKET_HEADER, sign_in_routes, sign_in_secrets
-from core.cases.state import list_cases
+from core.cases.listing import list_cases
 from core.queue.colleagues import set_disabled
 from core.settings import BadSetting, DemoSettings, load_settings
 from core.shared.errors import BadInput, NotAllowed

@@ -13,7 +13,7 @@ from core.actions.proposing import reserve
 from core.actions.refunds.listing import all_refunds, tallies
 from core.actions.refunds.proposing import propose
 from core.actions.refunds.stuck import stuck_refunds
-from core.cases.state import open_for_staff
+from core.cases.opening import open_for_staff
 from core.operations.worker import do_jobs
 from core.orders.ledger import customer_refunds, ledger_of, refunds_of
 from core.orders.order import Pick, Proposal

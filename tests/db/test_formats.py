@@ -14,7 +14,7 @@ from sqlmodel import SQLModel, select
 from core.actions.evidence import Evidence
 from core.audit.verifying import verify_log
 from core.cases.decision import Decision
-from core.cases.state import list_cases, show_case
+from core.cases.listing import list_cases, show_case
 from core.conversations.snapshots import stored_snapshot
 from core.language.snapshot import Perception
 from core.operations.backups import restore

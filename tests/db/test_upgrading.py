@@ -13,7 +13,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from core.cases.state import show_case
+from core.cases.listing import show_case
 from core.pipeline import ingest
 from core.shared.messages import Incoming
 from core.shared.roles import OPERATOR

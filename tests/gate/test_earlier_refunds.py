@@ -4,7 +4,7 @@ import pytest
 
 from core.actions.approving import approve
 from core.actions.kind import Change
-from core.cases.state import show_case
+from core.cases.listing import show_case
 from db.tables.actions import OutsideRefundRow
 from tests.support.pipeline import Counter
 from tests.support.refunding import approved

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 from sqlalchemy import event
 
-from core.cases.state import list_cases
+from core.cases.listing import list_cases
 from core.operations.health import examine
 from core.operations.worker import work_once
 from core.settings import load_settings

@@ -5,7 +5,8 @@ import json
 import pytest
 from sqlmodel import select
 
-from core.cases.state import RefundUndecided, list_cases, resolve_case, show_case
+from core.cases.listing import list_cases, show_case
+from core.cases.state import RefundUndecided, resolve_case
 from core.intake.storing import TAKE_OVER_AFTER, store
 from core.operations.worker import work_once
 from core.orders.showing import show_order

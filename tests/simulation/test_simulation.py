@@ -12,7 +12,7 @@ from core.actions import proposing, steps
 from core.actions.refunds.kind import REFUNDS
 from core.actions.refunds.listing import all_refunds
 from core.actions.refunds.proposing import propose as propose_refund
-from core.cases.state import open_for_staff
+from core.cases.opening import open_for_staff
 from core.orders import ledger
 from core.shared.errors import DeskError
 from tests.simulation.bank import Bank

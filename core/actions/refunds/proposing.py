@@ -11,7 +11,8 @@ from core.actions.kind import Change
 from core.actions.proposing import add_action, put_in_packet, request_for, same_requests
 from core.actions.refunds.balance import picks_named, priced
 from core.actions.steps import NO_WAIT
-from core.cases.state import open_for_staff, queue_proposal, require_unclaimed
+from core.cases.opening import open_for_staff, queue_proposal
+from core.cases.state import require_unclaimed
 from core.orders.ledger import as_proposal, as_refund, ledger_of
 from core.orders.order import Order, Pick
 from core.orders.refunds import REFUND, Refund

@@ -3,7 +3,8 @@ from collections.abc import Iterator
 import click
 
 from core.cases.details import amount_of
-from core.cases.state import CaseDetail, list_cases, resolve_case, show_case
+from core.cases.listing import CaseDetail, list_cases, show_case
+from core.cases.state import resolve_case
 from core.cli.options import as_option, json_option
 from core.cli.output import Output, Row
 from core.shared.roles import Actor

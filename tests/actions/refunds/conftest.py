@@ -10,7 +10,7 @@ from core.actions.refunds import proposing
 from core.actions.refunds.answers import provider_reported
 from core.actions.refunds.payouts import pay_out
 from core.adapters.sandbox import SandboxProvider
-from core.cases.state import show_case
+from core.cases.listing import show_case
 from core.operations.switches import publish_gateway, show_gateway
 from core.orders.ledger import ledger_of
 from core.orders.store import get_order, put_order

@@ -15,7 +15,8 @@ from core.actions.refunds.listing import all_refunds
 from core.actions.refunds.proposing import grant_in
 from core.actions.reviewing import review
 from core.actions.steps import WrongState
-from core.cases.state import CaseClaimed, get_case, show_case
+from core.cases.listing import show_case
+from core.cases.state import CaseClaimed, get_case
 from core.orders.order import Pick
 from core.orders.store import get_order
 from core.shared.errors import NotAllowed
