@@ -33,6 +33,9 @@ def test_one_click_from_a_search_says_who_decided_what_they_saw_by_which_policy_
         page.get_by_role("textbox", name="Search").fill("D100")
         page.keyboard.press("Enter")
         expect(page.locator("canvas td", has_text="D100")).to_be_attached()
+        page.get_by_test_id("stDataFrame").hover()
+        expect(page.get_by_role("button", name="Fullscreen")).to_be_visible()
+        assert page.get_by_role("button", name="Download as CSV").count() == 0
         open_first_row(page)
 
         expect(page.get_by_label("Who decided")).to_contain_text(SAM.email)
@@ -57,4 +60,6 @@ def test_one_click_from_a_search_says_who_decided_what_they_saw_by_which_policy_
         page.get_by_role("tab", name="Backlog").click()
         page.get_by_label("Backlog").locator(".mark-rect path").hover()
         expect(page.locator("#vg-tooltip-element")).to_have_text(re.compile("Support.*Overdue.*2"))
+        page.get_by_role("button", name="Show data").click()
+        expect(page.get_by_label("Backlog").get_by_role("button", name="Download as CSV")).to_be_attached()
         page.context.close()
