@@ -1,7 +1,8 @@
 """The desk's refunds beside the payment provider's."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date
+from math import ceil
 
 import streamlit as st
 from markupsafe import Markup
@@ -14,6 +15,7 @@ from core.shared.roles import Actor
 from core.storage.desk import Desk
 from core.wiring.files import read_table
 from pages.parts import kit
+from pages.parts.tables import show_table
 
 BREAKS_A_PAGE = 50
 _MARKS = {".": "1,234.50", ",": "1.234,50"}
@@ -70,12 +72,12 @@ def _report(desk: Desk, actor: Actor, report: Report) -> None:
     if report.totals:
         headings = ("Currency", "Sent by the desk", "At the provider", "Matched", "Made elsewhere", "Breaks")
         rows = [
-            (t.here.currency, kit.money(t.here), kit.money(t.there), t.matched, t.outside, sum(t.breaks.values()))
+            (t.here.currency, str(t.here), str(t.there), t.matched, t.outside, sum(t.breaks.values()))
             for t in report.totals
         ]
-        kit.table(headings, rows, right=headings[1:])
+        show_table([dict(zip(headings, row, strict=True)) for row in rows], right=headings[1:])
     if report.breaks:
-        _breaks(report)
+        draw_breaks(report.breaks)
     if not report.from_file and any(fault.kind.recordable for fault in report.breaks):
         effect = "Counts outside refunds on their orders, and reopens the cases of refunds that failed."
         if st.button("Record what the provider says", help=effect):
@@ -84,10 +86,10 @@ def _report(desk: Desk, actor: Actor, report: Report) -> None:
             st.rerun()
 
 
-def _breaks(report: Report) -> None:
-    pages = -(-len(report.breaks) // BREAKS_A_PAGE)
-    page = st.number_input(f"Page, of {pages}", 1, pages, width=160) if pages > 1 else 1
-    shown = report.breaks[(page - 1) * BREAKS_A_PAGE : page * BREAKS_A_PAGE]
+def draw_breaks(breaks: Sequence[Break]) -> None:
+    pages = ceil(len(breaks) / BREAKS_A_PAGE)
+    page = st.pagination(pages) if pages > 1 else 1
+    shown = breaks[(page - 1) * BREAKS_A_PAGE : page * BREAKS_A_PAGE]
     kit.table(("Break", "Case", "Order", "Provider’s id", "Here", "There"), map(_row, shown), right=("Here", "There"))
     kit.facts({fault.kind.label: fault.kind.advice for fault in shown})
 

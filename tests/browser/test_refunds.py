@@ -40,7 +40,10 @@ def test_a_batch_is_undone_approved_again_and_paid_by_hand_once(desk, clock, bro
 
         page.get_by_role("tab", name="All refunds").click()
         settle(page)
-        page.get_by_role("button", name="Open <b>R1001:refund:R1001", exact=True).click()
+        # The table is a canvas. Its last row is the first key of R1001 or of R1002, both undone.
+        table = page.get_by_test_id("stDataFrame")
+        expect(table.locator("tbody tr")).to_have_count(4)
+        table.click(position={"x": 60, "y": table.bounding_box()["height"] - 15})
         expect(page.get_by_text("The approval was undone.")).to_be_visible()
         page.context.close()
 

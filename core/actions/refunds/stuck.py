@@ -1,7 +1,7 @@
 """Refunds that will not finish without a person, or not soon, with what to do about each."""
 
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Literal
 
 from sqlalchemy import ColumnElement
@@ -26,7 +26,7 @@ UNSENT_FOR = timedelta(minutes=10)
 UNPAID_BY_HAND_FOR = timedelta(days=3)
 PENDING_FOR = timedelta(days=7)
 
-Remedy = Literal["retry", "send_back", "cancel", "mark_paid", "mark_failed", "give_back"]
+Remedy = Literal["retry", "send_back", "cancel", "mark_paid", "mark_failed", "give_back", "undo"]
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,17 @@ def retry(desk: Desk, actor: Actor, key: str) -> Refund:
         job.state, job.due_at, job.attempts = "due", max(tx.now, row.pay_after or tx.now), 0
         log(tx, actor, row, "retried")
         return as_refund(row)
+
+
+def remedies_for(row: ActionRow, actor: Actor, now: datetime) -> tuple[Remedy, ...]:
+    """What can be done about any refund, stuck or not."""
+    if row.state == ActionState.PROPOSED:
+        return ("undo",) if actor.email in row.approvers else ()
+    if row.state == ActionState.APPROVED and row.taken_by:
+        return "mark_paid", "give_back"
+    if row.state == ActionState.APPROVED:
+        return ("undo",) if row.pay_after and row.pay_after > now else ("send_back", "cancel")
+    return ("mark_failed",) if row.state == ActionState.SUCCEEDED and row.provider == MANUAL else ()
 
 
 def _is_stuck(tx: Tx) -> ColumnElement[bool]:

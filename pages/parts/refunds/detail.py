@@ -4,7 +4,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from core.actions.listing import ActionDetail, show_action
-from core.actions.refunds.provider import MANUAL
+from core.actions.refunds.stuck import remedies_for
 from core.orders.order import Ledger
 from core.orders.refunds import REFUND
 from core.shared.money import Money
@@ -12,7 +12,7 @@ from core.shared.roles import Actor
 from core.shared.states import ActionState, Cause
 from core.storage.desk import Desk
 from pages.parts import kit
-from pages.parts.refunds.pieces import TONES, covers, state_badge
+from pages.parts.refunds.pieces import SHADOW, TONES, covers
 from pages.parts.refunds.remedies import draw_remedies
 
 _STEPS_SHOWN = 30
@@ -22,7 +22,7 @@ def draw(desk: Desk, actor: Actor, key: str) -> None:
     shown = show_action(desk, actor, key, REFUND)
     refund, row = shown.action, shown.row
     with st.container(key="sheet-detail"):
-        badge = state_badge(refund.state, shadow=row.shadow)
+        badge = kit.badge(SHADOW) if row.shadow else kit.badge(refund.state.label, TONES[refund.state])
         title = Markup('<div class="rf-title"><b>{}</b>{}</div>').format(kit.money(refund.amount), badge)
         kit.show(title + kit.muted(covers(refund, shown.order)))
         if row.problem:
@@ -40,7 +40,7 @@ def draw(desk: Desk, actor: Actor, key: str) -> None:
         _balance(refund.order_id, shown.ledger)
         if refund.state is ActionState.PROPOSED:
             st.link_button("Decide it in the queue", kit.case_url(refund.ticket_id), type="primary")
-        draw_remedies(desk, actor, key, row.changed_at, _remedies(desk, actor, shown))
+        draw_remedies(desk, actor, key, row.changed_at, remedies_for(row, actor, desk.clock()))
         _history(shown)
 
 
@@ -79,14 +79,3 @@ def _history(shown: ActionDetail) -> None:
         )
     label = "History" if len(history) <= _STEPS_SHOWN else f"History, the last {_STEPS_SHOWN} of {len(history)} steps"
     kit.show(Markup('<div class="rd-label">{}</div><ol class="rf-history">{}</ol>').format(label, Markup().join(items)))
-
-
-def _remedies(desk: Desk, actor: Actor, shown: ActionDetail) -> list[str]:
-    row = shown.row
-    if row.state == ActionState.PROPOSED:
-        return ["undo"] if actor.email in row.approvers else []
-    if row.state == ActionState.APPROVED and row.taken_by:
-        return ["mark_paid", "give_back"]
-    if row.state == ActionState.APPROVED:
-        return ["undo"] if row.pay_after and row.pay_after > desk.clock() else ["send_back", "cancel"]
-    return ["mark_failed"] if row.state == ActionState.SUCCEEDED and row.provider == MANUAL else []

@@ -118,7 +118,7 @@ def _take(desk: Desk, actor: Actor, keys: list[str]) -> None:
             kit.flash(f"{counted(missed)} can no longer be taken. Pay only what is yours.", "bad")
 
     kit.attempt(take)
-    st.session_state["payout-page"] = 0  # where one's own rows are
+    st.session_state["payout-page"] = 1  # where one's own rows are
 
 
 def _record(desk: Desk, actor: Actor, key: str, field: str) -> None:

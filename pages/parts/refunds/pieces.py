@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from math import ceil
 
 import streamlit as st
-from markupsafe import Markup
 
 from core.orders.order import Order
 from core.orders.refunds import Action
@@ -13,6 +12,7 @@ from core.shared.money import Money
 from core.shared.states import ActionState
 from pages.parts import kit
 
+SHADOW = "Shadow, not paid"
 TONES: dict[ActionState, kit.Tone] = {
     ActionState.PROPOSED: "warn",
     ActionState.APPROVED: "info",
@@ -24,10 +24,6 @@ TONES: dict[ActionState, kit.Tone] = {
     ActionState.REJECTED: "neutral",
     ActionState.CANCELLED: "neutral",
 }
-
-
-def state_badge(state: ActionState, *, shadow: bool = False) -> Markup:
-    return kit.badge("Shadow, not paid", "neutral") if shadow else kit.badge(state.label, TONES[state])
 
 
 def widget_key(purpose: str, *facts: object) -> str:
@@ -55,21 +51,15 @@ def counted(count: int) -> str:
 
 
 def offset_of(pager: str, size: int) -> int:
-    return int(st.session_state.get(pager, 0)) * size
+    return (int(st.session_state.get(pager, 1)) - 1) * size
 
 
 def draw_pager(pager: str, total: int, size: int) -> None:
-    page, last = int(st.session_state.get(pager, 0)), max(ceil(total / size) - 1, 0)
-    if page > last:
-        st.session_state[pager] = last
+    pages, offset = max(ceil(total / size), 1), offset_of(pager, size)
+    if offset >= pages * size:
+        st.session_state[pager] = pages
         st.rerun()
-    if not last:
-        return
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(f"{page * size + 1:,} to {min((page + 1) * size, total):,} of {total:,}", width="stretch")
-        for label, to in (("Previous", page - 1), ("Next", page + 1)):
-            st.button(label, key=f"{pager}-{label}", disabled=not 0 <= to <= last, on_click=_turn, args=(pager, to))
-
-
-def _turn(pager: str, page: int) -> None:
-    st.session_state[pager] = page
+    if pages > 1:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(f"{offset + 1:,} to {min(offset + size, total):,} of {total:,}", width="stretch")
+            st.pagination(pages, key=pager)

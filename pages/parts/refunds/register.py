@@ -1,7 +1,7 @@
 """Every refund, filtered and paged, beside the one that is chosen."""
 
 import streamlit as st
-from markupsafe import Markup
+from pandas import DataFrame
 
 from core.actions.refunds.listing import Page, page_of_refunds
 from core.shared.money import Money
@@ -10,7 +10,8 @@ from core.shared.states import IN_FLIGHT, ActionState
 from core.storage.desk import Desk
 from pages.parts import kit
 from pages.parts.refunds import detail
-from pages.parts.refunds.pieces import draw_pager, offset_of, state_badge, widget_key
+from pages.parts.refunds.pieces import SHADOW, TONES, draw_pager, offset_of, widget_key
+from pages.parts.tables import badge_column, search_box
 
 PAGE_SIZE = 10
 _FILTERS = {
@@ -21,28 +22,20 @@ _FILTERS = {
     "Failed": (ActionState.FAILED,),
     "Declined": (ActionState.REJECTED, ActionState.CANCELLED),
 }
-_HEADINGS = ("Order", "Ticket", "Amount", "State", "Approved by", "Proposed (UTC)")
 
 
 def draw(desk: Desk, actor: Actor) -> None:
     left, right = st.columns([2, 1])
     with left:
         with st.container(horizontal=True, vertical_alignment="center"):
-            shown = st.segmented_control(
-                "State", list(_FILTERS), default="All", required=True, label_visibility="collapsed"
-            )
-            search = st.text_input(
-                "Search",
-                placeholder="Order, ticket, key, e-mail or payment reference",
-                icon=":material/search:",
-                label_visibility="collapsed",
-            )
+            shown = st.segmented_control("State", _FILTERS, default="All", required=True, label_visibility="collapsed")
+            search = search_box("Order, ticket, key, e-mail or payment reference", "register-search")
         pager = widget_key("register-page", shown, search)
         states, offset = _FILTERS[shown or "All"], offset_of(pager, PAGE_SIZE)
         page, total = page_of_refunds(desk, actor, states, search, offset=offset, limit=PAGE_SIZE)
         chosen = st.query_params.get("refund") or (page[0].key if page else None)
         if page:
-            _rows(page, chosen)
+            _table(page, chosen)
         elif search or shown != "All":
             kit.empty("No refund matches", "A search matches a whole order number, ticket, key, address or reference.")
         else:
@@ -55,30 +48,37 @@ def draw(desk: Desk, actor: Actor) -> None:
             detail.draw(desk, actor, chosen)
 
 
-def _rows(page: Page, chosen: str | None) -> None:
-    with st.container(key="register"):
-        _line("rf-heading", *_HEADINGS)
-        for refund in page:
-            at = refund.proposed_at
-            approvers = ", ".join(address.partition("@")[0] for address in refund.approvers)
-            with st.container(key=widget_key("entry", refund.key)):
-                _line(
-                    "rf-chosen" if refund.key == chosen else "",
-                    refund.order_id,
-                    kit.muted(refund.ticket_id),
-                    kit.money(Money(refund.amount, refund.currency)),
-                    state_badge(ActionState(refund.state), shadow=refund.shadow),
-                    kit.muted("Auto-pay") if refund.authority == "auto_pay" else approvers,
-                    kit.muted(f"{at.day} {at:%b, %H:%M}"),
-                )
-                label, key = kit.plain(f"Open {refund.key}"), widget_key("open", refund.key)
-                st.button(label, key=key, type="tertiary", width="stretch", on_click=_choose, args=(refund.key,))
+def _table(page: Page, chosen: str | None) -> None:
+    keys = [row.key for row in page]
+    table = widget_key("register", keys)
+    cells = DataFrame(
+        {
+            "Order": row.order_id,
+            "Ticket": row.ticket_id,
+            "Amount": str(Money(row.amount, row.currency)),
+            "State": [SHADOW if row.shadow else ActionState(row.state).label],
+            "Approved by": "Auto-pay" if row.authority == "auto_pay" else _names(row.approvers),
+            "Proposed (UTC)": f"{row.proposed_at.day} {row.proposed_at:%b, %H:%M}",
+        }
+        for row in page
+    )
+
+    def choose() -> None:
+        for place, _ in st.session_state[table].selection.cells:
+            st.query_params["refund"] = keys[place]
+
+    marked = [place for place, key in enumerate(keys) if key == chosen]
+    badges = badge_column({SHADOW: "neutral", **{state.label: tone for state, tone in TONES.items()}})
+    st.dataframe(
+        cells.style.set_properties(subset=(marked, cells.columns), **{"background-color": "#14857a26"}),
+        column_config={"State": badges, "Amount": st.column_config.Column(alignment="right")},
+        hide_index=True,
+        height="content",
+        key=table,
+        on_select=choose,
+        selection_mode="single-cell",
+    )
 
 
-def _line(style: str, *cells: object) -> None:
-    spans = Markup().join(Markup("<span>{}</span>").format(cell) for cell in cells)
-    kit.show(Markup('<div class="rf-entry {}">{}</div>').format(style, spans))
-
-
-def _choose(key: str) -> None:
-    st.query_params["refund"] = key
+def _names(addresses: list[str]) -> str:
+    return ", ".join(address.partition("@")[0] for address in addresses)
