@@ -46,7 +46,7 @@ class Admin:
 
     def _post(self, body: dict[str, Any]) -> httpx.Response:
         try:
-            token = self._access if isinstance(self._access, str) else self._access.token(self._http)
+            token = self._access if isinstance(self._access, str) else self._access.token()
             return self._http.post(self._url, json=body, headers={"X-Shopify-Access-Token": token})
         except NoAccessToken as error:
             raise ProviderBusy(f"Shopify {error}.") from None
