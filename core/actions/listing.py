@@ -8,6 +8,7 @@ from sqlmodel import col, func, or_, select
 
 from core.access.permissions import use_case
 from core.actions.dispositions import dispositions_of
+from core.cases.state import OLDEST_FIRST
 from core.orders.ledger import as_action, get_action, ledger_of
 from core.orders.order import Ledger, Order, order_key
 from core.orders.refunds import Action, Rejection
@@ -17,8 +18,6 @@ from core.shared.states import ActionState, Cause
 from core.storage.desk import Desk
 from db.tables.actions import ActionRow, ActionStepRow
 from db.tables.orders import OrderRow
-
-OLDEST_FIRST = (col(ActionRow.proposed_at), col(ActionRow.sequence), col(ActionRow.key))
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ from sqlalchemy import ColumnElement
 from sqlmodel import col, func, select
 
 from core.access.permissions import use_case
-from core.actions.listing import OLDEST_FIRST, matching
+from core.actions.listing import matching
+from core.cases.state import OLDEST_FIRST
 from core.orders.ledger import as_refund
 from core.orders.refunds import Refund
 from core.shared.money import Money
