@@ -1,28 +1,20 @@
 """Cleaning, redacting and reading alone. Nothing is stored."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from core.intake.prepare import prepare_with_text
 from core.language.lanes.choosing import read_many
 from core.language.reading import Read
-from core.shared.messages import Incoming, Message, MessageKind
+from core.shared.messages import Incoming, MessageKind
 from core.shared.money import InvalidAmount, Money
 from core.shared.requests import MentionedAmount
 from core.storage.desk import Desk
 
 
-def triage(desk: Desk, batch: Sequence[Incoming]) -> list[dict[str, Any]]:
-    """A reading for each message, in order. No model reads an automatic reply or a bounce."""
-    prepared = [prepare_with_text(desk, incoming) for incoming in batch]
-    reads = iter(read_many(desk, [message for message, _ in prepared if message.kind is MessageKind.MESSAGE]))
-    return [
-        _reading(message, text, next(reads) if message.kind is MessageKind.MESSAGE else Read())
-        for message, text in prepared
-    ]
-
-
-def _reading(message: Message, text: str, read: Read) -> dict[str, Any]:
+def triage(desk: Desk, incoming: Incoming) -> dict[str, Any]:
+    """No model reads an automatic reply or a bounce."""
+    message, text = prepare_with_text(desk, incoming)
+    read = read_many(desk, [message])[0] if message.kind is MessageKind.MESSAGE else Read()
     unclear = message.unreadable_amount or len(message.amounts) > 1
     asked = message.amounts[0] if message.amounts and not unclear else None
     return {

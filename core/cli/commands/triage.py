@@ -1,22 +1,19 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import click
 
 from core.cli.message_files import MessageFiles
 from core.cli.options import json_option
 from core.cli.output import Output
-from core.intake.triage import triage as read_batch
+from core.intake.triage import triage as reading_of
 from core.language.lanes.choosing import fallback_notice
 from core.settings import load_settings
 from core.storage.desk import Desk
 from core.wiring import open_desk
 
-_BATCH = 64
 _COLUMNS = ("id", "kind", "intent", "confidence", "risk_flags", "order_ids", "amount", "currency", "redacted")
 
 
@@ -27,18 +24,12 @@ def triage(files: tuple[Path, ...], out: Output) -> None:
     """Clean, redact and read messages (.jsonl, .eml, .mbox, .csv), and store nothing. Needs no desk."""
     with _any_desk() as desk:
         messages = MessageFiles(files, desk.settings, out)
-        readings = out.progress(_readings(desk, messages), "Reading messages")
+        readings = out.progress((reading_of(desk, incoming) for incoming in messages), "Reading messages")
         out.rows(readings, _COLUMNS, empty="No message was read.")
         if notice := fallback_notice(desk):
             out.note(notice)
     if messages.status:
         raise click.exceptions.Exit(messages.status)
-
-
-def _readings(desk: Desk, messages: MessageFiles) -> Iterator[dict[str, Any]]:
-    waiting = iter(messages)
-    while batch := list(islice(waiting, _BATCH)):
-        yield from read_batch(desk, batch)
 
 
 @contextmanager
