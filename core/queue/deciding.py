@@ -13,7 +13,7 @@ from core.actions.refunds.balance import changed, require_payable
 from core.actions.refunds.proposing import grant_in
 from core.cases.state import get_case, hand_to_people, resolve
 from core.orders.ledger import get_refund
-from core.orders.refunds import Refund, Rejection
+from core.orders.refunds import Action, Rejection
 from core.orders.store import get_order
 from core.queue.case_order import CaseOrder, refunds_on, waiting_in
 from core.queue.claims import Seen, as_seen
@@ -43,7 +43,7 @@ def approve_case(
     *,
     reason: str = "",
     seconds_on_screen: float | None = None,
-) -> Refund:
+) -> Action:
     """Approve the waiting refund, with any change. With none waiting, `change` is the refund to make."""
     with desk.write() as tx:
         case = as_seen(tx, actor, seen)
