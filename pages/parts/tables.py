@@ -31,7 +31,12 @@ def show_table(
     if on_open:
         rows = [{**row, "Open": "Open"} for row in rows]
         columns["Open"] = st.column_config.ButtonColumn(
-            "", width=60, type="tertiary", key=key, on_click=lambda: on_open(st.session_state[str(key)].row)
+            "",
+            width=60,
+            alignment="right",
+            type="tertiary",
+            key=key,
+            on_click=lambda: on_open(st.session_state[str(key)].row),
         )
     height: Any = "content" if len(rows) <= _MOST_UNSCROLLED else 720
     st.dataframe(rows, column_config=columns, hide_index=True, height=height, placeholder="")

@@ -17,7 +17,7 @@ def open_first_row(page):
     """The table is a canvas, and its last column has the buttons."""
     settle(page)
     table = page.get_by_test_id("stDataFrame")
-    table.click(position={"x": table.bounding_box()["width"] - 40, "y": 50}, delay=100)
+    table.click(position={"x": table.bounding_box()["width"] - 25, "y": 50}, delay=100)
 
 
 def test_one_click_from_a_search_says_who_decided_what_they_saw_by_which_policy_and_whether_it_was_paid(
@@ -61,5 +61,6 @@ def test_one_click_from_a_search_says_who_decided_what_they_saw_by_which_policy_
         page.get_by_label("Backlog").locator(".mark-rect path").hover()
         expect(page.locator("#vg-tooltip-element")).to_have_text(re.compile("Support.*Overdue.*2"))
         page.get_by_role("button", name="Show data").click()
+        page.get_by_label("Backlog").get_by_test_id("stDataFrame").hover()
         expect(page.get_by_label("Backlog").get_by_role("button", name="Download as CSV")).to_be_attached()
         page.context.close()
