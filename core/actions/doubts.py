@@ -22,7 +22,7 @@ from db.tables.actions import ActionRow, ActionStepRow, DispositionRow
 from db.tables.cases import CaseRow, DecisionRow
 
 REJECTIONS_SHOWN = 3
-_UNREAD = (Reason.LOW_CONFIDENCE, Reason.ROUTED_TO_TEAM, Reason.CUSTOMER_ASKED_FOR_HUMAN, Reason.RISK_FLAG)
+UNREAD = (Reason.LOW_CONFIDENCE, Reason.ROUTED_TO_TEAM, Reason.CUSTOMER_ASKED_FOR_HUMAN, Reason.RISK_FLAG)
 _OWNERS_TICKETS = select(CaseRow.ticket_id).where(CaseRow.customer_ref == bindparam("owner"))
 _ORDERS_TICKETS = select(ActionRow.ticket_id).where(ActionRow.order_key == bindparam("order"))
 _REJECTIONS = (
@@ -52,7 +52,7 @@ def doubts_about(
     if proposal and _may_be_paid_elsewhere(tx, order, proposal, row):
         doubts.append("A refund was made outside the desk. Check that it is not this one.")
     unread = select(CaseRow.ticket_id).where(CaseRow.order_key == order.key, CaseRow.customer_ref == owner)
-    unread = unread.where(CaseRow.ticket_id != ticket_id, CaseRow.held, col(CaseRow.reason).in_(_UNREAD))
+    unread = unread.where(CaseRow.ticket_id != ticket_id, CaseRow.held, col(CaseRow.reason).in_(UNREAD))
     if other := tx.session.exec(unread.limit(1)).first():
         doubts.append(f"The customer also wrote about this order on ticket {other}, which is open.")
     elif row and (others := [one for one, _ in _waiting_messages(tx, row) if one != ticket_id]):
@@ -78,9 +78,9 @@ def _waiting_messages(tx: Tx, row: ActionRow) -> list[tuple[str, datetime]]:
     return [
         (one.ticket_id, one.at)
         for one in tx.session.exec(select(DecisionRow).where(col(DecisionRow.ticket_id).in_(held)))
-        if one.ticket_id and one.at > row.proposed_at and Outcome(one.outcome).needs_person
+        if one.ticket_id and one.at >= row.proposed_at and Outcome(one.outcome).needs_person
         # One that is understood to ask for a refund withdraws none.
-        if one.intent != Intent.REFUND_REQUEST or one.reason in (*_UNREAD, Reason.CASE_HELD_BY_PERSON)
+        if one.intent != Intent.REFUND_REQUEST or one.reason in (*UNREAD, Reason.CASE_HELD_BY_PERSON)
     ]
 
 

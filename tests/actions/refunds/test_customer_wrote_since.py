@@ -21,8 +21,8 @@ def write(till, monkeypatch):
     customer.say("The pan in order R1001 came dented. Please refund it.")
     assert customer.say("Yes, please.")["idempotency_key"] == KEY
 
-    def say(text, reads=Intent.REFUND_REQUEST, confidence=0.2, **fields):
-        till.desk.clock.advance(seconds=1)
+    def say(text, reads=Intent.REFUND_REQUEST, confidence=0.2, after=1, **fields):
+        till.desk.clock.advance(seconds=after)
         return customer.say(text, reads, reading={"confidence": confidence}, **fields)
 
     return say
@@ -34,7 +34,7 @@ def in_batch(till):
 
 def test_a_new_ticket_that_names_no_order_keeps_the_refund_from_the_batch(till, write):
     assert in_batch(till) == [KEY]
-    write("Please cancel my request, I will keep the pan.", ticket_id="T2")
+    write("Please cancel my request, I will keep the pan.", after=0, ticket_id="T2")
     assert in_batch(till) == []
     resolve_case(till.desk, SAM, "T2")
     assert in_batch(till) == [KEY]
