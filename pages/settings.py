@@ -1,22 +1,21 @@
 """Settings: each person sees the sections that their roles may use."""
 
-from importlib import import_module
-
 import streamlit as st
 
 from core.shared.roles import Permission
 from pages.parts import kit
 from pages.parts.session import guard, permissions
+from pages.parts.settings import connections, limits, orders, overview, shop, templates, users
 from pages.parts.tabs import open_tabs
 
 SECTIONS = {
-    "Overview": ("overview", {Permission.VIEW_SETTINGS}),
-    "Users": ("users", {Permission.ADMINISTER}),
-    "Orders": ("orders", {Permission.ADMINISTER}),
-    "Shop": ("shop", {Permission.PUBLISH}),
-    "Templates": ("templates", {Permission.PUBLISH}),
-    "Limits": ("limits", {Permission.PUBLISH, Permission.STOP}),
-    "Connections": ("connections", {Permission.ADMINISTER, Permission.STOP}),
+    "Overview": (overview, {Permission.VIEW_SETTINGS}),
+    "Users": (users, {Permission.ADMINISTER}),
+    "Orders": (orders, {Permission.ADMINISTER}),
+    "Shop": (shop, {Permission.PUBLISH}),
+    "Templates": (templates, {Permission.PUBLISH}),
+    "Limits": (limits, {Permission.PUBLISH, Permission.STOP}),
+    "Connections": (connections, {Permission.ADMINISTER, Permission.STOP}),
 }
 
 desk, actor = guard(Permission.VIEW_SETTINGS)
@@ -26,4 +25,4 @@ asked = st.query_params.get("section", "").capitalize()
 forms = SECTIONS.keys() - {"Overview"}
 for title, tab in open_tabs(allowed, "section", forms=forms, default=asked if asked in allowed else None):
     with tab, kit.refusals():
-        import_module(f"pages.parts.settings.{SECTIONS[title][0]}").draw(desk, actor)
+        SECTIONS[title][0].draw(desk, actor)

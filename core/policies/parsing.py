@@ -49,6 +49,18 @@ def as_toml(policy: Policy) -> str:
     return "\n".join(parts)
 
 
+def parse_synonyms(text: str) -> dict[str, tuple[str, ...]]:
+    """One group a line, with commas between its words."""
+    groups: dict[str, tuple[str, ...]] = {}
+    for number, line in enumerate(text.splitlines(), 1):
+        words = [word.strip() for word in line.split(",") if word.strip()]
+        if len(words) == 1:
+            raise BadPolicy([f"Line {number} of the synonyms needs two or more words, with commas between them."])
+        if words:
+            groups[words[0]] = (*groups.get(words[0], ()), *words[1:])
+    return groups
+
+
 def _tidy(file: _PolicyFile) -> Policy:
     clauses = []
     for clause in file.clauses:

@@ -1,6 +1,7 @@
 """The gateway policy as a TOML file that a person can edit."""
 
 import tomllib
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -51,6 +52,21 @@ def with_terms(current: GatewayPolicy, fields: dict[str, Any]) -> GatewayPolicy:
         fault = error.errors()[0]
         why = "there is no such term" if fault["type"] == "extra_forbidden" else fault["msg"].lower()
         raise BadGatewayPolicy(f"The gateway policy’s “{fault['loc'][0]}” is wrong: {why}.") from None
+
+
+def limits_in(table: Iterable[Mapping[Any, str]]) -> dict[str, dict[str, str]]:
+    """From rows that each have a currency and its limits."""
+    limits: dict[str, dict[str, str]] = {}
+    for cells in table:
+        row = {name: cell.strip() for name, cell in cells.items()}
+        if not any(row.values()):
+            continue
+        if not all(row.values()):
+            raise BadGatewayPolicy("Fill in the currency and all five limits of each row.")
+        if (currency := row.pop("currency").upper()) in limits:
+            raise BadGatewayPolicy(f"{currency} has two rows. Keep one.")
+        limits[currency] = row
+    return limits
 
 
 def _limits(currency: str, fields: object) -> Limits:

@@ -1,7 +1,4 @@
-"""A verdict on screen: its card, the clauses side by side, the conflict trace, and the searches for an answer.
-
-Each part comes as Markup, and as a function that draws it.
-"""
+"""A verdict on screen: its card, the clauses side by side, the conflict trace, and the searches for an answer."""
 
 from collections.abc import Iterable
 
@@ -40,14 +37,6 @@ def verdict_card(verdict: Verdict) -> None:
     kit.show(verdict_markup(verdict))
 
 
-def clauses_side_by_side(verdict: Verdict) -> None:
-    kit.show(clauses_markup(verdict))
-
-
-def conflict_trace(verdict: Verdict) -> None:
-    kit.show(trace_markup(verdict))
-
-
 def result_badge(result: str | None) -> Markup:
     sign, word, tone = _RESULTS[result]
     return kit.badge(f"{sign} {word}", tone)
@@ -64,7 +53,8 @@ def verdict_markup(verdict: Verdict, *, quoted: bool = True) -> Markup:
     ).format(tone, verdict.result or "none", sign, word, verdict.summary, _lines_in_brief(verdict))
     cited = ([verdict.winner] if verdict.winner else verdict.citations[:2]) if quoted else []
     quote = Markup('<div class="rd-text rd-quote" style="margin-top:8px">{}</div>')
-    return card + _join(quote.format(one.text) + _SMALL.format(_source(one)) for one in cited)
+    sourced = (quote.format(one.text) + _SMALL.format(f"{one.clause_id} · {one.document_id}") for one in cited)
+    return card + Markup().join(sourced)
 
 
 def clauses_markup(verdict: Verdict) -> Markup:
@@ -73,7 +63,7 @@ def clauses_markup(verdict: Verdict) -> Markup:
     }
     shown = {citation.key: citation for citation in (*verdict.citations, *verdict.overridden)}
     cards = (clause_markup(citation, steps.get(key)) for key, citation in shown.items())
-    return _GRID.format(230, _join(cards)) if shown else kit.muted("No clause applies.")
+    return _GRID.format(230, Markup().join(cards)) if shown else kit.muted("No clause applies.")
 
 
 def clause_markup(citation: Citation, step: Considered | None = None) -> Markup:
@@ -101,7 +91,7 @@ def facts_markup(facts: Iterable[Fact]) -> Markup:
 
 def trace_markup(verdict: Verdict, *, facts: bool = True) -> Markup:
     several = len(verdict.lines) > 1
-    lines = _join(_line_trace(line, named=several, facts=facts or several) for line in verdict.lines)
+    lines = Markup().join(_line_trace(line, named=several, facts=facts or several) for line in verdict.lines)
     rejected = _table(
         (kit.badge("Rejected", "bad"), kit.code(document.document_id), document.why) for document in verdict.rejected
     )
@@ -111,7 +101,7 @@ def trace_markup(verdict: Verdict, *, facts: bool = True) -> Markup:
 
 def searches_markup(answer: Answer) -> Markup:
     cited = {citation.key for citation in answer.citations}
-    return _GRID.format(250, _join(_search(search, cited) for search in answer.searches))
+    return _GRID.format(250, Markup().join(_search(search, cited) for search in answer.searches))
 
 
 def _search(search: Search, cited: set[tuple[str, str]]) -> Markup:
@@ -135,8 +125,8 @@ def _lines_in_brief(verdict: Verdict) -> Markup:
     if len(verdict.lines) < 2:
         return Markup()
     row = Markup('<div class="rd-row" style="margin-top:4px">{}<span>{}</span>{}</div>')
-    rows = _join(
-        row.format(result_badge(line.result), _item(line), kit.code(line.clause_id or _short(line.reason)))
+    rows = Markup().join(
+        row.format(result_badge(line.result), _item(line), kit.code(line.clause_id or (line.reason.label if line.reason else "")))
         for line in verdict.lines[:_LINES_ON_CARD]
     )
     more = len(verdict.lines) - _LINES_ON_CARD
@@ -152,7 +142,7 @@ def _line_trace(line: LineVerdict, *, named: bool, facts: bool) -> Markup:
     )
     unlisted = _SMALL.format(f"{line.unlisted:,} more are not listed.") if line.unlisted else ""
     count = len(failed) + line.unlisted
-    return _join(
+    return Markup().join(
         [
             heading.format(_item(line), result_badge(line.result)) if named else "",
             facts_markup(line.facts) if facts else "",
@@ -176,23 +166,11 @@ def _steps(steps: Iterable[Considered]) -> Markup:
 def _table(rows: Iterable[tuple[object, ...]], *, first: str = "", last: str = "") -> Markup:
     def cells(row: tuple[object, ...]) -> Markup:
         styles = [first, *[""] * (len(row) - 2), last]
-        return _join(Markup('<td style="{}">{}</td>').format(*pair) for pair in zip(styles, row, strict=True))
+        return Markup().join(Markup('<td style="{}">{}</td>').format(*pair) for pair in zip(styles, row, strict=True))
 
-    lines = _join(Markup("<tr>{}</tr>").format(cells(row)) for row in rows)
+    lines = Markup().join(Markup("<tr>{}</tr>").format(cells(row)) for row in rows)
     return Markup('<table class="rd-table">{}</table>').format(lines)
 
 
 def _item(line: LineVerdict) -> str:
     return f"{line.quantity} × {line.item}" if line.quantity > 1 else line.item
-
-
-def _short(reason: Reason | None) -> str:
-    return reason.label if reason else ""
-
-
-def _source(citation: Citation) -> str:
-    return f"{citation.clause_id} · {citation.document_id}"
-
-
-def _join(parts: Iterable[object]) -> Markup:
-    return Markup().join(parts)  # type: ignore[arg-type]

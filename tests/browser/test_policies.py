@@ -57,7 +57,7 @@ def test_a_pasted_policy_gets_a_condition_is_replayed_and_changes_a_verdict(brow
 
         page.get_by_text("2 · Check and replay").click()
         press(page, "Replay past cases")
-        expect(page.locator(".rd-card", has_text="No longer refundable")).to_contain_text("40.00 USD")
+        expect(page.get_by_test_id("stMetric").filter(has_text="No longer refundable")).to_contain_text("40.00 USD")
         assert len(list_policies(desk, SUE)) == 1
         press(page, "Go on to publish")
         page.get_by_role("button", name="Publish", exact=True).click()

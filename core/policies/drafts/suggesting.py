@@ -1,6 +1,6 @@
 """The rule that a clause's words seem to state. It is only ever a suggestion: a person applies it, and publishes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from core.policies.checking import LONGEST_TEXT
 from core.policies.drafts.doubts import doubts, is_about_something_else
@@ -14,7 +14,7 @@ from core.policies.drafts.statements import (
     without_asides,
     wrong_window,
 )
-from core.policies.policy import Catalogue, Clause, Conditions, Effect, Layer, Remedy
+from core.policies.policy import Catalogue, Clause, Conditions, Effect, Layer, Policy, Remedy
 from core.policies.topics import asked_wording, given_wording, phrase_of, plain
 from core.shared.requests import Issue
 
@@ -30,16 +30,25 @@ _SPECIAL = {"holiday", "loyalty", "gift", "sale", "bulk", "abroad", "price_match
 
 
 def suggestions(
-    clauses: Sequence[Clause], catalogue: Catalogue, among: Sequence[Clause]
+    clauses: Sequence[Clause], catalogue: Catalogue, among: Sequence[Clause], settled: Collection[Clause] = ()
 ) -> dict[str, tuple[Clause, ...]]:
     """What could stand in each clause's place. A list stays whole for questions, and each item gets a clause."""
     taken = {name for clause in among for name in (clause.id.casefold(), clause.text)}
     found: dict[str, tuple[Clause, ...]] = {}
     for clause in clauses:
         items = [one for one in itemised(clause, catalogue) if taken.isdisjoint((one.id.casefold(), one.text))]
-        if (rule := suggest(clause, catalogue)) or (items and not clause.effect):
+        rule = suggest(clause, catalogue)
+        if rule and rule.effect == "review" and clause in settled:
+            rule = None
+        if rule or (items and not clause.effect):
             found[clause.id] = (rule or clause, *items)
     return found
+
+
+def settled_clauses(draft: Policy, stored: Sequence[Policy]) -> frozenset[Clause]:
+    """Those of the version before, if it had rules: where they have none, a person chose so."""
+    earlier = next((one.clauses for one in stored if one.id == draft.replaces), ())
+    return frozenset(earlier if any(clause.effect for clause in earlier) else ())
 
 
 def itemised(clause: Clause, catalogue: Catalogue) -> list[Clause]:

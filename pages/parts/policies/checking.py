@@ -61,36 +61,39 @@ def last_replay(draft: Draft, policies: Sequence[Policy]) -> Replay | None:
 
 
 def replay_figures(result: Replay) -> None:
-    def moved(direction: Direction, title: str) -> tuple[str, object, str]:
+    changed, more, less = st.columns(3)
+    changed.metric(
+        "Verdicts that change",
+        f"{len(result.shifts):,}",
+        delta_description=f"of {result.cases:,} replayed",
+        border=True,
+    )
+    moves: dict[Direction, str] = {"to_refund": "Newly refundable", "from_refund": "No longer refundable"}
+    for column, (direction, title) in zip((more, less), moves.items(), strict=True):
         cases = sum(shift.direction == direction for shift in result.shifts)
-        sums = Markup("<br>").join(map(kit.money, result.money(direction)))
-        return title, sums or "—", "1 case" if cases == 1 else f"{cases:,} cases"
-
-    changed = "Verdicts that change", f"{len(result.shifts):,}", f"of {result.cases:,} replayed"
-    kit.figures(changed, moved("to_refund", "Newly refundable"), moved("from_refund", "No longer refundable"))
+        first, *others = [*map(str, result.money(direction))] or ["—"]
+        about = " ".join([*(f"and {money}" for money in others), "in 1 case" if cases == 1 else f"in {cases:,} cases"])
+        column.metric(title, first, delta_description=about, border=True)
 
 
 def _replay(desk: Desk, actor: Actor, draft: Draft, policies: Sequence[Policy]) -> None:
     result = last_replay(draft, policies)
     if result is None:
-        about = (
-            f"Up to {MOST_CASES:,} recent refund requests are judged with and without this draft. Nothing is changed."
-        )
-        kit.empty("What would this draft have done?", about)
+        about = f"Up to {MOST_CASES:,} recent refund requests are judged with and without this draft."
+        kit.empty("What would this draft have done?", f"{about} Nothing is changed.")
         if st.button("Replay past cases", type="primary", icon=":material/history:"):
             with st.spinner("Replaying…"):
-                st.session_state["replay"] = (
-                    (draft.key, draft.revision, len(policies)),
-                    replay(desk, actor, draft.policy),
-                )
+                result = replay(desk, actor, draft.policy)
+            st.session_state["replay"] = (draft.key, draft.revision, len(policies)), result
             st.rerun()
         return
     if not result.cases:
         kit.callout("The desk has judged no refund request yet. Try the draft on a ticket of your own instead.")
     else:
         replay_figures(result)
-    with st.container(horizontal=True):
-        st.button("Go on to publish", type="primary", on_click=state.go_to_step, args=(3,))
+    st.button(
+        "Go on to publish", type="primary", on_click=st.session_state.update, args=({state.STEP: state.STEPS[2]},)
+    )
     if result.shifts:
         rows = [_row(shift) for shift in result.shifts[:_LISTED]]
         kit.table(["Ticket", "Without the draft", "With it", "Amount"], rows, right=["Amount"])

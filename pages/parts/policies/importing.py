@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 
 import streamlit as st
-from markupsafe import Markup
 
 from core.policies.drafts.editing import import_draft, start_draft
 from core.policies.judging.in_force import status_of
@@ -15,16 +14,17 @@ from core.shared.roles import Actor
 from core.storage.desk import Desk
 from core.wiring.files import LARGEST_FILE, read_blocks, read_text
 from pages.parts import kit
+from markupsafe import Markup
 from pages.parts.policies import state
 from pages.parts.policies.fields import regions_field
 
 _TYPES = ["txt", "md", "markdown", "html", "htm", "pdf", "docx", "toml"]
-_STEPS = (
-    ("Paste your policy", "It is split into clauses, word for word. Each can answer a customer’s question."),
-    ("Give clauses their rules", "The desk suggests windows and conditions from the wording. You decide."),
-    ("Check and replay", "See ties and gaps, and which past verdicts and how much money would move."),
-    ("Publish", "Nothing reaches a customer before this, and a published version never changes."),
-)
+_GUIDE = """
+1. **Paste your policy.** It is split into clauses, word for word. Each can answer a customer’s question.
+2. **Give clauses their rules.** The desk suggests windows and conditions from the wording. You decide.
+3. **Check and replay.** See ties and gaps, and which past verdicts and how much money would move.
+4. **Publish.** Nothing reaches a customer before this, and a published version never changes.
+"""
 
 
 def draw(desk: Desk, actor: Actor, policies: Sequence[Policy]) -> None:
@@ -49,10 +49,7 @@ def draw(desk: Desk, actor: Actor, policies: Sequence[Policy]) -> None:
         if refusal := st.session_state.pop("import-refusal", None):
             kit.callout(Markup('<span class="rd-text">{}</span>').format(refusal), "bad")
         st.form_submit_button("Split into clauses", type="primary", on_click=_import, args=(desk, actor))
-    step = Markup('<li style="margin-bottom:10px"><b>{}</b><div class="rd-muted">{}</div></li>')
-    with guide:
-        steps = Markup().join(step.format(*one) for one in _STEPS)
-        kit.card("How it goes", Markup('<ol style="margin:0;padding-left:20px">{}</ol>').format(steps))
+    guide.card("How it goes", height="content").markdown(_GUIDE)
 
 
 def _import(desk: Desk, actor: Actor) -> None:

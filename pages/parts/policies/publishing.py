@@ -6,9 +6,8 @@ from datetime import date
 import streamlit as st
 
 from core.policies.drafts.editing import SINCE_ALWAYS, Draft, publish_draft, save_draft
-from core.policies.parsing import as_toml
+from core.policies.parsing import as_toml, parse_synonyms
 from core.policies.policy import Policy
-from core.shared.errors import BadInput
 from core.shared.roles import Actor
 from core.storage.desk import Desk
 from pages.parts import kit
@@ -37,7 +36,7 @@ def draw(desk: Desk, actor: Actor, draft: Draft, policies: Sequence[Policy]) -> 
             )
         if publishes or saves:
             with kit.refusals():
-                _submit(desk, actor, draft, edited.replace(synonyms=_synonyms(synonyms)), publishes)
+                _submit(desk, actor, draft, edited.replace(synonyms=parse_synonyms(synonyms)), publishes)
     with summary:
         _summary(desk, actor, draft, policies)
 
@@ -78,17 +77,6 @@ def _fields(policy: Policy, policies: Sequence[Policy], key: str) -> tuple[Polic
     )
 
 
-def _synonyms(text: str) -> dict[str, tuple[str, ...]]:
-    groups: dict[str, tuple[str, ...]] = {}
-    for number, line in enumerate(text.splitlines(), 1):
-        words = [word.strip() for word in line.split(",") if word.strip()]
-        if len(words) == 1:
-            raise BadInput(f"Line {number} of the synonyms needs two or more words, with commas between them.")
-        if words:
-            groups[words[0]] = (*groups.get(words[0], ()), *words[1:])
-    return groups
-
-
 def _submit(desk: Desk, actor: Actor, draft: Draft, edited: Policy, publishes: bool) -> None:
     if publishes:
         publish_draft(desk, actor, draft, edited)
@@ -105,11 +93,13 @@ def _summary(desk: Desk, actor: Actor, draft: Draft, policies: Sequence[Policy])
     policy, findings = draft.policy, findings_of(desk, actor, draft)
     rules = sum(bool(clause.effect) for clause in policy.clauses)
     label("What you are publishing")
-    kit.figures(
-        ("Clauses", f"{len(policy.clauses):,}", "can answer questions"),
-        ("Rules", f"{rules:,}", "decide refunds"),
+    figures = (
+        ("Clauses", len(policy.clauses), "can answer questions"),
+        ("Rules", rules, "decide refunds"),
         ("Findings", len(findings), "in step 2" if findings else "nothing looks wrong"),
     )
+    for column, (title, count, about) in zip(st.columns(3), figures, strict=True):
+        column.metric(title, f"{count:,}", delta_description=about, border=True)
     for finding in findings[:_SHOWN]:
         kit.callout(finding.message, "warn")
     if result := last_replay(draft, policies):

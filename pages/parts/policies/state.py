@@ -44,7 +44,3 @@ def note_unsaved(key: str, unsaved: bool) -> None:
 
 def unsaved_clauses(draft: Draft) -> list[str]:
     return [one.id for one in draft.policy.clauses if st.session_state.get(f"unsaved-{fields_key(draft, one)}")]
-
-
-def go_to_step(number: int) -> None:
-    st.session_state[STEP] = STEPS[number - 1]

@@ -1,9 +1,9 @@
 """The stored documents, and the difference between two."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import streamlit as st
-from markupsafe import Markup
 
 from core.policies.difference import differences
 from core.policies.drafts.editing import SINCE_ALWAYS, revise
@@ -14,6 +14,7 @@ from core.shared.roles import Actor, Permission
 from core.storage.desk import Desk
 from pages.parts import kit
 from pages.parts.kit import Tone
+from markupsafe import Markup
 from pages.parts.policies import state
 from pages.parts.policies.fields import draw_changes, region_name
 from pages.parts.session import permissions
@@ -38,21 +39,12 @@ def draw(desk: Desk, actor: Actor, policies: Sequence[Policy]) -> None:
         st.space("stretch")
         st.download_button("Download", lambda: as_toml(policy), f"{policy.id}.toml", icon=":material/download:")
         if Permission.PUBLISH in permissions():
-            st.button(
-                "Draft a new version",
-                key=f"revise-{policy.id}",
-                type="primary",
-                on_click=_revise,
-                args=(desk, actor, policy),
-            )
+            revised = partial(kit.attempt, lambda: state.open_draft(revise(desk, actor, policy.id)))
+            st.button("Draft a new version", key=f"revise-{policy.id}", type="primary", on_click=revised)
     if earlier and (changes := differences(by_id[earlier], policy)):
         draw_changes(changes)
     elif earlier:
         kit.callout("These two say the same.")
-
-
-def _revise(desk: Desk, actor: Actor, policy: Policy) -> None:
-    kit.attempt(lambda: state.open_draft(revise(desk, actor, policy.id)))
 
 
 def _row(policy: Policy, status: str) -> tuple[object, ...]:

@@ -1,10 +1,11 @@
 """One draft, from its rules to its publication."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import streamlit as st
 
-from core.policies.drafts.editing import Draft, discard_draft, list_drafts
+from core.policies.drafts.editing import discard_draft, list_drafts
 from core.policies.policy import Policy
 from core.shared.roles import Actor
 from core.storage.desk import Desk
@@ -37,22 +38,12 @@ def draw(desk: Desk, actor: Actor, policies: Sequence[Policy]) -> None:
         draft = drafts[key]
         st.space("stretch")
         st.caption(kit.plain(f"Saved by {draft.author}, {kit.when(draft.at)}"), width="content")
-        _discard(desk, actor, draft)
+        with st.popover("Discard", icon=":material/delete:", type="tertiary", key=f"discard-menu-{key}"):
+            discard = partial(kit.attempt, lambda: discard_draft(desk, actor, draft), done="The draft is discarded.")
+            st.button("Discard this draft for good", key=f"discard-{key}-{draft.revision}", on_click=discard)
     if step == state.STEPS[0]:
         editing.draw(desk, actor, draft)
     elif step == state.STEPS[1]:
         checking.draw(desk, actor, draft, policies)
     else:
         publishing.draw(desk, actor, draft, policies)
-
-
-def _discard(desk: Desk, actor: Actor, draft: Draft) -> None:
-    def discard() -> None:
-        kit.attempt(lambda: discard_draft(desk, actor, draft), done="The draft is discarded.")
-
-    with st.popover("Discard", icon=":material/delete:", type="tertiary", key=f"discard-menu-{draft.key}"):
-        st.button(
-            "Discard this draft for good",
-            key=f"discard-{draft.key}-{draft.revision}",
-            on_click=discard,
-        )

@@ -1,15 +1,17 @@
 """The stop switch, and the gateway policy with its money limits."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
-from markupsafe import Markup
 
 from core.operations.switches import gateway_history, publish_gateway, set_stop_switch, show_gateway
 from core.shared.roles import Actor
 from core.shop.gateway import LIMIT_LABELS, GatewayPolicy
-from core.shop.gateway_file import BadGatewayPolicy, as_toml, changes, check_gateway, with_terms
+from core.shop.gateway_file import as_toml, changes, check_gateway, limits_in, with_terms
 from core.storage.desk import Desk
 from pages.parts import kit
+from markupsafe import Markup
 
 _HELP = {
     "auto_pay_up_to": "A refund that the customer has confirmed is paid with no person up to this amount. 0 is off.",
@@ -33,7 +35,7 @@ def draw(desk: Desk, actor: Actor) -> None:
             "towards its limits. A currency with no row always needs two approvers."
         )
         table, terms = _limits_table(policy), _terms(policy)
-        edited = with_terms(policy, terms | {"limits": _limits(table)})
+        edited = with_terms(policy, terms | {"limits": limits_in(table.fillna("").to_dict("records"))})
         check_gateway(edited)
         _publish(desk, actor, policy, edited)
 
@@ -44,13 +46,9 @@ def _stop_switch(desk: Desk, actor: Actor, stopped: bool) -> None:
         kit.attempt(lambda: set_stop_switch(desk, actor, stopped=not stopped), done=done)
 
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        kit.row(
-            Markup("<b>Stop switch</b>"),
-            kit.badge("Stopped", "bad") if stopped else kit.badge("Running", "good"),
-            kit.muted(
-                "It halts all payouts and automatic replies at once. Messages still come in, and nothing is lost."
-            ),
-        )
+        state = kit.badge("Stopped", "bad") if stopped else kit.badge("Running", "good")
+        about = "It halts all payouts and automatic replies at once. Messages still come in, and nothing is lost."
+        kit.row(Markup("<b>Stop switch</b>"), state, kit.muted(about))
         label, icon = ("Resume", "play_arrow") if stopped else ("Stop payouts and replies", "pan_tool")
         st.button(label, key=f"stop-switch-{stopped}", icon=f":material/{icon}:", on_click=flip)
 
@@ -69,20 +67,6 @@ def _limits_table(policy: GatewayPolicy) -> pd.DataFrame:
         hide_index=True,
         key=f"limits-{policy.id}",
     )
-
-
-def _limits(table: pd.DataFrame) -> dict[str, dict[str, str]]:
-    limits: dict[str, dict[str, str]] = {}
-    for cells in table.fillna("").to_dict("records"):
-        row = {str(name): str(cell).strip() for name, cell in cells.items()}
-        if not any(row.values()):
-            continue
-        if not all(row.values()):
-            raise BadGatewayPolicy("Fill in the currency and all five limits of each row.")
-        if (currency := row.pop("currency").upper()) in limits:
-            raise BadGatewayPolicy(f"{currency} has two rows. Keep one.")
-        limits[currency] = row
-    return limits
 
 
 def _terms(policy: GatewayPolicy) -> dict[str, object]:
@@ -108,26 +92,18 @@ def _terms(policy: GatewayPolicy) -> dict[str, object]:
 def _publish(desk: Desk, actor: Actor, policy: GatewayPolicy, edited: GatewayPolicy) -> None:
     if changed := changes(policy, edited):
         kit.callout(Markup("<br>").join(["", *changed]), "warn", "Not published yet")
+    publish = partial(kit.attempt, lambda: publish_gateway(desk, actor, edited), done="The new limits are in force.")
     with st.container(horizontal=True):
-        st.button(
-            "Publish as a new version",
-            key=f"publish-{policy.id}-{changed}",
-            type="primary",
-            disabled=not changed,
-            on_click=lambda: _put_in_force(desk, actor, edited),
-        )
+        key = f"publish-{policy.id}-{changed}"
+        st.button("Publish as a new version", key=key, type="primary", disabled=not changed, on_click=publish)
         st.download_button(
             "Download as a file", as_toml(policy), file_name=f"{policy.id}.toml", icon=":material/download:"
         )
 
 
-def _put_in_force(desk: Desk, actor: Actor, edited: GatewayPolicy) -> None:
-    kit.attempt(lambda: publish_gateway(desk, actor, edited), done="The new limits are in force.")
-
-
 def _history(desk: Desk, actor: Actor) -> None:
     st.subheader("Versions")
     for version in gateway_history(desk, actor, limit=5):
-        author = kit.muted(f"{version.author} · {kit.when(version.at)}")
-        kit.card(version.id, Markup("<br>").join([*version.changes, author]))
-    kit.card(GatewayPolicy().id, kit.muted("The limits that a new desk starts with."))
+        author = kit.plain(f"{version.author} · {kit.when(version.at)}")
+        st.card(version.id, caption=author, height="content").text("\n".join(version.changes))
+    st.card(GatewayPolicy().id, height="content").text("The limits that a new desk starts with.")

@@ -1,7 +1,6 @@
 """The texts that customers get, with a preview of each."""
 
 import streamlit as st
-from markupsafe import Markup
 
 from core.replies.templates import list_templates, preview_template, save_template, shipped_texts
 from core.replies.wording import Template
@@ -29,7 +28,9 @@ def draw(desk: Desk, actor: Actor) -> None:
         text = st.text_area(
             kit.plain(template.title), template.text, height=220, key=f"text-{key}", persist_state="session"
         )
-        _fields(template)
+        names = dict.fromkeys((*template.fields, "shop"))
+        fields = (f"`{{{name}}}`" + (" (required)" if name in template.required else "") for name in names)
+        st.caption(f"Fields: {' '.join(fields)}")
     with preview:
         sound = _preview(desk, actor, template, text)
 
@@ -46,20 +47,12 @@ def draw(desk: Desk, actor: Actor) -> None:
             kit.row(kit.badge("Not saved yet", "warn"))
 
 
-def _fields(template: Template) -> None:
-    fields = (
-        Markup("{}{}").format(kit.code(f"{{{name}}}"), kit.muted(" (required)") if name in template.required else "")
-        for name in dict.fromkeys((*template.fields, "shop"))
-    )
-    kit.row(kit.muted("Fields:"), *fields)
-
-
 def _preview(desk: Desk, actor: Actor, template: Template, text: str) -> bool:
     try:
         filled = preview_template(desk, actor, template.id, text)
     except DeskError as error:
         kit.callout(str(error), "bad", "This cannot be saved.")
         return False
-    kit.card("What the customer gets, with sample values", Markup('<div class="rd-text">{}</div>').format(filled))
+    st.card("What the customer gets", caption="With sample values", height="content").text(filled)
     st.caption("The preview follows when you leave the text, or press Ctrl+Enter.")
     return True

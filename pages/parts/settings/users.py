@@ -1,10 +1,9 @@
 """Users and their roles."""
 
 import re
-from collections.abc import Callable
+from functools import partial
 
 import streamlit as st
-from markupsafe import Markup
 
 from core.access.invitations import VALID_FOR, invite
 from core.access.users import User, add_users, change_roles, list_users
@@ -13,6 +12,7 @@ from core.shared.errors import BadInput
 from core.shared.roles import Actor, Role
 from core.storage.desk import Desk
 from pages.parts import kit
+from markupsafe import Markup
 
 _MAY = {
     Role.SPECIALIST: "Works the queue, and proposes, approves and rejects refunds.",
@@ -60,48 +60,33 @@ def _add(desk: Desk, actor: Actor) -> None:
     with st.form("add_users"):
         st.text_input("Add users", placeholder="Addresses, with commas between", key="new_users")
         _roles("Their roles", None, "new_roles")
-        st.form_submit_button("Add", type="primary", on_click=_attempt, args=(add, "Added."))
+        st.form_submit_button("Add", type="primary", on_click=partial(kit.attempt, add, done="Added."))
 
 
 def _change(desk: Desk, actor: Actor, user: User) -> None:
     # The key holds what is on screen, so a click changes nothing that another admin did meanwhile.
     key = f"{user.email}-{'-'.join(user.roles)}-{user.disabled}"
     roles, held = set(_roles("Roles", list(user.roles), f"roles-{key}")), set(user.roles)
+    change = partial(change_roles, desk, actor, user.email, add=sorted(roles - held), remove=sorted(held - roles))
+    save = partial(kit.attempt, change, done="The roles apply from the user’s next click.")
+    verb = "Enable" if user.disabled else "Disable"
+    switch = partial(
+        kit.attempt,
+        lambda: set_disabled(desk, actor, user.email, not user.disabled),
+        done=f"{user.email} is {verb.lower()}d.",
+    )
     with st.container(horizontal=True):
-        st.button(
-            "Save roles",
-            key=f"save-{key}",
-            type="primary",
-            disabled=roles == held,
-            on_click=_attempt,
-            args=(
-                lambda: change_roles(desk, actor, user.email, add=sorted(roles - held), remove=sorted(held - roles)),
-                "The roles apply from the user’s next click.",
-            ),
-        )
-        wants_code = desk.settings.local_accounts and st.button(
-            "New password code", key=f"code-{key}", disabled=user.disabled
-        )
-        st.button(
-            "Enable" if user.disabled else "Disable",
-            key=f"disable-{key}",
-            on_click=_attempt,
-            args=(
-                lambda: set_disabled(desk, actor, user.email, not user.disabled),
-                f"{user.email} is {'enabled' if user.disabled else 'disabled'}.",
-            ),
-        )
+        st.button("Save roles", key=f"save-{key}", type="primary", disabled=roles == held, on_click=save)
+        local = desk.settings.local_accounts
+        wants_code = local and st.button("New password code", key=f"code-{key}", disabled=user.disabled)
+        st.button(verb, key=f"disable-{key}", on_click=switch)
     if wants_code:
         with kit.refusals():
             st.code(invite(desk, actor, user.email), language=None)
             hours = int(VALID_FOR.total_seconds() // 3600)
             advice = f"Give this to {user.email}, to enter under “I have a code” when signing in."
-            kit.text(kit.muted(f"{advice} It works once, for {hours} hours, and is not shown again."))
+            st.caption(kit.plain(f"{advice} It works once, for {hours} hours, and is not shown again."))
 
 
 def _roles(label: str, default: list[Role] | None, key: str) -> list[Role]:
     return st.pills(label, list(Role), selection_mode="multi", default=default, format_func=str.capitalize, key=key)
-
-
-def _attempt(action: Callable[[], object], done: str) -> None:
-    kit.attempt(action, done=done)
