@@ -71,10 +71,10 @@ def actor_of_token(desk: Desk, token: str) -> Actor:
         return _holder(tx, row)
 
 
-def actor_of_claims(desk: Desk, claims: Mapping[str, Any]) -> Actor:
+def actor_of_id_token(desk: Desk, id_token: Mapping[str, Any]) -> Actor:
     """The user behind an ID token that has been validated already. Its first use starts the session."""
-    email, issued_at = _verified_address(claims), _issued_at(claims)
-    name = desk.keyed_hash("oidc", repr([claims.get(claim) for claim in ("iss", "sub", "iat", "nonce")] + [email]))
+    email, issued_at = _verified_address(id_token), _issued_at(id_token)
+    name = desk.keyed_hash("oidc", repr([id_token.get(field) for field in ("iss", "sub", "iat", "nonce")] + [email]))
     with desk.read() as tx:
         if row := tx.session.get(SessionRow, name):
             return _holder(tx, row)
@@ -129,18 +129,18 @@ def _active_user(tx: Tx, email: str) -> UserRow:
     return user
 
 
-def _verified_address(claims: Mapping[str, Any]) -> str:
-    email = claims.get("email")
+def _verified_address(id_token: Mapping[str, Any]) -> str:
+    email = id_token.get("email")
     if not isinstance(email, str) or not email.strip():
         raise SignInRefused("Your sign-in provider gave no e-mail address, so the desk cannot tell who you are.")
-    # Some providers send the claim as text.
-    if claims.get("email_verified") not in (True, "true"):
+    # Some providers send it as text.
+    if id_token.get("email_verified") not in (True, "true"):
         raise SignInRefused(f"Your sign-in provider has not verified that {email} is yours.")
     return Actor.user(email).email
 
 
-def _issued_at(claims: Mapping[str, Any]) -> datetime:
+def _issued_at(id_token: Mapping[str, Any]) -> datetime:
     try:
-        return datetime.fromtimestamp(claims["iat"], UTC)
+        return datetime.fromtimestamp(id_token["iat"], UTC)
     except (KeyError, TypeError, ValueError, OverflowError, OSError):
         raise SignInRefused("Your sign-in provider did not say when you signed in.") from None

@@ -38,6 +38,11 @@ def parse_policy(text: str, name: str) -> Policy:
     return policy
 
 
+def is_policy_file(content: bytes, name: str) -> bool:
+    """As against a shop's own text. What is pasted has no name to tell by."""
+    return name.lower().endswith(".toml") or bool(re.search(rb"(?m)^\[\[clause\]\]", content))
+
+
 def as_toml(policy: Policy) -> str:
     parts = [tomli_w.dumps(policy.model_dump(exclude_defaults=True, exclude={"clauses", "synonyms"}))]
     for clause in policy.clauses:

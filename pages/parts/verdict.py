@@ -6,7 +6,6 @@ from markupsafe import Markup
 
 from core.policies.terms import REMEDY_WORDS
 from core.policies.verdict import Answer, Basis, Citation, Considered, Fact, LineVerdict, Search, Standing, Verdict
-from core.shared.outcome import Reason
 from pages.parts import kit
 from pages.parts.kit import Tone
 
@@ -126,7 +125,11 @@ def _lines_in_brief(verdict: Verdict) -> Markup:
         return Markup()
     row = Markup('<div class="rd-row" style="margin-top:4px">{}<span>{}</span>{}</div>')
     rows = Markup().join(
-        row.format(result_badge(line.result), _item(line), kit.code(line.clause_id or (line.reason.label if line.reason else "")))
+        row.format(
+            result_badge(line.result),
+            _item(line),
+            kit.code(line.clause_id or (line.reason.label if line.reason else "")),
+        )
         for line in verdict.lines[:_LINES_ON_CARD]
     )
     more = len(verdict.lines) - _LINES_ON_CARD

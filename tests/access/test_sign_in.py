@@ -19,7 +19,14 @@ from core.access.passwords import (
     sign_in,
     wait_after,
 )
-from core.access.sessions import SessionEnded, SignInRefused, actor_of_claims, actor_of_token, finish_handover, sign_out
+from core.access.sessions import (
+    SessionEnded,
+    SignInRefused,
+    actor_of_id_token,
+    actor_of_token,
+    finish_handover,
+    sign_out,
+)
 from core.access.users import LastAdmin, add_users, change_roles, demo_users, list_users
 from core.api.signin import SESSION_PATH, TICKET_HEADER, sign_in_routes, sign_in_secrets
 from core.cases.listing import list_cases
@@ -136,7 +143,7 @@ ENDINGS = {
 @pytest.mark.parametrize("ending", ENDINGS)
 def test_an_ended_session_neither_opens_a_page_nor_acts_on_one_that_is_open(desk, sam, ending):
     token = enter(desk)
-    actors = actor_of_token(desk, token), actor_of_claims(desk, claims())
+    actors = actor_of_token(desk, token), actor_of_id_token(desk, claims())
     assert [list_cases(desk, actor) for actor in actors] == [[], []]
     for actor in actors:
         ENDINGS[ending](desk, actor)
@@ -145,7 +152,7 @@ def test_an_ended_session_neither_opens_a_page_nor_acts_on_one_that_is_open(desk
     with pytest.raises(SessionEnded):
         actor_of_token(desk, token)
     with pytest.raises(SessionEnded):
-        actor_of_claims(desk, claims())
+        actor_of_id_token(desk, claims())
 
 
 def test_changing_a_password_takes_the_current_one_and_ends_the_other_sessions(desk, sam):
@@ -159,7 +166,7 @@ def test_changing_a_password_takes_the_current_one_and_ends_the_other_sessions(d
 
 
 def test_a_verified_address_of_a_user_signs_in_and_is_logged_once(desk):
-    assert actor_of_claims(desk, claims("Sam@Shop.example")) == actor_of_claims(desk, claims()) == SAM
+    assert actor_of_id_token(desk, claims("Sam@Shop.example")) == actor_of_id_token(desk, claims()) == SAM
     assert logged(desk).count("user.signed_in") == 1
 
 
@@ -178,7 +185,7 @@ def test_a_verified_address_of_a_user_signs_in_and_is_logged_once(desk):
 )
 def test_an_unknown_unverified_or_old_identity_gets_nothing(desk, wrong):
     with pytest.raises(SignInRefused):
-        actor_of_claims(desk, claims(**wrong))
+        actor_of_id_token(desk, claims(**wrong))
 
 
 def test_the_setup_code_makes_the_first_admin_once(desk):

@@ -2,8 +2,10 @@
 
 import pytest
 
-from tests.policies.test_pasted_policies import WINDOW, applied, findings, pasted, result
-from tests.support.policies import a_clause
+from core.policies.drafts.lint import lint
+from core.policies.drafts.suggesting import settled_clauses, suggestions
+from tests.policies.test_pasted_policies import CATALOGUE, WINDOW, applied, findings, pasted, result
+from tests.support.policies import TODAY, a_clause, a_policy
 
 SENTENCE = WINDOW.removesuffix(".")
 LIMITS = [
@@ -73,3 +75,12 @@ def test_what_sets_no_further_term_leaves_the_approval(aside, joint):
 
 def test_a_window_for_goods_that_no_tag_names_is_reported():
     assert "C-1.2 states a window, but no rule" in findings(applied(WINDOW, "Rugs can be returned for 7 days."))
+
+
+@pytest.mark.parametrize(("effect", "raised"), [("approve", False), (None, True)])
+def test_a_limit_that_a_version_with_rules_left_alone_is_not_raised_again(effect, raised):
+    limit = pasted("We need the receipt.")
+    earlier = a_policy(a_clause("ALL", effect), *limit)
+    draft = a_policy(a_clause("ALL"), *limit, id="shop-v2", replaces=earlier.id, source="draft")
+    assert bool(lint(draft, [earlier], CATALOGUE, TODAY)) == raised
+    assert bool(suggestions(limit, CATALOGUE, limit, settled_clauses(draft, [earlier]))) == raised

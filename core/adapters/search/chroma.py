@@ -124,8 +124,9 @@ def in_memory(vectors: Vectors) -> ChromaIndex:
 
 def _local_client(folder: str | None) -> Any:
     import chromadb  # here, so that the search goes on by words where Chroma cannot be loaded
+    from chromadb.config import Settings
 
-    settings = chromadb.Settings(
+    settings = Settings(
         anonymized_telemetry=False,
         chroma_otel_collection_endpoint="",
         chroma_otel_granularity=None,

@@ -5,17 +5,22 @@ import click
 
 from core.cli.options import as_option, json_option
 from core.cli.output import Output
+from core.language.questions.answering import ask as ask_policy
 from core.policies.difference import differences
 from core.policies.drafts.checks import lint_policy, load_catalogue
+from core.policies.drafts.editing import import_draft
 from core.policies.judging.in_force import status_of
 from core.policies.parsing import as_toml, parse_policy
 from core.policies.policy import BadPolicy, Policy
 from core.policies.publishing import publish as publish_policies
 from core.policies.store import list_policies, show_policy
 from core.policies.terms import terms_of
+from core.replies.wording import quote
 from core.shared.outcome import Outcome
 from core.shared.roles import Actor
 from core.storage.desk import Desk
+from core.trials.replay import MOST_CASES
+from core.trials.replay import replay as replay_cases
 from core.wiring import open_desk
 from core.wiring.files import LARGEST_FILE, read_blocks, read_text
 
@@ -50,9 +55,6 @@ def publish(files: tuple[Path, ...], actor: Actor, out: Output) -> None:
 @json_option
 def ask(questions: tuple[str, ...], region: str | None, actor: Actor, out: Output) -> None:
     """Answer each question with a published clause, or abstain."""
-    from core.language.questions.answering import ask as ask_policy
-    from core.replies.wording import quote
-
     desk = open_desk()
     answers = [ask_policy(desk, actor, question, region) for question in out.progress(questions, "Asking")]
     rows = (
@@ -105,8 +107,6 @@ def show(document: str, toml: bool, actor: Actor, out: Output) -> None:
 @json_option
 def import_(file: Path, regions: tuple[str, ...], replaces: str | None, toml: bool, actor: Actor, out: Output) -> None:
     """Split text, Markdown, HTML, PDF or Word into a draft for the Policies page."""
-    from core.policies.drafts.editing import import_draft
-
     blocks = read_blocks(_content(file), file.name)
     draft = import_draft(open_desk(), actor, blocks, file.name, regions=regions, replaces=replaces).policy
     if toml and not out.as_json:
@@ -150,13 +150,13 @@ def diff(old: str, new: str, actor: Actor, out: Output) -> None:
 
 @policy.command()
 @click.argument("file", type=FILE)
-@click.option("--most", type=click.IntRange(1), default=1_000, show_default=True, help="How many of the newest cases.")
+@click.option(
+    "--most", type=click.IntRange(1), default=MOST_CASES, show_default=True, help="How many of the newest cases."
+)
 @as_option(required=False)
 @json_option
 def replay(file: Path, most: int, actor: Actor, out: Output) -> None:
     """Show which past verdicts a policy file would change, and the money that would move."""
-    from core.trials.replay import replay as replay_cases
-
     result = replay_cases(open_desk(), actor, _parse((file,))[0], most=most)
     rows = (
         {

@@ -2,6 +2,8 @@ import sys
 
 import click
 
+from core.access import invitations
+from core.access.passwords import set_password
 from core.access.users import User, add_users, change_roles, list_users
 from core.cli.options import as_option, json_option
 from core.cli.output import Output
@@ -9,14 +11,8 @@ from core.queue.colleagues import set_disabled
 from core.shared.roles import Actor, Role
 from core.wiring import open_desk
 
-role_option = click.option(
-    "--role",
-    "roles",
-    type=click.Choice([role.value for role in Role]),
-    multiple=True,
-    required=True,
-    help="May be given several times.",
-)
+ROLES = click.Choice([role.value for role in Role])
+role_option = click.option("--role", "roles", type=ROLES, multiple=True, required=True, help="Repeat for several.")
 
 
 @click.group()
@@ -76,8 +72,6 @@ def enable(email: str, actor: Actor, out: Output) -> None:
 @json_option
 def invite(email: str, actor: Actor, out: Output) -> None:
     """Print a single-use code with which the user chooses a password."""
-    from core.access import invitations
-
     desk = open_desk()
     code = invitations.invite(desk, actor, email)
     expires_at = (desk.clock() + invitations.VALID_FOR).isoformat(timespec="seconds")
@@ -91,8 +85,6 @@ def invite(email: str, actor: Actor, out: Output) -> None:
 @json_option
 def password(email: str, actor: Actor, out: Output) -> None:
     """Set a password, typed at a prompt or piped in. It ends the user's sessions."""
-    from core.access.passwords import set_password
-
     desk = open_desk()
     if sys.stdin.isatty():
         secret = click.prompt("New password", hide_input=True, confirmation_prompt=True, err=True)

@@ -92,7 +92,8 @@ def revise(desk: Desk, actor: Actor, document_id: str) -> Draft:
 @use_case(Permission.PUBLISH)
 def start_draft(desk: Desk, actor: Actor, policy: Policy) -> Draft:
     with desk.write() as tx:
-        return _store(tx, actor, PolicyDraftRow(key=uuid4().hex[:12], revision=0), policy)
+        row = PolicyDraftRow(key=uuid4().hex[:12], revision=0, author=actor.email, at=tx.now)
+        return _store(tx, actor, row, policy)
 
 
 @use_case(Permission.PUBLISH)

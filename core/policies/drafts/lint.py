@@ -8,7 +8,7 @@ from itertools import combinations, groupby, islice, product
 from typing import Literal, NamedTuple
 
 from core.policies.drafts.statements import items_of, says, seems_to_refuse, unenforced, windows_in, wrong_window
-from core.policies.drafts.suggesting import not_understood
+from core.policies.drafts.suggesting import not_understood, settled_clauses
 from core.policies.judging.in_force import contradict, sift
 from core.policies.judging.weighing import Age, Facts, Rule, Situation, folded, ranked, rule_on, situations, stance_of
 from core.policies.policy import NAME_CONDITIONS, Catalogue, Clause, Conditions, Policy
@@ -36,24 +36,20 @@ class Finding(NamedTuple):
 
 def lint(policy: Policy, stored: Sequence[Policy], catalogue: Catalogue, today: date) -> list[Finding]:
     """Check the policy as it would stand among the stored documents."""
-    checks = [
-        _versions(policy, stored),
-        _unknown_names(policy, catalogue),
-        _wording(policy, catalogue),
-        _too_long(policy),
-    ]
-    rulebooks = []
-    for admitted in _companies(policy, stored, today):
+    checks = [_versions(policy, stored), _unknown_names(policy, catalogue)]
+    checks += [_wording(policy, stored, catalogue), _too_long(policy)]
+    rule_sets = []
+    for admitted in _sets_in_force(policy, stored, today):
         rules = ranked(Rule(one.id, clause) for one in admitted for clause in one.clauses if clause.effect)
-        rulebooks.append(rules)
+        rule_sets.append(rules)
         checks += [
             _ties(policy, rules, catalogue),
             _gaps(rules),
             _opened_anyway(policy, rules),
-            _twins(policy, admitted),
+            _same_clause_ids(policy, admitted),
             _contradictions(policy, admitted),
         ]
-    checks.append(_winning_nowhere(policy, rulebooks))
+    checks.append(_winning_nowhere(policy, rule_sets))
     return list(dict.fromkeys(finding for check in checks for finding in islice(check, _MOST_OF_A_KIND)))
 
 
@@ -64,11 +60,11 @@ def live_with(policy: Policy, stored: Sequence[Policy], today: date) -> tuple[tu
     return (*others, policy.replace(source="published_policy")), day
 
 
-def _companies(policy: Policy, stored: Sequence[Policy], today: date) -> list[tuple[Policy, ...]]:
+def _sets_in_force(policy: Policy, stored: Sequence[Policy], today: date) -> list[tuple[Policy, ...]]:
     """Each different set of documents that would be in force together with this one."""
     documents, day = live_with(policy, stored, today)
     admitted = (sift(documents, country, day).admitted for country in sorted(countries_of(policy.regions)))
-    return list({tuple(one.id for one in company): company for company in admitted}.values())
+    return list({tuple(one.id for one in together): together for together in admitted}.values())
 
 
 def _ties(policy: Policy, rules: Sequence[Rule], catalogue: Catalogue) -> Iterator[Finding]:
@@ -102,10 +98,10 @@ def _share_a_product(a: Conditions, b: Conditions, catalogue: Catalogue) -> bool
     )
 
 
-def _winning_nowhere(policy: Policy, rulebooks: Sequence[Sequence[Rule]]) -> Iterator[Finding]:
+def _winning_nowhere(policy: Policy, rule_sets: Sequence[Sequence[Rule]]) -> Iterator[Finding]:
     """A clause that loses in one country may still win in another, beside other documents."""
-    elsewhere = [{finding.clause_id for finding in _never_winning(policy, rules)} for rules in rulebooks[1:]]
-    for finding in _never_winning(policy, rulebooks[0]) if rulebooks else ():
+    elsewhere = [{finding.clause_id for finding in _never_winning(policy, rules)} for rules in rule_sets[1:]]
+    for finding in _never_winning(policy, rule_sets[0]) if rule_sets else ():
         if all(finding.clause_id in losers for losers in elsewhere):
             yield finding
 
@@ -159,10 +155,8 @@ def _opened_anyway(policy: Policy, rules: Sequence[Rule]) -> Iterator[Finding]:
         rivals = [one for one in rules if not facts.failed(one.clause.when)]
         ruling = rule_on(rivals, Situation(facts.issue or Issue.CHANGED_MIND, opened=True, days=0))
         if ruling.winner and ruling.stance.reason is None and not ruling.winner.clause.when.count:
-            allowed = f"{_name(ruling.winner, policy)} refunds opened ones too"
-            yield Finding(
-                "gap", clause.id, f"{clause.id} is for unopened items, but {allowed}. Should a rule deny them?"
-            )
+            allowed = f"{_name(ruling.winner, policy)} refunds opened ones too. Should a rule deny them?"
+            yield Finding("gap", clause.id, f"{clause.id} is for unopened items, but {allowed}")
 
 
 def _unknown_names(policy: Policy, catalogue: Catalogue) -> Iterator[Finding]:
@@ -175,15 +169,16 @@ def _unknown_names(policy: Policy, catalogue: Catalogue) -> Iterator[Finding]:
                 yield Finding("unknown_name", clause.id, f"{_NAMED[key]} “{name}”, which {clause.id} names.{hint}")
 
 
-def _wording(policy: Policy, catalogue: Catalogue) -> Iterator[Finding]:
+def _wording(policy: Policy, stored: Sequence[Policy], catalogue: Catalogue) -> Iterator[Finding]:
     """Where the rule is not what the customer reads."""
     decides = any(clause.effect for clause in policy.clauses)
     titles = {clause.title.casefold() for clause in policy.clauses}
+    settled = settled_clauses(policy, stored)
     for clause in policy.clauses:
         items = [item for item, _ in items_of(clause)]
         left = [item for item in items if item[:80].casefold() not in titles]
         # In a published file, a clause has no rule because its author chose so.
-        awaits_rule = decides and not clause.effect and policy.source == "draft"
+        awaits_rule = decides and not clause.effect and policy.source == "draft" and clause not in settled
         if not clause.effect and (clause.when.count or clause.within_days is not None):
             problem = "has conditions and no effect, so it decides nothing."
         elif decides and left and not clause.when.count:
@@ -221,14 +216,12 @@ def _versions(policy: Policy, stored: Sequence[Policy]) -> Iterator[Finding]:
         yield Finding("versions", None, f"{earlier.id} stays in force where this one is not: {any_of(left)}.")
 
 
-def _twins(policy: Policy, admitted: Sequence[Policy]) -> Iterator[Finding]:
+def _same_clause_ids(policy: Policy, admitted: Sequence[Policy]) -> Iterator[Finding]:
     ids = {clause.id for clause in policy.clauses}
     for other in admitted:
         if other.id != policy.id and not ids.isdisjoint(clause.id for clause in other.clauses):
-            message = (
-                f"{other.id} would be in force beside it, with some of the same clause ids. Should it be replaced?"
-            )
-            yield Finding("versions", None, message)
+            beside = f"{other.id} would be in force beside it, with some of the same clause ids"
+            yield Finding("versions", None, f"{beside}. Should it be replaced?")
 
 
 def _contradictions(policy: Policy, admitted: Sequence[Policy]) -> Iterator[Finding]:

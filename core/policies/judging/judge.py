@@ -52,8 +52,8 @@ def judge(
 ) -> Verdict:
     """Judge the picked lines, or with no picks the whole order, by the policy of the day it was placed."""
     policy_date = order.ordered_at or today
-    evidence = sift(policies, region, policy_date)
-    rules = [Rule(policy.id, clause) for policy in evidence.admitted for clause in policy.clauses if clause.effect]
+    in_force = sift(policies, region, policy_date)
+    rules = [Rule(policy.id, clause) for policy in in_force.admitted for clause in policy.clauses if clause.effect]
     ages = list(_ages(order, today, days_in_transit))
     judged = [
         _judge_line(rules, line, Facts.of(order, line, units, reported), ages) for line, units in _units(order, picks)
@@ -61,7 +61,7 @@ def judge(
     judged.sort(key=lambda one: (_GATE_ORDER.index(one.ruling.stance.reason), one.line.number))
     deciding, ruling = judged[0], judged[0].ruling
     reason = ruling.stance.reason
-    if reason is Reason.MISSING_POLICY_CITATION and _rejected(evidence, [deciding]):
+    if reason is Reason.MISSING_POLICY_CITATION and _rejected(in_force, [deciding]):
         reason = Reason.UNAPPROVED_POLICY_CITATION
     steps = [MOST_STEPS] + [max(1, MOST_STEPS // len(judged))] * (len(judged) - 1)
     return Verdict(
@@ -71,7 +71,7 @@ def judge(
         remedy=ruling.stance.remedy,
         overridden=_overridden(deciding),
         citations=_citations(judged) if ruling.stance.result else (),
-        rejected=_rejected(evidence, judged),
+        rejected=_rejected(in_force, judged),
         missing_fact=ruling.missing_fact,
         summary=summary_of(ruling),
         lines=tuple(_line_verdict(one, order, reported, most) for one, most in zip(judged, steps, strict=True)),
@@ -138,10 +138,10 @@ def _citations(judged: Sequence[_Judged]) -> tuple[Citation, ...]:
     return tuple(cite(*rule) for rule in islice(cited.values(), MOST_CITED))
 
 
-def _rejected(evidence: InForce, judged: Sequence[_Judged]) -> tuple[Rejected, ...]:
+def _rejected(in_force: InForce, judged: Sequence[_Judged]) -> tuple[Rejected, ...]:
     matching = [
         (policy, why)
-        for policy, why in evidence.excluded
+        for policy, why in in_force.excluded
         if any(clause.effect and not one.facts.failed(clause.when) for clause in policy.clauses for one in judged)
     ]
     # Old versions pile up, and must not crowd out a note that someone should see.

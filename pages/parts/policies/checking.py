@@ -62,16 +62,12 @@ def last_replay(draft: Draft, policies: Sequence[Policy]) -> Replay | None:
 
 def replay_figures(result: Replay) -> None:
     changed, more, less = st.columns(3)
-    changed.metric(
-        "Verdicts that change",
-        f"{len(result.shifts):,}",
-        delta_description=f"of {result.cases:,} replayed",
-        border=True,
-    )
+    about = f"of {result.cases:,} replayed"
+    changed.metric("Verdicts that change", f"{len(result.shifts):,}", delta_description=about, border=True)
     moves: dict[Direction, str] = {"to_refund": "Newly refundable", "from_refund": "No longer refundable"}
     for column, (direction, title) in zip((more, less), moves.items(), strict=True):
         cases = sum(shift.direction == direction for shift in result.shifts)
-        first, *others = [*map(str, result.money(direction))] or ["—"]
+        first, *others = list(map(str, result.money(direction))) or ["—"]
         about = " ".join([*(f"and {money}" for money in others), "in 1 case" if cases == 1 else f"in {cases:,} cases"])
         column.metric(title, first, delta_description=about, border=True)
 

@@ -1,6 +1,7 @@
 """A draft's clauses, and the form that gives one its rule."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import count
 
 import streamlit as st
@@ -9,10 +10,9 @@ from markupsafe import Markup
 from core.policies.checking import LONGEST_WINDOW
 from core.policies.drafts.editing import Draft, save_draft
 from core.policies.drafts.statements import items_of, seems_to_refuse
-from core.policies.drafts.suggesting import not_understood, suggestions
-from core.policies.policy import LAYERS, Catalogue, Clause, Conditions
+from core.policies.drafts.suggesting import not_understood, settled_clauses, suggestions
+from core.policies.policy import LAYERS, Catalogue, Clause, Conditions, Policy
 from core.policies.terms import ISSUE_WORDS, terms_of
-from core.shared.requests import Issue
 from core.shared.roles import Actor
 from core.storage.desk import Desk
 from pages.parts import kit
@@ -35,12 +35,10 @@ _EFFECTS = {
 }
 _AFTER = {"It stops applying": None, "It denies": "deny"}
 _OPENED = {"Either": None, "Opened": True, "Unopened": False}
-_RANK_HELP = (
-    "Where several clauses apply, the highest layer wins, then the priority, then the one with more conditions."
-)
+_RANKS = "Where several clauses apply, the highest layer wins, then the priority, then the one with more conditions."
 
 
-def draw(desk: Desk, actor: Actor, draft: Draft) -> None:
+def draw(desk: Desk, actor: Actor, draft: Draft, policies: Sequence[Policy]) -> None:
     catalogue, clauses = catalogue_of(desk, actor), draft.policy.clauses
     st.html(_LIST_STYLE)
     listing, form = st.columns([2, 3], gap="medium")
@@ -48,7 +46,7 @@ def draw(desk: Desk, actor: Actor, draft: Draft) -> None:
         if len(clauses) > LISTED:
             wanted = st.text_input("Find a clause", placeholder=f"The first {LISTED} are listed").casefold()
             clauses = tuple(one for one in clauses if wanted in f"{one.id} {one.title} {one.text}".casefold())[:LISTED]
-        suggested = suggestions(clauses, catalogue, draft.policy.clauses)
+        suggested = suggestions(clauses, catalogue, draft.policy.clauses, settled_clauses(draft.policy, policies))
         clause = _pick(draft, clauses, suggested) if clauses else None
         _list_actions(desk, actor, draft, suggested)
     with form:
@@ -61,12 +59,6 @@ def draw(desk: Desk, actor: Actor, draft: Draft) -> None:
 
 def _pick(draft: Draft, clauses: Sequence[Clause], suggested: dict[str, tuple[Clause, ...]]) -> Clause:
     by_id, memory = {clause.id: clause for clause in clauses}, f"clause-of-{draft.key}"
-    captions = [
-        f":blue-badge[Suggested] {kit.plain(_gist(suggested[clause.id]))}"
-        if clause.id in suggested
-        else (":green-badge[Rule] " + kit.plain(terms_of(clause)) if clause.effect else kit.plain(_start(clause.text)))
-        for clause in clauses
-    ]
     last = st.session_state.get(memory)
     key = f"clause-list-{draft.key}-{draft.revision}"
     with st.container(height=500, key="clause-list"):
@@ -75,7 +67,7 @@ def _pick(draft: Draft, clauses: Sequence[Clause], suggested: dict[str, tuple[Cl
             list(by_id),
             list(by_id).index(last) if last in by_id else 0,
             format_func=lambda one: f"**{kit.plain(by_id[one].title)}** :gray[{kit.plain(one)}]",
-            captions=captions,
+            captions=[_caption(clause, suggested.get(clause.id)) for clause in clauses],
             key=key,
             label_visibility="collapsed",
         )
@@ -96,13 +88,12 @@ def _list_actions(desk: Desk, actor: Actor, draft: Draft, suggested: dict[str, t
     with st.container(horizontal=True):
         if suggested:
             applied = [one for clause in clauses for one in suggested.get(clause.id, [clause])]
-            st.button(
+            done = "The suggestions are applied. Read each rule before you publish."
+            apply, words = (
+                partial(_save, desk, actor, draft, applied, done),
                 f"Apply all suggestions ({len(suggested)})",
-                key=f"apply-all-{seen}",
-                icon=":material/done_all:",
-                on_click=_save,
-                args=(desk, actor, draft, applied, "The suggestions are applied. Read each rule before you publish."),
             )
+            st.button(words, key=f"apply-all-{seen}", icon=":material/done_all:", on_click=apply)
         st.button("Add a clause", key=f"add-{seen}", icon=":material/add:", on_click=add)
 
 
@@ -114,102 +105,84 @@ def _advice(desk: Desk, actor: Actor, draft: Draft, clause: Clause, suggestion: 
             if loose := not_understood(clause, catalogue_of(desk, actor)):
                 lines.append(f"No rule can check “{loose}”.")
             kit.callout(Markup("<br>").join(lines), "info", "Suggested:")
-        button.button(
-            "Apply",
-            key=f"apply-{draft.key}-{draft.revision}-{clause.id}",
-            width="stretch",
-            on_click=_save,
-            args=(desk, actor, draft, _with(draft, clause, *suggestion), "The rule is saved."),
-        )
+        apply = partial(_save, desk, actor, draft, _with(draft, clause, *suggestion), "The rule is saved.")
+        button.button("Apply", key=f"apply-{draft.key}-{draft.revision}-{clause.id}", width="stretch", on_click=apply)
     elif not clause.effect and seems_to_refuse(clause) and not items_of(clause):
-        kit.callout(
-            "To enforce it, choose “Denies a refund” and the tags of these goods.", "warn", "This is a refusal."
-        )
+        advice = "To enforce it, choose “Denies a refund” and the tags of these goods."
+        kit.callout(advice, "warn", "This is a refusal.")
 
 
 def _form(desk: Desk, actor: Actor, draft: Draft, clause: Clause, catalogue: Catalogue) -> None:
-    # The key changes with the clause, so a form that was drawn before someone else's change cannot overwrite it.
-    key = state.fields_key(draft, clause)
+    form = state.Form(draft, clause)
     with st.container(border=True, gap="xsmall"):
-        title, triggers = st.columns(2)
-        worded = clause.replace(title=title.text_input("Title", clause.title, **state.field("title", key)).strip())
-        with triggers:
-            words = names_field(
-                "Words that put it first in a search", (), clause.triggers, "None", **state.field("words", key)
-            )
-        text = st.text_area("What the customer is shown", clause.text, height=84, **state.field("text", key))
-        edited = _rule_fields(worded.replace(text=text.strip(), triggers=words), key)
-        edited = edited.replace(when=_condition_fields(clause.when, catalogue, key))
+        left, right = st.columns(2)
+        title = form.field(left.text_input, "Title", clause.title).strip()
+        with right:
+            triggers = form.field(names_field, "Words that put it first in a search", (), clause.triggers, "None")
+        text = form.field(st.text_area, "What the customer is shown", clause.text, height=84).strip()
+        edited = _rule_fields(clause, form).replace(title=title, text=text, triggers=triggers)
+        edited = edited.replace(when=_condition_fields(clause.when, catalogue, form))
+        form.mark(edited != clause)
         with st.container(horizontal=True, vertical_alignment="center"):
-            saved = st.button("Save clause", type="primary", key=f"save-{key}")
-            state.note_unsaved(key, edited != clause)
+            saved = st.button("Save clause", type="primary", key=f"save-{form.key}")
+            if form.unsaved:
+                kit.row(kit.badge("Not saved yet", "warn"))
             st.space("stretch")
-            removed = st.button("Remove", type="tertiary", icon=":material/close:", key=f"remove-{key}")
+            removed = st.button("Remove", type="tertiary", icon=":material/close:", key=f"remove-{form.key}")
     if saved or removed:
+        clauses = _with(draft, clause) if removed else _with(draft, clause, edited)
         with kit.refusals():
-            save_draft(
-                desk, actor, draft, draft.policy.replace(clauses=_with(draft, clause, *([] if removed else [edited])))
-            )
+            save_draft(desk, actor, draft, draft.policy.replace(clauses=clauses))
             kit.flash("The clause is removed." if removed else "The clause is saved.")
             st.rerun()
 
 
-def _rule_fields(clause: Clause, key: str) -> Clause:
+def _rule_fields(clause: Clause, form: state.Form) -> Clause:
     label("What it decides")
     effect, window, after, layer, priority = st.columns([5, 3, 4, 3, 3])
     now = list(_EFFECTS.values()).index((clause.effect, clause.remedy if clause.effect == "approve" else "refund"))
-    chosen, remedy = _EFFECTS[effect.selectbox("Effect", list(_EFFECTS), now, **state.field("effect", key))]
-    days = window.number_input(
-        "Within days", 0, LONGEST_WINDOW, clause.within_days, placeholder="Any", **state.field("days", key)
-    )
-    lapsed = after.selectbox("After that", list(_AFTER), int(bool(clause.after_window)), **state.field("after", key))
+    chosen, remedy = _EFFECTS[form.field(effect.selectbox, "Effect", list(_EFFECTS), now)]
+    days = form.field(window.number_input, "Within days", 0, LONGEST_WINDOW, clause.within_days, placeholder="Any")
+    lapsed = form.field(after.selectbox, "After that", list(_AFTER), int(bool(clause.after_window)))
     return clause.replace(
         effect=chosen,
         remedy=remedy,
         within_days=days,
         after_window=_AFTER[lapsed] if chosen and days is not None else None,
-        layer=layer.selectbox(
-            "Layer",
-            LAYERS,
-            LAYERS.index(clause.layer),
-            format_func=str.capitalize,
-            help=_RANK_HELP,
-            **state.field("layer", key),
-        ),
-        priority=priority.number_input("Priority", value=clause.priority, step=1, **state.field("priority", key)),
+        layer=form.field(layer.selectbox, "Layer", LAYERS, LAYERS.index(clause.layer), str.capitalize, help=_RANKS),
+        priority=form.field(priority.number_input, "Priority", value=clause.priority, step=1),
     )
 
 
-def _condition_fields(when: Conditions, catalogue: Catalogue, key: str) -> Conditions:
+def _condition_fields(when: Conditions, catalogue: Catalogue, form: state.Form) -> Conditions:
     label("Only if the order shows")
     labels = {"tags": "Item tags", "skus": "SKUs", "order_tags": "Order tags", "customer_tags": "Customer tags"}
     *columns, last = st.columns([5, 4, 4, 4, 3])
     names = {}
     for (name, words), column in zip(labels.items(), columns, strict=True):
         with column:
-            names[name] = names_field(words, catalogue.names(name), getattr(when, name), **state.field(name, key))
-    least = last.number_input(
-        "Quantity from", 1, None, when.min_quantity, placeholder="Any", **state.field("least", key)
-    )
+            names[name] = form.field(names_field, words, catalogue.names(name), getattr(when, name))
+    least = form.field(last.number_input, "Quantity from", 1, None, when.min_quantity, placeholder="Any")
     label("And the customer says")
     reasons, seal = st.columns([3, 1])
-    issues = reasons.multiselect(
-        "Reason",
-        list(Issue),
-        list(when.issues),
-        format_func=lambda issue: ISSUE_WORDS[issue].capitalize(),
-        placeholder="Any",
-        wrap=True,
-        **state.field("issues", key),
+    named = {issue: words.capitalize() for issue, words in ISSUE_WORDS.items()}
+    issues = form.field(
+        reasons.multiselect, "Reason", list(named), when.issues, named.get, placeholder="Any", wrap=True
     )
-    opened = seal.selectbox(
-        "The item is", list(_OPENED), list(_OPENED.values()).index(when.opened), **state.field("open", key)
-    )
-    return Conditions(**names, min_quantity=least, issues=tuple(issues), opened=_OPENED[opened])
+    opened = form.field(seal.selectbox, "The item is", list(_OPENED), list(_OPENED.values()).index(when.opened))
+    return when.replace(**names, min_quantity=least, issues=tuple(issues), opened=_OPENED[opened])
 
 
 def _with(draft: Draft, old: Clause, *new: Clause) -> tuple[Clause, ...]:
     return tuple(one for clause in draft.policy.clauses for one in (new if clause.id == old.id else [clause]))
+
+
+def _caption(clause: Clause, suggestion: Sequence[Clause] | None) -> str:
+    if suggestion:
+        return f":blue-badge[Suggested] {kit.plain(_gist(suggestion))}"
+    if clause.effect:
+        return f":green-badge[Rule] {kit.plain(terms_of(clause))}"
+    return kit.plain(clause.text if len(clause.text) <= 70 else f"{clause.text[:70].rstrip()}…")
 
 
 def _gist(suggestion: Sequence[Clause]) -> str:
@@ -218,7 +191,3 @@ def _gist(suggestion: Sequence[Clause]) -> str:
 
 def _save(desk: Desk, actor: Actor, draft: Draft, clauses: Sequence[Clause], done: str) -> None:
     kit.attempt(lambda: save_draft(desk, actor, draft, draft.policy.replace(clauses=tuple(clauses))), done=done)
-
-
-def _start(text: str) -> str:
-    return text if len(text) <= 70 else f"{text[:70].rstrip()}…"

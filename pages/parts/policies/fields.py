@@ -40,9 +40,9 @@ def country_options() -> list[str]:
     return sorted(COUNTRIES, key=region_name)
 
 
-def regions_field(chosen: Sequence[str], **field: Any) -> list[str]:
+def regions_field(label: str, chosen: Sequence[str], **field: Any) -> list[str]:
     options = [EVERYWHERE, "EU", *country_options()]
-    return st.multiselect("Where it applies", options, list(chosen), format_func=region_name, wrap=True, **field)
+    return st.multiselect(label, options, list(chosen), format_func=region_name, wrap=True, **field)
 
 
 def names_field(

@@ -1,20 +1,19 @@
 """From the policy that a shop already has to a draft."""
 
-import re
 from collections.abc import Sequence
 
 import streamlit as st
+from markupsafe import Markup
 
 from core.policies.drafts.editing import import_draft, start_draft
 from core.policies.judging.in_force import status_of
-from core.policies.parsing import parse_policy
+from core.policies.parsing import is_policy_file, parse_policy
 from core.policies.policy import Policy
 from core.shared.errors import BadInput, DeskError
 from core.shared.roles import Actor
 from core.storage.desk import Desk
 from core.wiring.files import LARGEST_FILE, read_blocks, read_text
 from pages.parts import kit
-from markupsafe import Markup
 from pages.parts.policies import state
 from pages.parts.policies.fields import regions_field
 
@@ -37,7 +36,7 @@ def draw(desk: Desk, actor: Actor, policies: Sequence[Policy]) -> None:
         st.file_uploader("Or a file", _TYPES, key="import-file", max_upload_size=LARGEST_FILE // 1_000_000)
         where, replaces = st.columns(2)
         with where:
-            regions_field(["*"], key="import-regions")
+            regions_field("Where it applies", ["*"], key="import-regions")
         replaces.selectbox(
             "It is a new version of",
             current,
@@ -55,7 +54,7 @@ def draw(desk: Desk, actor: Actor, policies: Sequence[Policy]) -> None:
 def _import(desk: Desk, actor: Actor) -> None:
     try:
         content, name = _given()
-        if name.lower().endswith(".toml") or re.search(rb"(?m)^\[\[clause\]\]", content):
+        if is_policy_file(content, name):
             draft = start_draft(desk, actor, parse_policy(read_text(content, name), name))
         else:
             regions, replaces = st.session_state["import-regions"], st.session_state["import-replaces"]

@@ -6,6 +6,7 @@ from datetime import date
 import streamlit as st
 
 from core.policies.drafts.editing import SINCE_ALWAYS, Draft, publish_draft, save_draft
+from core.policies.judging.in_force import published
 from core.policies.parsing import as_toml, parse_synonyms
 from core.policies.policy import Policy
 from core.shared.roles import Actor
@@ -21,19 +22,16 @@ _SHOWN = 3
 
 
 def draw(desk: Desk, actor: Actor, draft: Draft, policies: Sequence[Policy]) -> None:
-    key = state.fields_key(draft, draft.policy.replace(clauses=()))
+    form = state.Form(draft, draft.policy.replace(clauses=()))
     details, summary = st.columns(2, gap="medium")
     with details, st.container(border=True):
-        edited, synonyms = _fields(draft.policy, policies, key)
+        edited, synonyms = _fields(draft.policy, policies, form)
         with st.container(horizontal=True):
             publishes = st.button("Publish", type="primary", key=f"publish-{draft.key}-{draft.revision}")
-            saves = st.button("Save as draft", key=f"keep-{key}")
-        if unsaved := state.unsaved_clauses(draft):
-            kit.callout(
-                f"Save {', '.join(unsaved)} in step 1, or the draft is published without them.",
-                "warn",
-                "Some edits are not saved.",
-            )
+            saves = st.button("Save as draft", key=f"keep-{form.key}")
+        if unsaved := ", ".join(one.id for one in draft.policy.clauses if state.Form(draft, one).unsaved):
+            advice = f"Save {unsaved} in step 1, or the draft is published without them."
+            kit.callout(advice, "warn", "Some edits are not saved.")
         if publishes or saves:
             with kit.refusals():
                 _submit(desk, actor, draft, edited.replace(synonyms=parse_synonyms(synonyms)), publishes)
@@ -41,40 +39,26 @@ def draw(desk: Desk, actor: Actor, draft: Draft, policies: Sequence[Policy]) -> 
         _summary(desk, actor, draft, policies)
 
 
-def _fields(policy: Policy, policies: Sequence[Policy], key: str) -> tuple[Policy, str]:
+def _fields(policy: Policy, policies: Sequence[Policy], form: state.Form) -> tuple[Policy, str]:
     title, name = st.columns(2)
-    regions = regions_field(policy.regions, **state.field("regions", key))
+    regions = form.field(regions_field, "Where it applies", policy.regions)
     first, last, replaces = st.columns(3)
-    published = [one.id for one in policies if one.source == "published_policy"]
-    earlier = list(dict.fromkeys(filter(None, [policy.replaces, *published])))
+    earlier = [None, *dict.fromkeys(filter(None, [policy.replaces, *(one.id for one in published(policies))]))]
     span = min(_FIRST_DAY, policy.effective_from), max(_LAST_DAY, policy.effective_to or policy.effective_from)
+    always = f"{kit.day(SINCE_ALWAYS)} stands for any date, and covers the orders that you already have."
     edited = policy.replace(
-        title=title.text_input("Title", policy.title, **state.field("name", key)).strip(),
-        id=name.text_input(
-            "Id", policy.id, help="Customers see it in each reply, as the source.", **state.field("id", key)
-        ).strip(),
+        title=form.field(title.text_input, "Title", policy.title).strip(),
+        id=form.field(name.text_input, "Id", policy.id, help="Customers see it in each reply, as the source.").strip(),
         regions=tuple(regions),
-        effective_from=first.date_input(
-            "For orders from",
-            policy.effective_from,
-            *span,
-            help=f"{kit.day(SINCE_ALWAYS)} stands for any date, and covers the orders that you already have.",
-            **state.field("from", key),
-        ),
-        effective_to=last.date_input("Until (optional)", policy.effective_to, *span, **state.field("to", key)),
-        replaces=replaces.selectbox(
-            "Replaces",
-            [None, *earlier],
-            int(bool(policy.replaces)),
-            format_func=lambda one: one or "Nothing",
-            **state.field("replaces", key),
+        effective_from=form.field(first.date_input, "For orders from", policy.effective_from, *span, help=always),
+        effective_to=form.field(last.date_input, "Until (optional)", policy.effective_to, *span),
+        replaces=form.field(
+            replaces.selectbox, "Replaces", earlier, int(bool(policy.replaces)), lambda one: one or "Nothing"
         ),
     )
     groups = "\n".join(", ".join((head, *words)) for head, words in policy.synonyms.items())
     hint = "One group a line, such as: earbuds, earphones, buds"
-    return edited, st.text_area(
-        "Synonyms, for questions", groups, placeholder=hint, height=170, **state.field("synonyms", key)
-    )
+    return edited, form.field(st.text_area, "Synonyms, for questions", groups, placeholder=hint, height=170)
 
 
 def _submit(desk: Desk, actor: Actor, draft: Draft, edited: Policy, publishes: bool) -> None:

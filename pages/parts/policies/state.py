@@ -1,15 +1,16 @@
 """Where the viewer is on the Policies page."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import streamlit as st
 
 from core.policies.drafts.editing import Draft
 from core.policies.policy import Clause, Policy
-from pages.parts import kit
 from pages.parts.tabs import forget_tabs
 
+T = TypeVar("T")
 TAB, DRAFT, STEP = "policies-tab", "policies-draft", "policies-step"
 NEXT_TAB = "policies-next-tab"  # for after the tabs are drawn, when their own state can no longer be set
 STEPS = ("1 · Rules", "2 · Check and replay", "3 · Publish")
@@ -21,26 +22,26 @@ def open_draft(draft: Draft) -> None:
     forget_tabs(TAB)  # which empties the Import form
 
 
-def fields_key(draft: Draft, saved: Clause | Policy) -> str:
-    """Fields keep an unsaved edit until what they edit is saved again, by anyone."""
-    known = st.session_state.setdefault("draft-fields", {})
-    place = f"{draft.key}-{type(saved).__name__}-{saved.id}"
-    if place not in known or known[place][0] != saved:
-        known[place] = saved, draft.revision
-    return f"{place}-{known[place][1]}"
+class Form:
+    """Fields that keep an unsaved edit over a change of clause, step, tab or page, until what they edit is saved.
 
+    Their keys then change, so a form that was drawn before someone else's change cannot overwrite it.
+    """
 
-def field(name: str, key: str) -> dict[str, Any]:
-    """Arguments for a field whose edit outlasts a change of clause, step, tab or page."""
-    edited = partial(st.session_state.update, {f"unsaved-{key}": True})
-    return {"key": f"{name}-{key}", "persist_state": "session", "on_change": edited}
+    def __init__(self, draft: Draft, saved: Clause | Policy) -> None:
+        known = st.session_state.setdefault("draft-fields", {})
+        place = f"{draft.key}-{type(saved).__name__}-{saved.id}"
+        if place not in known or known[place][0] != saved:
+            known[place] = saved, draft.revision
+        self.key = f"{place}-{known[place][1]}"
 
+    def field(self, widget: Callable[..., T], label: str, *args: Any, **options: Any) -> T:
+        kept = {"key": f"{label}-{self.key}", "persist_state": "session", "on_change": partial(self.mark, True)}
+        return widget(label, *args, **options, **kept)
 
-def note_unsaved(key: str, unsaved: bool) -> None:
-    st.session_state[f"unsaved-{key}"] = unsaved
-    if unsaved:
-        kit.row(kit.badge("Not saved yet", "warn"))
+    def mark(self, unsaved: bool) -> None:
+        st.session_state[f"unsaved-{self.key}"] = unsaved
 
-
-def unsaved_clauses(draft: Draft) -> list[str]:
-    return [one.id for one in draft.policy.clauses if st.session_state.get(f"unsaved-{fields_key(draft, one)}")]
+    @property
+    def unsaved(self) -> bool:
+        return bool(st.session_state.get(f"unsaved-{self.key}"))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 import streamlit as st
+from markupsafe import Markup
 
 from core.policies.difference import differences
 from core.policies.drafts.editing import SINCE_ALWAYS, revise
@@ -14,7 +15,6 @@ from core.shared.roles import Actor, Permission
 from core.storage.desk import Desk
 from pages.parts import kit
 from pages.parts.kit import Tone
-from markupsafe import Markup
 from pages.parts.policies import state
 from pages.parts.policies.fields import draw_changes, region_name
 from pages.parts.session import permissions

@@ -41,9 +41,5 @@ def draw(desk: Desk, actor: Actor, policies: Sequence[Policy]) -> None:
         with st.popover("Discard", icon=":material/delete:", type="tertiary", key=f"discard-menu-{key}"):
             discard = partial(kit.attempt, lambda: discard_draft(desk, actor, draft), done="The draft is discarded.")
             st.button("Discard this draft for good", key=f"discard-{key}-{draft.revision}", on_click=discard)
-    if step == state.STEPS[0]:
-        editing.draw(desk, actor, draft)
-    elif step == state.STEPS[1]:
-        checking.draw(desk, actor, draft, policies)
-    else:
-        publishing.draw(desk, actor, draft, policies)
+    steps = dict(zip(state.STEPS, (editing, checking, publishing), strict=True))
+    steps[step].draw(desk, actor, draft, policies)

@@ -4,6 +4,7 @@ from functools import partial
 
 import pandas as pd
 import streamlit as st
+from markupsafe import Markup
 
 from core.operations.switches import gateway_history, publish_gateway, set_stop_switch, show_gateway
 from core.shared.roles import Actor
@@ -11,7 +12,6 @@ from core.shop.gateway import LIMIT_LABELS, GatewayPolicy
 from core.shop.gateway_file import as_toml, changes, check_gateway, limits_in, with_terms
 from core.storage.desk import Desk
 from pages.parts import kit
-from markupsafe import Markup
 
 _HELP = {
     "auto_pay_up_to": "A refund that the customer has confirmed is paid with no person up to this amount. 0 is off.",

@@ -4,6 +4,7 @@ import re
 from functools import partial
 
 import streamlit as st
+from markupsafe import Markup
 
 from core.access.invitations import VALID_FOR, invite
 from core.access.users import User, add_users, change_roles, list_users
@@ -12,7 +13,6 @@ from core.shared.errors import BadInput
 from core.shared.roles import Actor, Role
 from core.storage.desk import Desk
 from pages.parts import kit
-from markupsafe import Markup
 
 _MAY = {
     Role.SPECIALIST: "Works the queue, and proposes, approves and rejects refunds.",
