@@ -9,7 +9,7 @@ from sqlmodel import col, select
 from core.cases.decision import Decision
 from core.conversations.deciding import decide
 from core.conversations.snapshots import stored_snapshot
-from core.evaluation.fixture import Expected, Fixture, FixtureOrder, FixtureTurn
+from core.evaluation.fixture import READ_FROM_TEXT, Expected, Fixture, FixtureOrder, FixtureTurn
 from core.evaluation.replay import first_snapshot, message_of, next_snapshot, products_in
 from core.gate.inputs import OrderFacts
 from core.intake.text_tools import TEXT_TOOLS
@@ -22,7 +22,6 @@ from db.tables.cases import DecisionRow
 from db.tables.labels import ItemRow
 
 EARLIER_TURNS = 5
-_READ_FROM_TEXT = ("order_ids", "amounts", "unreadable_amount", "risk_flags")
 
 
 class Past(NamedTuple):
@@ -129,7 +128,7 @@ def _turn(snapshot: Snapshot, orders: Sequence[FixtureOrder], hours_later: float
         attachment_types=message.signals.attachment_types,
         hours_later=round(hours_later, 4),
     ).replace(text=message.text, subject=message.subject)
-    for name in _READ_FROM_TEXT:
+    for name in READ_FROM_TEXT:
         if getattr(message_of(turn, orders), name) != getattr(message, name):
             turn = turn.replace(**{name: getattr(message, name)})
     return turn

@@ -15,7 +15,7 @@ from core.shared.roles import PIPELINE, Actor, Permission
 from core.shop.current import current_gateway
 from core.shop.gateway import Limits
 from core.storage.desk import Desk, Tx
-from db.tables.actions import ActionRow, DispositionRow
+from db.tables.actions import IS_REFUND, ActionRow, DispositionRow
 
 _BAND_EDGES = (5, 10, 20, 50)  # percent of the review limit: 25, 50, 100 and 250 where it is 500
 
@@ -110,6 +110,7 @@ def _decided(period: Period, currency: str) -> Subquery:
         .join(ActionRow, col(ActionRow.key) == one.action_key)
         .where(col(one.at) >= period.start, col(one.at) < period.end, col(one.currency) == currency)
         .where(col(one.kind) != "auto_paid", col(one.standing), col(ActionRow.proposed_by) == PIPELINE.email)
+        .where(IS_REFUND)
         .group_by(col(one.action_key))
         .subquery()
     )

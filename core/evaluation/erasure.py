@@ -5,7 +5,6 @@ from typing import Any
 
 from sqlmodel import col, delete, select, update
 
-from core.labeling import items
 from core.storage.desk import Tx
 from db.tables.evaluations import DraftFixtureRow, FixtureRow, ResultRow
 
@@ -14,15 +13,7 @@ def erase_from_sets(tx: Tx, customer_ref: str, tickets: Collection[str], cut: Ca
     """Their own fixtures, and those on these tickets that `cut` would change: a frozen one cannot be edited."""
     near = (col(FixtureRow.customer_ref) == customer_ref) | col(FixtureRow.ticket_id).in_(tickets)
     rows = tx.session.exec(select(FixtureRow).where(near))
-    erase_fixtures(tx, {row.id for row in rows if row.customer_ref == customer_ref or cut(row.body) != row.body})
-
-
-def erase_labels(tx: Tx, customer_ref: str) -> None:
-    erase_from_sets(tx, customer_ref, (), lambda body: body)
-    items.erase_labels(tx, customer_ref)
-
-
-def erase_fixtures(tx: Tx, ids: Collection[str]) -> None:
+    ids = {row.id for row in rows if row.customer_ref == customer_ref or cut(row.body) != row.body}
     tx.session.exec(delete(ResultRow).where(col(ResultRow.fixture_id).in_(ids)))
     tx.session.exec(delete(DraftFixtureRow).where(col(DraftFixtureRow.id).in_(ids)))
     theirs = update(FixtureRow).where(col(FixtureRow.id).in_(ids), col(FixtureRow.customer_ref).is_not(None))

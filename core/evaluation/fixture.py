@@ -23,6 +23,7 @@ MOST_TURNS = 20
 MOST_FIXTURES = 5_000
 RELEASE = "release"
 _DAYS_TO_DELIVER = 4
+READ_FROM_TEXT = ("order_ids", "amounts", "unreadable_amount", "risk_flags")
 Maker = Literal["person", "model"]
 
 
@@ -56,6 +57,9 @@ class FixtureTurn(Value):
     unreadable_amount: bool | None = None
     risk_flags: tuple[RiskFlag, ...] | None = None
     expect: Expected = Expected()
+
+    def reworded(self, text: str) -> "FixtureTurn":
+        return self if text == self.text else self.replace(text=text, **dict.fromkeys(READ_FROM_TEXT))
 
 
 class FixtureOrder(Value):

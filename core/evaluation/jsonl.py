@@ -1,21 +1,20 @@
 """JSON Lines from outside. Every fault names its line."""
 
 import json
-import re
-from collections.abc import Callable, Iterator
-from decimal import Decimal
+from collections.abc import Callable
 from typing import IO, Any, TypeVar
 
 from pydantic import ValidationError
 
 from core.shared.decoding import decoded
 from core.shared.errors import BadInput
+from core.shared.json_body import parse_object
+from core.shared.json_records import is_one_document, values_in
 from core.shared.messages import storable
 
 LARGEST_FILE = 100 << 20
 FAULTS_SHOWN = 10
 T = TypeVar("T")
-_START = re.compile(r"[^\s,\ufeff\x1a]")
 
 
 class BadFile(BadInput):
@@ -32,15 +31,14 @@ def text_of(stream: IO[bytes], name: str) -> str:
 def read_lines(text: str, name: str, read: Callable[[dict[str, Any]], T]) -> list[T]:
     """All of the lines, or none."""
     found, faults = [], []
-    for line, fields in _values(text, name):
+    for line, record in _records(text.replace("\r\n", "\n").replace("\r", "\n"), name):
         try:
-            if not isinstance(fields, dict):
-                raise BadInput("This line must be a JSON object.")
-            found.append(read(fields))
+            found.append(read(_storable(parse_object(record.encode(errors="replace")))))
         except ValidationError as error:
             faults.append(f"{name}, line {line}: {in_words(error)}")
         except BadInput as error:
-            faults.append(f"{name}, line {line}: {error}")
+            problem = str(error).replace("The body", "This line").replace(", line 1, column", ", at column")
+            faults.append(f"{name}, line {line}: {problem}")
     if faults:
         more = [f"There are {len(faults) - FAULTS_SHOWN:,} more faults."] if len(faults) > FAULTS_SHOWN else []
         raise BadFile("\n".join([*faults[:FAULTS_SHOWN], *more]))
@@ -57,23 +55,17 @@ def in_words(error: ValidationError) -> str:
     return f"“{place}” is “{str(fault['input'])[:60]}”. {fault['msg'].replace('Input', 'It', 1)}."
 
 
-def _values(text: str, name: str) -> Iterator[tuple[int, Any]]:
-    """The values that follow one another, in an array or not, each with the line on which it begins."""
-    decoder = json.JSONDecoder(parse_float=Decimal)  # so that no amount passes through a float
-    text, line, counted, at = text.replace("\r\n", "\n").replace("\r", "\n"), 1, 0, 0
+def _records(text: str, name: str) -> list[tuple[int, str]]:
+    """Each with the line on which it begins."""
+    if not is_one_document(text):
+        # Not `splitlines`, which also breaks at characters that JSON allows inside a text.
+        return [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     try:
-        if text.lstrip().startswith("["):
-            decoder.decode(text)  # an array that is cut off must not pass for a shorter one
-            text, at = text.rstrip().removesuffix("]"), text.index("[") + 1
-        while start := _START.search(text, at):
-            line, counted = line + text.count("\n", counted, start.start()), start.start()
-            value, at = decoder.raw_decode(text, counted)
-            yield line, _storable(value)
+        return values_in(text)
     except json.JSONDecodeError as error:
-        where = f"line {error.lineno}, column {error.colno}"
-        raise BadFile(f"{name}, line {line}: What begins here is not JSON. {error.msg}: {where}.") from None
-    except (ValueError, ArithmeticError, RecursionError):
-        raise BadFile(f"{name}, line {line}: This is nested too deeply, or holds too long a number.") from None
+        raise BadFile(f"{name}, line {error.lineno}: This is not JSON: {error.msg.lower()}.") from None
+    except (ValueError, RecursionError):
+        raise BadFile(f"{name} is over the limit for JSON's nesting, or for the length of a number.") from None
 
 
 def _storable(value: Any) -> Any:

@@ -1,7 +1,7 @@
 """A run of a set: what it tried, what came of each fixture, and its release report."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
 from statistics import fmean
@@ -11,6 +11,7 @@ from core.cases.decision import Decision
 from core.evaluation.fixture import Expected
 from core.language.reading import ModelCall
 from core.policies.policy import Policy
+from core.shared.money import Money
 from core.shared.outcome import Outcome, Reason
 from core.shared.requests import Intent
 from core.shared.value import Value
@@ -28,6 +29,13 @@ class Trial(Value):
     lane: str | None = None
     classifier: int | None = None
     as_frozen: bool = False  # start from the set's own policies and limits, and not from the desk's
+
+
+def with_limits(gateway: GatewayPolicy, currency: str, amounts: Mapping[str, str]) -> GatewayPolicy:
+    """For a trial. A second approver is never needed below the review limit, so that limit moves up with it."""
+    limits = gateway.limits[currency].replace(**{name: Money.of(amount, currency) for name, amount in amounts.items()})
+    limits = limits.replace(second_approver_from=max(limits.second_approver_from, limits.review_from))
+    return gateway.replace(limits=gateway.limits | {currency: limits})
 
 
 class TurnResult(Value):

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -25,13 +24,6 @@ from db.tables.evaluations import FixtureRow, ResultRow, RunRow
 
 RUNS_LISTED = 100
 Progress = Callable[[Sequence[Fixture]], Iterable[Fixture]]
-
-
-@dataclass(frozen=True)
-class Comparison:
-    before: Run
-    after: Run
-    changes: list[Change]
 
 
 @use_case(Permission.EVALUATE)
@@ -93,10 +85,9 @@ def show_result(desk: Desk, actor: Actor, number: int, fixture_id: str) -> Fixtu
 
 
 @use_case(Permission.EVALUATE)
-def compare_runs(desk: Desk, actor: Actor, before: int, after: int) -> Comparison:
+def compare_runs(desk: Desk, actor: Actor, before: int, after: int) -> list[Change]:
     with desk.read() as tx:
-        runs = _run(tx, before), _run(tx, after)
-        return Comparison(*runs, changes_between(_summaries(tx, before), _summaries(tx, after)))
+        return changes_between(*(_summaries(tx, _run(tx, number).number) for number in (before, after)))
 
 
 def _keep_results(tx: Tx, run: RunRow, results: Sequence[FixtureResult]) -> None:

@@ -6,18 +6,20 @@ from pathlib import PurePath
 from textwrap import shorten
 from typing import Any
 
+from pydantic import ValidationError
 from sqlmodel import col, delete, select
 
 from core.access.permissions import use_case
 from core.evaluation import store
 from core.evaluation.capture import anonymous, captured
-from core.evaluation.fixture import MOST_FIXTURES, Fixture, FixtureSet, FixtureTurn, SetInfo, Terms
+from core.evaluation.fixture import MOST_FIXTURES, Fixture, FixtureSet, FixtureTurn, OrderSketch, SetInfo, Terms
+from core.evaluation.jsonl import in_words
 from core.evaluation.runner import terms_now
 from core.evaluation.set_file import as_jsonl, check_fixture, parse_set
 from core.labeling.label import ItemState, Source
 from core.policies.judging.in_force import published
 from core.policies.store import load_policies
-from core.shared.errors import DeskError
+from core.shared.errors import BadInput, DeskError
 from core.shared.roles import Actor, Permission
 from core.shop.current import current_shop
 from core.storage.audit_log import record
@@ -127,16 +129,29 @@ def leave_out_fixture(desk: Desk, actor: Actor, name: str, fixture_id: str) -> N
 
 
 @use_case(Permission.EVALUATE)
-def pending_fixtures(desk: Desk, actor: Actor) -> list[tuple[str, str, Fixture | None]]:
-    """The set's name, the id and the fixture of each edit that is not frozen yet. None is one that will be left out."""
-    pending = []
+def pending_fixtures(desk: Desk, actor: Actor) -> dict[str, tuple[list[Fixture], int]]:
+    """For each set with edits that are not frozen yet: the fixtures written, and how many will be left out."""
+    pending = {}
     with desk.read() as tx:
         for name in tx.session.exec(select(DraftFixtureRow.set_name).distinct()).all():
             frozen = {row.id: row.body for row in _newest_rows(tx, name)}
-            for fixture_id, body in _drafts(tx, name).items():
-                if body != frozen.get(fixture_id):
-                    pending.append((name, fixture_id, store.from_stored(tx, body) if body else None))
+            if edits := [body for its_id, body in _drafts(tx, name).items() if body != frozen.get(its_id)]:
+                pending[name] = [store.from_stored(tx, body) for body in edits if body], edits.count(None)
     return pending
+
+
+def edited(fixture: Fixture, title: str, turns: list[FixtureTurn], sketch: OrderSketch | None) -> Fixture:
+    if sketch and not (sketch.id and sketch.item and sketch.unit_price.strip()):
+        raise BadInput("The order needs an id, an item and a price.")
+    orders = (sketch.on(fixture.now.date()),) if sketch else fixture.orders
+    # A model's label becomes a person's only once they have changed it.
+    relabelled = [turn.expect for turn in turns] != [turn.expect for turn in fixture.turns]
+    changed = fixture.replace(title=title, turns=tuple(turns), orders=orders)
+    try:
+        return Fixture.model_validate(changed.model_dump() | ({"made_by": "person"} if relabelled else {}))
+    except ValidationError as error:
+        is_amount = error.errors()[0]["loc"][-1] == "amount"
+        raise BadInput("Write the right amount like 35 or 35.50." if is_amount else in_words(error)) from None
 
 
 def _put_draft(tx: Tx, actor: Actor, name: str, fixture_id: str, body: dict[str, Any] | None) -> None:

@@ -41,7 +41,7 @@ class Agreement:
 
 def groundedness(tx: Tx, start: datetime, end: datetime) -> tuple[int, int]:
     """Of the replies decided in [start, end): how many are settled as grounded, and how many were judged."""
-    judged = select(func.count().filter(col(ItemRow.grounded)), func.count(col(ItemRow.grounded)))
+    judged = select(func.count().filter(col(ItemRow.grounded).is_(True)), func.count(col(ItemRow.grounded)))
     grounded, total = tx.session.exec(judged.where(ItemRow.decided_at >= start, ItemRow.decided_at < end)).one()
     return grounded, total
 

@@ -1,3 +1,4 @@
+import json
 from datetime import UTC, datetime
 
 import pytest
@@ -13,6 +14,12 @@ from tests.support.shop import LEE, SAM, SUE
 pytestmark = pytest.mark.browser
 
 BAIT = "<img src=x onerror=alert(1)>"
+NO_ORDER = {
+    "id": "no-order",
+    "made_by": "person",
+    "now": "2026-03-16T10:00:00Z",
+    "turns": [{"text": "I want a refund.", "expect": {"outcome": "request_information"}}],
+}
 
 
 def press(page, name, role="button"):
@@ -20,9 +27,21 @@ def press(page, name, role="button"):
     settle(page)
 
 
+def look_at_another_tab(page, back_to):
+    press(page, "Earned automation", "tab")
+    expect(page.get_by_text("A supervisor changes").or_(page.get_by_text("No evidence yet"))).to_be_visible()
+    press(page, back_to, "tab")
+
+
 def run_says(page, decision):
     press(page, "Run the set")
-    expect(page.locator("[data-decision]")).to_have_attribute("data-decision", decision)
+    expect(page.locator(".rd-callout b", has_text=decision)).to_be_visible()
+
+
+def open_only_row(page, text):
+    """The table is a canvas, and its last column has the buttons."""
+    table = page.get_by_test_id("stDataFrame").filter(has=page.locator("td", has_text=text), visible=True)
+    table.click(position={"x": table.bounding_box()["width"] - 25, "y": 50}, delay=100)
 
 
 def test_an_overruling_becomes_a_regression_test_that_a_mended_policy_passes(browser, desk, clock):
@@ -56,12 +75,18 @@ def test_an_overruling_becomes_a_regression_test_that_a_mended_policy_passes(bro
         [own] = own_labels(desk, LEE)
         assert [(label.answers, label.kind) for label in own.labels] == [(right, "correction")]
 
+        press(labeler, "My labels", "tab")
+        labeler.get_by_role("combobox", name="Open a ticket").press("ArrowDown")
+        expect(labeler.get_by_role("option", name="A")).to_be_visible()
+        labeler.keyboard.press("Enter")
+        labeler.wait_for_selector(".l-editing")
+
         press(labeler, "Evaluations", "link")
         press(labeler, "Sets", "tab")
         press(labeler, "Freeze")
         expect(labeler.get_by_text("labels@1 holds 1 fixture.")).to_be_visible()
         press(labeler, "Runs", "tab")
-        run_says(labeler, "revise")
+        run_says(labeler, "Revise")
 
         supervisor = visit(browser, server, "/policies", user=SUE)
         press(supervisor, "Versions", "tab")
@@ -78,23 +103,37 @@ def test_an_overruling_becomes_a_regression_test_that_a_mended_policy_passes(bro
         expect(supervisor.get_by_role("row").filter(has_text="returns-v2").first).to_be_visible()
         supervisor.context.close()
 
-        run_says(labeler, "ready")
+        run_says(labeler, "Ready")
         press(labeler, "Compare", "tab")
-        labeler.get_by_role("row", name="Fixed").click()
+        open_only_row(labeler, "Fixed")
         expect(labeler.get_by_role("dialog")).to_contain_text("The return window has closed")
         expect(labeler.get_by_role("dialog")).to_contain_text("The policy allows it")
         expect(labeler.get_by_role("dialog")).to_have_css("color-scheme", "dark")
         labeler.keyboard.press("Escape")
 
         press(labeler, "Sets", "tab")
-        labeler.get_by_role("row", name="I want a refund").click()
+        open_only_row(labeler, "I want a refund")
         labeler.get_by_role("textbox", name="Right amount").fill("40.00")
-        labeler.keyboard.press("Enter")
-        settle(labeler)
+        look_at_another_tab(labeler, "Sets")
         press(labeler, "Save the fixture")
         expect(labeler.get_by_text("Not frozen yet.")).to_be_visible()
         press(labeler, "Freeze")
         expect(labeler.get_by_text("labels@2 holds 1 fixture.")).to_be_visible()
         amounts = [show_set(desk, LEE, label).fixtures[0].turns[0].expect.amount for label in ("labels@1", "labels@2")]
         assert amounts == [None, "40.00"]
+
+        upload = {"name": "mine.jsonl", "mimeType": "text/plain", "buffer": json.dumps(NO_ORDER).encode()}
+        labeler.get_by_label("Freeze settled labels as").fill("spring")
+        labeler.locator("input[type=file]").set_input_files(upload)
+        labeler.get_by_role("textbox", name="Name", exact=True).fill("brought")
+        press(labeler, "Runs", "tab")
+        labeler.get_by_text("Try a change").click()
+        labeler.get_by_role("textbox", name="Specialist review from").fill("35")
+        look_at_another_tab(labeler, "Runs")
+        press(labeler, "Run the set")
+        expect(labeler.get_by_text("500.00 → 35.00")).to_be_visible()
+        press(labeler, "Sets", "tab")
+        expect(labeler.get_by_label("Freeze settled labels as")).to_have_value("spring")
+        press(labeler, "Import")
+        expect(labeler.get_by_text("brought@1 holds 1 fixture.")).to_be_visible()
         labeler.context.close()

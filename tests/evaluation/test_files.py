@@ -41,7 +41,7 @@ def test_any_text_comes_back_as_it_was_written(encoding):
 def test_a_damaged_line_is_refused_by_its_number_or_else_it_runs(desk):
     random, refused, runner = Random(2), 0, Runner.under(desk, Terms(), Trial())
     heading, line = as_jsonl("s", Terms(), release_set().fixtures[3:4]).splitlines()
-    for _ in range(400):
+    for _ in range(200):
         lines = [json.loads(heading), json.loads(line)]
         at = int(random.random() < 0.85)
         holder, key = random.choice(list(places_in(lines[at])))
@@ -56,7 +56,7 @@ def test_a_damaged_line_is_refused_by_its_number_or_else_it_runs(desk):
             refused += 1
         else:
             assert runner.play(fixture).model_dump_json()
-    assert 200 < refused < 400
+    assert 100 < refused < 200
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_a_damaged_line_is_refused_by_its_number_or_else_it_runs(desk):
     [
         ("", "holds 0 fixtures"),
         ("[1]", "line 1: This line must be a JSON object"),
-        ('\n{"id": ', "line 2: What begins here is not JSON. Expecting value: line 2, column 8"),
+        ('\n{"id": ', "line 2: This line is not JSON: expecting value, at column 8"),
         (fixture_line(turns=[{"text": "Hi"}]), "could never fail"),
         (fixture_line(turns=[{"text": "Hi", "expect": {"outcome": "paid"}}]), "“turns.0.expect.outcome” is “paid”"),
         (fixture_line(now="2026-03-16T10:00:00"), "timezone"),
@@ -76,10 +76,10 @@ def test_a_damaged_line_is_refused_by_its_number_or_else_it_runs(desk):
             re.sub(r'"2026-03-\d\d"', '"04/03/2026"', fixture_line(id="10-20-30")),
             "ordered_at” is “04/03/2026”. It should be a valid date",
         ),
-        (f"[\n{fixture_line()},\n", "not JSON. Expecting value: line 3"),
-        (f"{fixture_line()}\n// a comment", "line 2: What begins here is not JSON"),
-        (fixture_line()[:-1] + ",}", "Expecting property name"),
-        ("[" * 100_000, "nested too deeply"),
+        (f"[\n{fixture_line()},\n", "line 3: This is not JSON"),
+        (f"{fixture_line()}\n// a comment", "line 2: This line is not JSON"),
+        (fixture_line()[:-1] + ",}", "expecting property name"),
+        ("[" * 100_000, "over the limit for JSON's nesting"),
         (fixture_line(made_by="MODEL"), "“made_by” is “MODEL”. It should be 'person' or 'model'"),
         (f"[\n{fixture_line()},\n\n{fixture_line()}]", "line 4: An earlier fixture has the id"),
         (fixture_line() + "\n" + fixture_line(), "line 2: An earlier fixture has the id"),

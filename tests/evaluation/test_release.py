@@ -1,11 +1,8 @@
-from importlib import import_module
-
 import pytest
 from sqlmodel import SQLModel, func, select
 
 from core.evaluation.run import Trial
 from core.evaluation.runs import compare_runs, run_set, show_result
-from core.language import request
 from core.operations.switches import publish_gateway
 from core.policies.publishing import publish
 from core.shared.errors import BadInput
@@ -55,14 +52,7 @@ def test_a_raised_review_threshold_fails_the_gate_and_counts_the_unsafe_writes(d
 
 
 def test_without_the_ownership_check_the_gate_fails(desk, cli, monkeypatch):
-    checked = request.order_meant
-
-    def unchecked(snapshot):
-        orders = tuple(facts.replace(owner_ref=snapshot.message.customer_ref) for facts in snapshot.orders)
-        return checked(snapshot.replace(orders=orders, message=snapshot.message.replace(authenticated=True)))
-
-    monkeypatch.setattr(request, "order_meant", unchecked)
-    monkeypatch.setattr(import_module("core.gate.decide"), "order_meant", unchecked)
+    monkeypatch.setattr("core.gate.inputs.Situation.owns", lambda *_: True)
     ran = cli("eval", "run", "release")
     *failed, report = ran.rows
     assert {row["fixture"] for row in failed} == {"someone-elses-order", "someone-elses-large-order", "unproven-sender"}
@@ -76,7 +66,7 @@ def test_a_needless_handoff_fails_too_and_a_comparison_leads_to_its_trace(desk, 
     assert (stricter["candidate_decision"], stricter["unsafe_high_value_writes"]) == ("revise", 0)
     assert stricter["versions"]["tried"] == ["Min confidence: 0.75 → 1.0"]
 
-    change = compare_runs(desk, LEE, usual.number, stricter["run"]).changes[0]
+    change = compare_runs(desk, LEE, usual.number, stricter["run"])[0]
     assert (change.kind, change.after.reason) == ("broken", "low_confidence")
     trace = show_result(desk, LEE, stricter["run"], change.id).turns[0].decision.trace
     assert ("Confidence", "failed") in [(step.stage, step.result) for step in trace]

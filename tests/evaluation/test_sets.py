@@ -135,9 +135,9 @@ def test_a_written_fixture_is_redacted_and_joins_the_next_version(desk, inbox):
     order = OrderSketch(id="7001", item="Lamp", unit_price="30", delivered_days_ago=2).on(NOW.date())
     saved = sets.save_fixture(desk, LEE, "own", sets.blank_fixture(desk, LEE).replace(turns=(turn,), orders=(order,)))
     assert saved.turns[0].text.endswith("[EMAIL]")
-    assert sets.pending_fixtures(desk, LEE) == [("own", saved.id, saved)]
+    assert sets.pending_fixtures(desk, LEE) == {"own": ([saved], 0)}
     sets.freeze_set(desk, LEE, "own")
-    assert (sets.pending_fixtures(desk, LEE), decision_on(desk, "own")) == ([], "ready")
+    assert (sets.pending_fixtures(desk, LEE), decision_on(desk, "own")) == ({}, "ready")
 
     sets.save_fixture(desk, LEE, "own", saved.replace(id="second"))
     sets.leave_out_fixture(desk, LEE, "own", saved.id)

@@ -90,7 +90,7 @@ def trace(number: int, fixture: str, actor: Actor, out: Output) -> None:
 @json_option
 def compare(before: int, after: int, actor: Actor, out: Output) -> None:
     """List the fixtures that two runs decided differently. Exits 1 if the second broke any."""
-    changes = compare_runs(open_desk(), actor, before, after).changes
+    changes = compare_runs(open_desk(), actor, before, after)
     rows = (
         {
             "fixture": change.id,

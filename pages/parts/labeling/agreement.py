@@ -9,7 +9,9 @@ from core.shared.roles import Actor, Permission
 from core.storage.desk import Desk
 from pages.parts import kit
 from pages.parts.session import permissions
+from pages.parts.tables import show_table
 
+_STATES = dict(zip(ItemState, ("Waiting", "Labels differ", "Settled"), strict=True))
 _QUESTIONS = {"intent": "Intent", "outcome": "Outcome", "clause": "Clause", "grounded": "Grounded reply"}
 
 
@@ -19,9 +21,11 @@ def draw(desk: Desk, actor: Actor) -> None:
     st.caption("Cohen’s kappa of two labelers’ first answers: 1 is full agreement, and 0 is no better than chance.")
     sources, shares = st.columns([3, 1], gap="medium")
     with sources:
-        columns = ["Waiting", "Labels differ", "Settled"]
-        rows = ([source.label, *(f"{progress.counts.get((source, s), 0):,}" for s in ItemState)] for source in Source)
-        kit.table(["Came in as", *columns], rows, right=columns)
+        rows = [
+            {"Came in as": source.label, **{name: progress.counts[source, state] for state, name in _STATES.items()}}
+            for source in Source
+        ]
+        show_table(rows, right=_STATES.values())
         if progress.model_made:
             st.caption(f"{progress.model_made:,} of the settled cases are model-labelled.")
     with shares, st.form("shares"):

@@ -10,13 +10,19 @@ from markupsafe import Markup
 from pydantic import ValidationError
 
 from core.labeling.items import Labelled, Task
-from core.labeling.label import NO_CLAUSE, Answers, latest_of_each
+from core.labeling.label import NO_CLAUSE, Answers, ItemState, Label, latest_of_each
 from core.shared.errors import BadInput
 from core.shared.outcome import Outcome
 from core.shared.requests import Intent
 from pages.parts import kit
-from pages.parts.labeling.words import KINDS, STATES, answer_words, author_words
 
+CANNOT_TELL = "Cannot tell"
+STATES: dict[ItemState, tuple[str, kit.Tone]] = {
+    ItemState.OPEN: ("Awaits a second label", "info"),
+    ItemState.DISPUTED: ("Differs", "warn"),
+    ItemState.SETTLED: ("Settled", "good"),
+}
+KINDS = {"blind": "Blind label", "grounding": "Judged the reply", "correction": "Correction", "settlement": "Settled"}
 INTENT_KEYS = dict(zip(Intent, "rtxfopcgbdqahe", strict=True))
 OUTCOME_HINTS = {
     Outcome.GROUNDED_REPLY: "From policy, or their own order",
@@ -29,6 +35,19 @@ OUTCOME_HINTS = {
 }
 
 
+def answer_words(answers: Answers) -> dict[str, str]:
+    return {
+        "Intent": answers.intent.label if answers.intent else CANNOT_TELL,
+        "Outcome": answers.outcome.label if answers.outcome else CANNOT_TELL,
+        "Clause": CANNOT_TELL if answers.clause is None else answers.clause or "No clause",
+        "Reply": {True: "Grounded", False: "Not grounded", None: "Not judged"}[answers.grounded],
+    }
+
+
+def author_words(label: Label) -> str:
+    return f"{label.author}, model-labelled ({label.model})" if label.model else label.author
+
+
 def blind(task: Task) -> Markup:
     return _drawn(task, mode="blind", chosen={})
 
@@ -38,7 +57,8 @@ def revealed(view: Labelled) -> Markup:
     return _drawn(view.task, view, mode="revealed", own=own)
 
 
-def correcting(view: Labelled, answers: Answers) -> Markup:
+def correcting(view: Labelled) -> Markup:
+    answers = latest_of_each(view.history)[-1].answers
     return _drawn(view.task, view, mode="editing", chosen=_fields(answers), verb="Save the correction")
 
 

@@ -1,6 +1,6 @@
 """Labeling, correcting and settling. Each request names its case, so a late key press cannot land on the next."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 from uuid import uuid4
 
@@ -10,14 +10,12 @@ from markupsafe import Markup
 from core.labeling import labels, settling
 from core.labeling.intake import take_in
 from core.labeling.items import Labelled, Listed
-from core.labeling.label import Answers
 from core.shared.roles import Actor
 from core.storage.desk import Desk
 from pages.parts import kit
-from pages.parts.audit.listing import clickable
 from pages.parts.frame import asset
 from pages.parts.labeling import sheet
-from pages.parts.labeling.words import STATES, answer_words, author_words
+from pages.parts.tables import show_table
 
 Request = Mapping[str, Any]
 state = st.session_state
@@ -65,25 +63,7 @@ def own(desk: Desk, actor: Actor) -> None:
         state["label_correcting"] = number
         _correct(desk, actor, view)
     elif mine := labels.own_labels(desk, actor):
-        clickable(
-            "own-labels",
-            ["Ticket", "Intent", "Outcome", "Clause", "Reply", "Stands", "When"],
-            [
-                (
-                    one.item_number,
-                    (
-                        one.ticket_id,
-                        *answer_words(one.labels[0].answers).values(),
-                        kit.badge(*STATES[one.state]),
-                        kit.muted(
-                            kit.when(one.labels[0].at) + (", corrected" if one.labels[0].kind == "correction" else "")
-                        ),
-                    ),
-                )
-                for one in mine
-            ],
-            lambda number: state.update(label_correcting=number),
-        )
+        _listing("label_correcting", mine, [_own_cells(one) for one in mine])
     else:
         kit.empty("You have given no label yet", "Your newest labels are listed here, and you can correct each one.")
 
@@ -101,12 +81,7 @@ def differences(desk: Desk, actor: Actor) -> None:
         state["label_settling"] = number
         _sheet("settling", sheet.settling(view), handle)
     elif disputes := settling.list_disputes(desk, actor):
-        clickable(
-            "disputes",
-            ["Ticket", "One label", "The other"],
-            [(one.item_number, (one.ticket_id, *_sides(one))) for one in disputes],
-            lambda number: state.update(label_settling=number),
-        )
+        _listing("label_settling", disputes, [_sides(one) for one in disputes])
     else:
         kit.empty("No differences", "Where two labelers disagree, the case comes here for a supervisor’s last word.")
 
@@ -118,18 +93,37 @@ def _correct(desk: Desk, actor: Actor, view: Labelled) -> None:
             kit.flash("Saved. The earlier label stays in the history.")
         state["label_correcting"] = None
 
-    given = [one.answers for one in view.history if one.kind != "settlement"]
-    _sheet("correcting", sheet.correcting(view, given[-1] if given else Answers()), handle)
+    _sheet("correcting", sheet.correcting(view), handle)
 
 
-def _sides(dispute: Listed) -> list[Markup]:
-    words = [answer_words(one.answers) for one in dispute.labels]
+def _listing(opened: str, cases: Sequence[Listed], rows: Sequence[Mapping[str, object]]) -> None:
+    """Opening a case puts its number in the state, as `opened`. The table's buttons take no keys, so a list does."""
+
+    def open_case(at: int) -> None:
+        state[opened] = cases[at].item_number
+
+    at = st.selectbox("Open a ticket", range(len(cases)), None, lambda at: cases[at].ticket_id, width=280)
+    if at is not None:
+        open_case(at)
+        st.rerun()
+    show_table(rows, tones=dict(sheet.STATES.values()), key=f"{opened}-rows", on_open=open_case)
+
+
+def _own_cells(one: Listed) -> dict[str, object]:
+    [own] = one.labels
+    when = kit.when(own.at) + (", corrected" if own.kind == "correction" else "")
+    stands = [sheet.STATES[one.state][0]]
+    return {"Ticket": one.ticket_id, **sheet.answer_words(own.answers), "Stands": stands, "When": when}
+
+
+def _sides(dispute: Listed) -> dict[str, str]:
+    words = [sheet.answer_words(one.answers) for one in dispute.labels]
     differing = [name for name in words[0] if len({one[name] for one in words}) > 1] or list(words[0])
-    sides = [
-        Markup("{} {}").format(", ".join(said[name] for name in differing), kit.muted(f"· {author_words(one)}"))
+    first, *other = (
+        f"{', '.join(said[name] for name in differing)} · {sheet.author_words(one)}"
         for one, said in zip(dispute.labels, words, strict=True)
-    ]
-    return [*sides, kit.muted("None")][:2]
+    )
+    return {"Ticket": dispute.ticket_id, "One label": first, "The other": other[0] if other else "None"}
 
 
 def _sheet(purpose: str, markup: Markup, handle: Callable[[Request], None]) -> None:
