@@ -28,18 +28,24 @@ def show_table(
     columns |= {name: st.column_config.Column(width=300) for name in wide}
     if tones and rows:
         columns |= {name: badge_column(tones) for name, cell in rows[0].items() if isinstance(cell, list)}
+    options: dict[str, Any] = {"height": "content" if len(rows) <= _MOST_UNSCROLLED else 720, "placeholder": ""}
     if on_open:
+
+        def clicked() -> None:
+            on_open(st.session_state[str(key)].row)
+
+        # The keyboard cannot press a button in a cell, and Shift+Space selects its row.
+        def selected() -> None:
+            for place in st.session_state[f"{key}-row"].selection.rows:
+                st.session_state[f"{key}-row"] = {"selection": {"rows": []}}
+                on_open(place)
+
         rows = [{**row, "Open": "Open"} for row in rows]
         columns["Open"] = st.column_config.ButtonColumn(
-            "",
-            width=60,
-            alignment="right",
-            type="tertiary",
-            key=key,
-            on_click=lambda: on_open(st.session_state[str(key)].row),
+            "", width=60, alignment="right", type="tertiary", key=key, on_click=clicked
         )
-    height: Any = "content" if len(rows) <= _MOST_UNSCROLLED else 720
-    st.dataframe(rows, column_config=columns, hide_index=True, height=height, placeholder="")
+        options |= {"key": f"{key}-row", "on_select": selected, "selection_mode": "single-row"}
+    st.dataframe(rows, column_config=columns, hide_index=True, **options)
 
 
 def badge_column(tones: Mapping[str, Tone]) -> Any:

@@ -52,6 +52,12 @@ def test_one_click_from_a_search_says_who_decided_what_they_saw_by_which_policy_
 
         page.get_by_role("button", name="Back").click()
         expect(page.get_by_role("textbox", name="Search")).to_have_value("D100")
+        expect(page.locator("canvas td", has_text="D100")).to_be_attached()
+        settle(page)
+        page.get_by_test_id("data-grid-canvas").focus()
+        for key in ("ArrowRight", "Shift+Space"):
+            page.keyboard.press(key, delay=100)
+        page.get_by_role("button", name="Back").click()
         page.get_by_role("combobox", name="Any decision").click()
         page.get_by_role("option", name="Rejected").click()
         expect(page.get_by_text("No approval or rejection matches")).to_be_visible()

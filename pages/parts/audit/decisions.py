@@ -15,6 +15,7 @@ from core.storage.desk import Desk
 from pages.parts import kit
 from pages.parts.audit.words import KINDS, TONES, marks, who
 from pages.parts.period import in_words
+from pages.parts.reconciliation import draw_breaks
 from pages.parts.tables import choice, paged, search_box, show_table
 
 _REPORTS = {
@@ -27,7 +28,6 @@ _REPORTS = {
     Report.HASTY: ("Hasty decisions", f"Decided with the case on screen for under {HASTY_SECONDS} seconds."),
 }
 _BREAKS = "breaks"
-_BREAKS_SHOWN = 50
 
 
 def dispositions(desk: Desk, actor: Actor, period: Period) -> None:
@@ -116,21 +116,5 @@ def _breaks(reconciled_at: datetime | None, breaks: list[Break]) -> None:
     if not breaks:
         title = "The desk and the provider agree" if reconciled_at else "The desk has not been reconciled yet"
         kit.empty(title, "Reconcile on the Refunds page, or with “refund-desk reconcile”.")
-        return
-    rows = (
-        (
-            kit.badge(one.kind.label, "bad"),
-            one.ticket_id and kit.case_link(one.ticket_id),
-            one.order_id,
-            one.provider_refund_id and kit.code(one.provider_refund_id),
-            kit.money(one.here),
-            kit.money(one.there),
-            one.kind.advice,
-        )
-        for one in breaks[:_BREAKS_SHOWN]
-    )
-    kit.table(
-        ["Break", "Ticket", "Order", "Provider’s id", "Here", "There", "What to do"], rows, right=["Here", "There"]
-    )
-    if len(breaks) > _BREAKS_SHOWN:
-        st.caption(f"The first {_BREAKS_SHOWN} of {len(breaks):,}. “refund-desk reconcile” lists the rest.")
+    else:
+        draw_breaks(breaks)
