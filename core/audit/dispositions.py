@@ -130,7 +130,7 @@ def dispositions_numbered(tx: Tx, numbers: Sequence[int | None]) -> list[Disposi
     query = query.outerjoin(ActionRow, col(ActionRow.key) == DispositionRow.action_key)
     found = {}
     for row in tx.session.connection().execute(query.where(col(DispositionRow.number).in_(numbers))):
-        values = row._asdict() | {"state": row.state and ActionState(row.state)}
+        values: dict[str, Any] = row._asdict() | {"state": row.state and ActionState(row.state)}
         currency = values.pop("currency")
         amounts = {name: Money(values[name], currency) for name in ("amount", "paid", "other_refunds")}
         found[row.number] = Disposition(**values | amounts)

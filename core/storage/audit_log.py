@@ -51,7 +51,7 @@ def entries_between(tx: Tx, after: int, last: int) -> Iterator[dict[str, Any]]:
     return map(as_entry, stream(tx, select(AuditRow).where(number > after, number <= last).order_by(number)))
 
 
-def stream(tx: Tx, query: Select[Any]) -> Iterator[Row[Any]]:
+def stream(tx: Tx, query: Select[*tuple[Any, ...]]) -> Iterator[Row[*tuple[Any, ...]]]:
     """Plain rows, a few hundred in memory at a time."""
     with tx.session.connection().execute(query.execution_options(yield_per=500)) as rows:
         yield from rows

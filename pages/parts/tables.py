@@ -20,7 +20,7 @@ def show_table(
     right: Collection[str] = (),
     wide: Collection[str] = (),
     tones: Mapping[str, Tone] | None = None,
-    key: str | None = None,
+    key: str = "",
     on_open: Callable[[int], object] | None = None,
 ) -> None:
     """A cell that is a list shows as badges, in their `tones`. `on_open` gets the place of the row that was opened."""
@@ -32,7 +32,7 @@ def show_table(
     if on_open:
 
         def clicked() -> None:
-            on_open(st.session_state[str(key)].row)
+            on_open(st.session_state[key].row)
 
         # The keyboard cannot press a button in a cell, and Shift+Space selects its row.
         def selected() -> None:
