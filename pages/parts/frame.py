@@ -27,15 +27,10 @@ def dress() -> None:
     st.logo(asset("icon.svg"), size="large")
 
 
-def notices_markup(desk: Desk) -> Markup:
-    line = Markup('<div class="rd-{}"><b>{}</b> {}</div>')
-    lines = [line.format("bad" if n.urgent else "warn", n.title, n.sentence) for n in standing_notices(desk)]
-    return Markup('<div class="rd-notices" role="status">{}</div>').format(Markup().join(lines)) if lines else Markup()
-
-
 def draw_notices(desk: Desk) -> None:
-    if notices := notices_markup(desk):
-        kit.show(notices)
+    line = Markup('<div class="rd-{}"><b>{}</b> {}</div>')
+    if lines := [line.format("bad" if n.urgent else "warn", n.title, n.sentence) for n in standing_notices(desk)]:
+        kit.show(Markup('<div class="rd-notices" role="status">{}</div>').format(Markup().join(lines)))
 
 
 def show_fault(error: Exception) -> bool:
