@@ -14,7 +14,7 @@ class ClientCredentials:
         self._client = OAuth2Client(client_id, client_secret, "client_secret_post", scope=scope, timeout=15)
         self._client.register_compliance_hook("access_token_response", httpx2.Response.raise_for_status)
 
-    def token(self, _http: object = None) -> str:
+    def token(self) -> str:
         try:
             token = self._client.token
             if not token or token.is_expired():

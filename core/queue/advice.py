@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from core.actions.doubts import UNREAD
 from core.actions.refunds.balance import require_fit
 from core.language.answers import Remark
 from core.orders.refunds import Rejection
@@ -104,7 +105,7 @@ def _on_their_words(view: CaseView, order: CaseOrder) -> Advice | None:
 def _may_withdraw(other: CaseRow, case: CaseRow, order: CaseOrder) -> bool:
     """A later message that waits for a person, unless it is about another order or plainly asks for a refund."""
     later = (other.message_number or 0) > (case.message_number or 0)
-    asks = other.intent == Intent.REFUND_REQUEST and not order.doubts
+    asks = other.intent == Intent.REFUND_REQUEST and other.reason not in UNREAD
     return later and other.held and other.order_key in (None, order.details.key) and not asks
 
 

@@ -61,6 +61,14 @@ def test_not_after_they_have_withdrawn_on_another_ticket(desk, shop, key, clock,
     assert advice(shop) == "Approve"
 
 
+def test_a_later_ticket_counts_within_the_same_second_but_not_one_about_another_order(shop, key):
+    shop.order("B", "600.00", customer_email="a@example.com")
+    shop.write("B", sender="a@example.com")
+    assert advice(shop) == "Approve"
+    shop.write("A", "Please cancel my refund request.", ticket_id="new")
+    assert advice(shop) == "Read their other ticket"
+
+
 def test_not_after_they_have_declined_the_offer(desk, shop):
     shop.order("A")
     shop.write("A")
