@@ -73,9 +73,9 @@ def _without_assessing(situation: Situation, said: Interpretation, checks: list[
         return None
     if said.could_answer_any_offer:
         return _ask_which_offer(situation)
-    if said.request is None and said.kind == "refusal":
+    if said.kind == "refusal":
         return _acknowledge(situation, Reason.CUSTOMER_DECLINED, "acknowledge_declined")
-    if said.request is None and said.kind == "thanks":
+    if said.kind == "thanks":
         return _acknowledge(situation, Reason.THANKS, "acknowledge_thanks")
     return None
 

@@ -54,7 +54,7 @@ class Request:
 class Interpretation:
     """What `core.language` made of a message."""
 
-    kind: Kind
+    kind: Kind  # a refusal and thanks hold no request
     request: Request | None  # None where nothing was read, and the message is no plain answer
     order_ids: tuple[str, ...]  # those that are meant, whether or not they exist
     could_answer_any_offer: bool

@@ -12,7 +12,9 @@ from core.shared.messages import Message
 
 _WORDS = Patterns("answers")
 _NO = _WORDS.vocabulary("no")
+_THANKS = _WORDS.vocabulary("thanks")
 _MANNERS = _WORDS.vocabulary("courteous", "polite", "thanks")
+_ENDINGS = ("", *_WORDS["plural_endings"])
 _PLACEHOLDER = re.compile(r"[\[<][A-Z_]+\d*[\]>]")
 _OTHER_DESTINATION = re.compile(r"[\[<](?:CARD|IBAN)")
 _LONGEST_CORRECTION = 300  # characters
@@ -31,8 +33,7 @@ def remark_in(text: str) -> Remark:
 
 
 def words(text: str, apart_from: Iterable[str] = ()) -> list[str]:
-    endings = ["", *_WORDS["plural_endings"]]
-    known = {word + ending for name in apart_from for word in words(name) for ending in endings}
+    known = {word + ending for name in apart_from for word in words(name) for ending in _ENDINGS}
     found = re.findall(r"[^\W\d_]+['’][^\W\d_]+|\w+", _PLACEHOLDER.sub(" ", text).lower())
     return [word.replace("’", "'") for word in found if word not in known]
 
@@ -109,7 +110,7 @@ def disowns(text: str) -> bool:
 
 def is_thanks(text: str) -> bool:
     said = set(words(text))
-    return bool(said & _WORDS.vocabulary("thanks")) and "?" not in text and said <= _MANNERS | _WORDS.vocabulary("okay")
+    return bool(said & _THANKS) and "?" not in text and said <= _MANNERS | _WORDS.vocabulary("okay")
 
 
 def is_bare_order_id(text: str, order_ids: tuple[str, ...]) -> bool:

@@ -29,8 +29,8 @@ def interpret(snapshot: Snapshot, perception: Perception) -> tuple[Interpretatio
     message, reading, answer = snapshot.message, perception.read.reading, perception.answer
     worded = request_in(snapshot, reading)
     interpretation = Interpretation(
-        kind=_kind(snapshot),
-        request=_without_words(worded, order_meant(snapshot).facts) if worded else None,
+        kind=_kind(snapshot, has_request=worded is not None),
+        request=_without_words(snapshot, worded) if worded else None,
         order_ids=_order_ids(snapshot),
         could_answer_any_offer=len(snapshot.memory.offers) > 1 and (_declines(snapshot) or _agrees(snapshot)),
         # The same plain answer may come to each new question.
@@ -93,18 +93,20 @@ def request_in(snapshot: Snapshot, reading: Reading | None) -> WordedRequest | N
     return request
 
 
-def _without_words(worded: WordedRequest, facts: OrderFacts | None) -> Request:
-    if facts and worded.items is None and worded.intent in MONEY_INTENTS:
+def _without_words(snapshot: Snapshot, worded: WordedRequest) -> Request:
+    if worded.items is None and worded.intent in MONEY_INTENTS and (facts := order_meant(snapshot).facts):
         lost = worded.reported.issue == Issue.NOT_RECEIVED
         worded = replace(worded, items=named_items(worded.text, facts.order, facts.ledger, lost=lost))
     return Request(**{field.name: getattr(worded, field.name) for field in fields(Request)})
 
 
-def _kind(snapshot: Snapshot) -> Kind:
+def _kind(snapshot: Snapshot, *, has_request: bool = False) -> Kind:
     if snapshot.message.kind != MessageKind.MESSAGE:
         return "bounce" if snapshot.message.kind == MessageKind.BOUNCE else "auto_reply"
     if is_duplicate(snapshot):
         return "duplicate"
+    if has_request:
+        return "message"
     return "refusal" if _declines(snapshot) else "thanks" if _only_thanks(snapshot) else "message"
 
 
@@ -123,8 +125,8 @@ def _corrected(snapshot: Snapshot) -> str | None:
 
 
 def _same_order(snapshot: Snapshot) -> bool:
-    meant, known = order_meant(snapshot).id, snapshot.memory.trusted.order_id
-    return meant is not None and known is not None and order_key(meant) == order_key(known)
+    known = snapshot.memory.trusted.order_id
+    return known is not None and order_key(order_meant(snapshot).id or "") == order_key(known)
 
 
 def _declines(snapshot: Snapshot) -> bool:
