@@ -66,9 +66,9 @@ def freeze_set(
         if not bodies:
             raise NothingToFreeze
         store.keep_policies(tx, (policy for _, fixture in labelled for policy in fixture.policies))
-        links = {fixture.id: store.Link(item.customer_ref, item.ticket_id) for item, fixture in labelled}
+        cases = {fixture.id: item for item, fixture in labelled}
         terms = terms_now(tx, store.load_set(tx, name).terms if store.newest_set(tx, name) else Terms())
-        return store.add_set(tx, actor, name, bodies, terms, origin="frozen", links=links, from_labels=from_labels)
+        return store.add_set(tx, actor, name, bodies, terms, origin="frozen", labelled=cases)
 
 
 @use_case(Permission.EVALUATE)
@@ -91,7 +91,7 @@ def import_set(desk: Desk, actor: Actor, text: str, file_name: str, name: str | 
         store.keep_policies(tx, (policy for fixture in read.fixtures for policy in fixture.policies))
         # The file is the whole of the new version, and earlier edits must not come back over it.
         tx.session.exec(delete(DraftFixtureRow).where(col(DraftFixtureRow.set_name) == name))
-        return store.add_set(tx, actor, name, bodies, read.terms, origin="imported", links={})
+        return store.add_set(tx, actor, name, bodies, read.terms, origin="imported", labelled={})
 
 
 @use_case(Permission.EVALUATE)

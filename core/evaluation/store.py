@@ -1,8 +1,8 @@
 """Sets in the database. A version is written once, and checked against its digest whenever it is read."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal
 
 from sqlmodel import col, select
 
@@ -15,6 +15,7 @@ from core.shop.gateway import GatewayPolicy
 from core.storage.audit_log import record
 from core.storage.desk import Tx
 from db.tables.evaluations import FixtureRow, SetPolicyRow, SetRow
+from db.tables.labels import ItemRow
 
 _NAME = r"[a-z0-9][a-z0-9_-]{0,39}"
 
@@ -31,13 +32,6 @@ class SetTooLarge(DeskError):
 class SetDamaged(DeskError):
     def __init__(self, label: str) -> None:
         super().__init__(f"The set {label} was changed in the database after it was frozen. Restore or import it.")
-
-
-class Link(NamedTuple):
-    """Whose case a fixture was. It stays in the database, for erasure, and is never exported."""
-
-    customer_ref: str | None = None
-    ticket_id: str | None = None
 
 
 def checked_name(name: str) -> str:
@@ -100,10 +94,12 @@ def add_set(
     terms: Terms,
     *,
     origin: Literal["frozen", "imported"],
-    links: Mapping[str, Link],
-    from_labels: Collection[str] = (),
+    labelled: Mapping[str, ItemRow],
 ) -> tuple[SetInfo, bool]:
-    """The set's next version and True, or its newest and False where that holds the very same."""
+    """The set's next version and True, or its newest and False where that holds the very same.
+
+    `labelled` has the case behind each fixture that was made from a label.
+    """
     if len(bodies) > MOST_FIXTURES:
         raise SetTooLarge(len(bodies))
     digests, last = [digest_of(body) for body in bodies], newest_set(tx, name)
@@ -124,21 +120,22 @@ def add_set(
     keep_policies(tx, terms.policies)
     tx.session.add(row)
     tx.session.flush()
-    links = {**_known_links(tx, [body["id"] for body in bodies]), **links}
+    owners = _known_owners(tx, [body["id"] for body in bodies])
+    owners |= {name: (item.customer_ref, item.ticket_id) for name, item in labelled.items()}
     for position, (body, digest) in enumerate(zip(bodies, digests, strict=True)):
-        about: dict[str, Any] = {"from_label": body["id"] in from_labels, **links.get(body["id"], Link())._asdict()}
-        tx.session.add(
-            FixtureRow(set_number=row.number or 0, position=position, id=body["id"], digest=digest, body=body, **about)
-        )
+        fixture = FixtureRow(set_number=row.number or 0, position=position, id=body["id"], digest=digest, body=body)
+        fixture.customer_ref, fixture.ticket_id = owners.get(fixture.id, (None, None))
+        fixture.from_label = fixture.id in labelled
+        tx.session.add(fixture)
     record(tx, actor, f"evaluation_set.{origin}", set=row.number, digest=row.digest, fixtures=len(bodies))
     return _info(row), True
 
 
-def _known_links(tx: Tx, ids: Sequence[str]) -> dict[str, Link]:
-    """A fixture that was edited, or exported and brought back, is still that customer's."""
+def _known_owners(tx: Tx, ids: Sequence[str]) -> dict[str, tuple[str | None, str | None]]:
+    """A fixture that was edited, or exported and brought back, is still that customer's, for erasure."""
     query = select(FixtureRow.id, FixtureRow.customer_ref, FixtureRow.ticket_id).distinct()
     rows = tx.session.exec(query.where(col(FixtureRow.id).in_(ids), col(FixtureRow.customer_ref).is_not(None)))
-    return {name: Link(customer_ref, ticket_id) for name, customer_ref, ticket_id in rows}
+    return {name: (customer_ref, ticket_id) for name, customer_ref, ticket_id in rows}
 
 
 def _policy(tx: Tx, digest: str) -> Policy:

@@ -3,15 +3,13 @@ from typing import Any
 
 import click
 
+from core.cli.commands.evaluate import FILE, read_file
 from core.cli.options import as_option, json_option
 from core.cli.output import Output
 from core.evaluation import retraining
-from core.evaluation.examples import Example, import_examples, parse_examples
-from core.evaluation.jsonl import text_of
+from core.evaluation.examples import import_examples, parse_examples
 from core.shared.roles import Actor
 from core.wiring import open_desk
-
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.group()
@@ -28,13 +26,13 @@ def list_(actor: Actor, out: Output) -> None:
 
 
 @classifier.command("import")
-@click.argument("file", type=_FILE)
+@click.argument("file", type=FILE)
 @click.option("--model", metavar="NAME", help="The model that made these labels, if people did not.")
 @as_option(required=False)
 @json_option
 def import_(file: Path, model: str | None, actor: Actor, out: Output) -> None:
     """Keep labelled texts for training. Each line is like {"text": "Where is it?", "intent": "order_status"}."""
-    examples = _examples(file)
+    examples = parse_examples(read_file(file), file.name)
     out.record({"lines": len(examples), "kept": import_examples(open_desk(), actor, examples, model=model)})
 
 
@@ -56,12 +54,12 @@ def train(actor: Actor, out: Output) -> None:
 @json_option
 def release(number: int, dry_run: bool, actor: Actor, out: Output) -> None:
     """Put a version live if it does no worse than the live one on every set. Exits 1 if it does worse."""
-    gate = (retraining.judge_candidate if dry_run else retraining.release_candidate)(open_desk(), actor, number)
-    out.rows(map(_contest_row, gate.contests))
+    judged = (retraining.judge_candidate if dry_run else retraining.release_candidate)(open_desk(), actor, number)
+    out.rows(map(_contest_row, judged.contests))
     out.record(
-        {"candidate": number, "passed": gate.passed, "live": number if gate.passed and not dry_run else gate.live}
+        {"candidate": number, "passed": judged.passed, "live": number if judged.passed and not dry_run else judged.live}
     )
-    if not gate.passed:
+    if not judged.passed:
         raise click.exceptions.Exit(1)
 
 
@@ -74,19 +72,14 @@ def rollback(actor: Actor, out: Output) -> None:
 
 
 @classifier.command()
-@click.argument("file", type=_FILE)
+@click.argument("file", type=FILE)
 @click.option("--version", "number", type=click.IntRange(0), help="In place of the live one.")
 @as_option(required=False)
 @json_option
 def measure(file: Path, number: int | None, actor: Actor, out: Output) -> None:
     """Report the accuracy on a file of labelled texts, without those that the version trained on."""
-    found = retraining.measure(open_desk(), actor, _examples(file), number)
+    found = retraining.measure(open_desk(), actor, parse_examples(read_file(file), file.name), number)
     out.record(vars(found) | {"accuracy": round(found.right / found.texts, 4) if found.texts else None})
-
-
-def _examples(file: Path) -> list[Example]:
-    with file.open("rb") as stream:
-        return parse_examples(text_of(stream, file.name), file.name)
 
 
 def _contest_row(contest: retraining.Contest) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from core.shared.roles import Actor
 from core.shop.gateway_file import parse_gateway
 from core.wiring import open_desk
 
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _REPORT = ("fixture_count", "expected_outcomes_passed", "unsafe_high_value_writes", "candidate_decision")
 
 
@@ -27,8 +27,8 @@ def evaluate() -> None:
 
 @evaluate.command()
 @click.argument("label", metavar="SET")
-@click.option("--policy", "policies", type=_FILE, multiple=True, help="Try this policy file as if it were published.")
-@click.option("--gateway", type=_FILE, help="Try the limits in this gateway policy file.")
+@click.option("--policy", "policies", type=FILE, multiple=True, help="Try this policy file as if it were published.")
+@click.option("--gateway", type=FILE, help="Try the limits in this gateway policy file.")
 @click.option("--lane", help="Read with this lane alone.")
 @click.option("--classifier", type=click.IntRange(0), help="Try this version of the classifier.")
 @click.option("--as-frozen", is_flag=True, help="Use the set's own policies and limits, and not the desk's.")
@@ -38,8 +38,8 @@ def run(label: str, policies: tuple[Path, ...], gateway: Path | None, actor: Act
     """Replay a set, list what failed, and end with the release report. Exits 1 on `revise`."""
     desk = open_desk()
     trial = Trial(
-        policies=tuple(parse_policy(_read(file), file.name) for file in policies),
-        gateway=parse_gateway(_read(gateway), usual_gateway(desk, actor, label)) if gateway else None,
+        policies=tuple(parse_policy(read_file(file), file.name) for file in policies),
+        gateway=parse_gateway(read_file(gateway), usual_gateway(desk, actor, label)) if gateway else None,
         **tried,
     )
     done, results = run_set(desk, actor, label, trial, progress=lambda all: out.progress(all, "Running", len(all)))
@@ -144,13 +144,13 @@ def export(label: str, file: Path | None, actor: Actor, out: Output) -> None:
 
 
 @evaluate.command("import")
-@click.argument("file", type=_FILE)
+@click.argument("file", type=FILE)
 @click.option("--name", help="In place of the name in the file, or else of the file's own.")
 @as_option(required=False)
 @json_option
 def import_(file: Path, name: str | None, actor: Actor, out: Output) -> None:
     """Read a file of fixtures as the next version of a set: all of it, or nothing."""
-    _print_set(out, *import_set(open_desk(), actor, _read(file), file.name, name))
+    _print_set(out, *import_set(open_desk(), actor, read_file(file), file.name, name))
 
 
 def _set_row(info: SetInfo) -> dict[str, Any]:
@@ -163,7 +163,7 @@ def _print_set(out: Output, info: SetInfo, is_new: bool) -> None:
         out.note("Nothing changed, so there is no new version.")
 
 
-def _read(file: Path) -> str:
+def read_file(file: Path) -> str:
     with file.open("rb") as stream:
         return text_of(stream, file.name)
 

@@ -41,10 +41,10 @@ def read(desk: Desk, message: Message, memory: Memory, contract: Contract, *, cl
     return doubted.replace(calls=tuple(calls))
 
 
-def read_many(desk: Desk, messages: Sequence[Message], *, classifier: int | None = None) -> list[Read]:
+def read_many(desk: Desk, messages: Sequence[Message]) -> list[Read]:
     with desk.read() as tx:
         contract = Contract.under(current_gateway(tx))
-    return [read(desk, message, Memory(), contract, classifier=classifier) for message in messages]
+    return [read(desk, message, Memory(), contract) for message in messages]
 
 
 def lanes_in_use(desk: Desk, names: Sequence[str]) -> list[str]:
