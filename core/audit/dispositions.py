@@ -132,8 +132,9 @@ def dispositions_numbered(tx: Tx, numbers: Sequence[int | None]) -> list[Disposi
     for row in tx.session.connection().execute(query.where(col(DispositionRow.number).in_(numbers))):
         values: dict[str, Any] = row._asdict() | {"state": row.state and ActionState(row.state)}
         currency = values.pop("currency")
-        amounts = {name: Money(values[name], currency) for name in ("amount", "paid", "other_refunds")}
-        found[row.number] = Disposition(**values | amounts)
+        for name in ("amount", "paid", "other_refunds"):
+            values[name] = Money(values[name], currency)
+        found[row.number] = Disposition(**values)
     return [found[number] for number in numbers if number in found]
 
 

@@ -210,3 +210,10 @@ def test_a_name_that_is_also_a_code_or_a_word_of_the_policy_spoils_neither(shop,
     after = open_disposition(desk, SUE, 1)
     assert (after.seen.verdict, after.seal) == (before.seen.verdict, "intact")
     assert after.refund.provider_refund_id == before.refund.provider_refund_id
+
+
+def test_a_name_with_accents_is_found_in_any_case(shop, desk):
+    store_orders(desk, an_order("R9", customer_email="z@example.com", customer_name="Zoë Åkesdóttir"))
+    shop.say("Tell ÅKESDÓTTIR\nand Zoë", Intent.OTHER, sender="x@example.com", ticket_id="T2")
+    erase(desk, ADA, "z@example.com")
+    assert "Tell (erased)\nand (erased)" in raw_messages(desk)
