@@ -36,7 +36,7 @@ def words(page):
     """Its text, its figures, and the rows of its tables and charts."""
     assert not page.exception
     text = [re.sub(r"<[^>]*>", " ", element.proto.body) for element in page.get("html")]
-    text += [caption.value for caption in page.caption]
+    text += [element.value for element in (*page.caption, *page.text)]
     text += [f"{metric.value} {metric.proto.delta_description}" for metric in page.metric]
     charts = [pyarrow.ipc.open_stream(chart.proto.data.data).read_pandas() for chart in page.get("vega_lite_chart")]
     for table in [*(table.value for table in page.dataframe), *charts]:
@@ -137,7 +137,7 @@ def test_a_supervisor_names_the_shop_and_previews_a_template_before_saving_it(de
     assert show_shop(desk, SUE).name == "Tea & Co"
 
     page, first = opened(desk, "settings", section="Templates"), list_templates(desk, SUE)[0]
-    for text, shown in (("{nonsense}", "This cannot be saved"), (f"{first.text} From {{shop}}.", "From Tea &amp; Co.")):
+    for text, shown in (("{nonsense}", "This cannot be saved"), (f"{first.text} From {{shop}}.", "From Tea & Co.")):
         page.session_state["section"] = "Templates"
         assert shown in words(page.text_area[0].set_value(text).run())
     assert list_templates(desk, SUE)[0] == first
