@@ -25,12 +25,29 @@ PAGES = (
 FOLDER = Path(__file__).parent / "pages"
 
 
+def _pages_for(permissions: frozenset[Permission]) -> list[st.Page]:
+    allowed = [page for page in PAGES if page[3] in permissions]
+    if not allowed:
+        return [st.Page(lambda: kit.empty("No page is open to you"), title="Home")]
+    first = allowed[0][0]
+    pages = [
+        st.Page(
+            FOLDER / f"{name}.py", title=title, icon=f":material/{icon}:", url_path="home" if name == first else name
+        )
+        for name, title, icon, _ in allowed
+    ]
+
+    def lead_to_first() -> None:
+        st.switch_page(pages[0], query_params=st.query_params.to_dict())
+
+    # Streamlit serves the first page at "/" alone, and would say that its usual address is not found.
+    return [*pages, st.Page(lead_to_first, url_path=first, visibility="hidden")]
+
+
 def main() -> None:
     frame.dress()
     desk, _, permissions = signed_in()
-    allowed = [page for page in PAGES if page[3] in permissions]
-    pages = [st.Page(FOLDER / f"{name}.py", title=title, icon=f":material/{icon}:") for name, title, icon, _ in allowed]
-    page = st.navigation(pages or [st.Page(lambda: kit.empty("No page is open to you"), title="Home")], position="top")
+    page = st.navigation(_pages_for(permissions), position="top")
     if st.session_state.pop("first_admin_came", False) and Permission.VIEW_SETTINGS in permissions:
         st.switch_page(FOLDER / "settings.py")  # its checklist leads on
     st.set_page_config(page_title=f"{page.title} · Refund Desk")

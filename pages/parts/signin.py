@@ -88,8 +88,7 @@ def _new_desk(desk: Desk) -> None:
         typed = None if desk.settings.oidc_issuer else _new_password()
         supervise = st.checkbox("I also supervise: publish policy, approve refunds and audit", value=True)
         if st.form_submit_button("Create the admin", type="primary", width="stretch"):
-            # Settings has the checklist. As someone's only page, it has no path of its own.
-            st.session_state["first_page"] = "/settings" if supervise else "/"
+            st.session_state["first_page"] = "/settings"  # its checklist leads on
             _enter(lambda: become_first_admin(desk, code, email, _same(*typed) if typed else None, supervise=supervise))
 
 

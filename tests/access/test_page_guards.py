@@ -51,11 +51,11 @@ def test_a_page_by_itself_shows_a_visitor_and_the_wrong_role_nothing(desk, run, 
         assert "This page is not open to you" in texts(page)[0]
 
 
-@pytest.mark.parametrize(("supervises", "path"), [(True, "/settings"), (False, "/")])
-def test_the_first_admin_is_sent_to_where_their_settings_are(desk, run, supervises, path):
+@pytest.mark.parametrize(("supervises", "path"), [(True, "/settings"), (False, "/settings")])
+def test_the_first_admin_is_sent_to_the_settings(desk, run, supervises, path):
     page = run(PAGES[0], SUE)
     typed = (first_admin_code(desk), "owner@shop.example", "lantern moss harbour", "lantern moss harbour")
     for field, value in zip(page.text_input, typed, strict=True):
         field.set_value(value)
     page.checkbox[0].set_value(supervises)
-    assert f'location.replace("{path}")' in " ".join(texts(page.button[0].click().run()))
+    assert 'location.replace("/settings")' in " ".join(texts(page.button[0].click().run()))

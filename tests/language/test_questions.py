@@ -112,6 +112,12 @@ def test_a_clause_on_a_neighbouring_subject_is_no_answer(desk, with_models, ques
     assert cited(desk, question, [policy]) == clauses
 
 
+def test_a_clause_on_two_subjects_answers_for_its_second_when_words_and_judge_agree(desk, with_models):
+    text = "A cracked vase is refunded for 20 days. Refunds of 300 EUR or more need a manager's approval."
+    policy = a_policy(a_clause("VASE", None, title="Cracked vases", text=text))
+    assert cited(desk, "Who signs off a big refund?", [policy]) == ["VASE"]
+
+
 def test_without_our_tuning_the_judge_gives_the_scores_that_its_authors_publish(desk, with_models):
     graph, folder = model_folder(desk.settings.home) / NETWORK, model_folder(desk.settings.home, JUDGE)
     published = Judge(graph, folder / TOKENIZER, load_file(folder / WEIGHTS))

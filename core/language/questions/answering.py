@@ -8,7 +8,7 @@ from time import perf_counter
 from core.access.permissions import use_case
 from core.language.questions.asking import MOST_QUESTIONS, questions_in
 from core.language.questions.search import SEARCH, Corpus
-from core.language.questions.signs import Mode, calibration, rules_out, touches, word_signs
+from core.language.questions.signs import Mode, calibration, is_confirmed, rules_out, touches, word_signs
 from core.language.questions.word_index import WordIndex, indexed
 from core.policies.judging.in_force import contradict, sift
 from core.policies.policy import Policy
@@ -102,7 +102,7 @@ def consult_judge(desk: Desk, index: WordIndex, question: str, candidates: Candi
     if logits is not None:
         candidates.mode = "judge"
         for signs, logit in zip(candidates.signs.values(), logits, strict=True):
-            signs["relevance"] = logit
+            signs |= {"relevance": logit, "confirmed": is_confirmed(signs, logit)}
 
 
 def _answer_one(desk: Desk, index: WordIndex, question: str) -> Answer:

@@ -67,6 +67,11 @@ def word_signs(question: str, clause: Clause, said: Wording) -> dict[str, float]
     }
 
 
+def is_confirmed(signs: Signs, relevance: float) -> bool:
+    """The words and the judge go wrong in different ways, so their agreement says more than the sum of their signs."""
+    return relevance > 0 and bool(signs["shares_topic"]) and signs["coverage"] >= 0.5
+
+
 def touches(question: str, said: Wording) -> bool:
     """Whether a clause that cannot be evidence is close enough to be recorded as rejected."""
     asked = asked_wording(question)
