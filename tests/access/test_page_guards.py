@@ -51,8 +51,8 @@ def test_a_page_by_itself_shows_a_visitor_and_the_wrong_role_nothing(desk, run, 
         assert "This page is not open to you" in texts(page)[0]
 
 
-@pytest.mark.parametrize(("supervises", "path"), [(True, "/settings"), (False, "/settings")])
-def test_the_first_admin_is_sent_to_the_settings(desk, run, supervises, path):
+@pytest.mark.parametrize("supervises", [True, False])
+def test_the_first_admin_is_sent_to_the_settings(desk, run, supervises):
     page = run(PAGES[0], SUE)
     typed = (first_admin_code(desk), "owner@shop.example", "lantern moss harbour", "lantern moss harbour")
     for field, value in zip(page.text_input, typed, strict=True):
