@@ -17,7 +17,7 @@ from core.shared.period import Period
 from core.shared.roles import Actor, Permission
 from core.shared.states import ActionState
 from core.storage.desk import Desk, Tx
-from db.tables.actions import ActionRow, DispositionRow
+from db.tables.actions import IS_REFUND, ActionRow, DispositionRow
 from db.tables.cases import CaseRow
 from db.tables.people import UserRow
 
@@ -30,7 +30,7 @@ _later = aliased(DispositionRow)
 _IS_LAST = ~exists().where(
     col(_later.action_key) == DispositionRow.action_key, col(_later.number) > col(DispositionRow.number)
 )
-_IS_PAID = and_(col(ActionRow.state) == ActionState.SUCCEEDED, _IS_LAST)
+_IS_PAID = and_(IS_REFUND, col(ActionRow.state) == ActionState.SUCCEEDED, _IS_LAST)
 PAID = case((_IS_PAID, col(ActionRow.amount)), else_=0).label("paid")
 
 

@@ -14,7 +14,7 @@ from core.shared.outcome import Outcome, Reason
 from core.shared.period import Period
 from core.shared.states import CaseState
 from core.storage.desk import Tx
-from db.tables.actions import ActionRow, DispositionRow
+from db.tables.actions import IS_REFUND, ActionRow, DispositionRow
 from db.tables.audit import ReviewRow
 from db.tables.cases import CaseRow, DecisionRow, PacketRow
 
@@ -119,7 +119,7 @@ def _refunds(tx: Tx, period: Period) -> Select[Any]:
     reported = select(col(PacketRow.body)["issue"].as_string()).where(*then).order_by(col(PacketRow.version).desc())
     issue = func.coalesce(reported.limit(1).scalar_subquery(), "")
     columns = ActionRow.currency, issue, ActionRow.state, literal(1), ActionRow.amount
-    return _during(period, ActionRow.proposed_at, *columns).where(~col(ActionRow.shadow))
+    return _during(period, ActionRow.proposed_at, *columns).where(IS_REFUND, ~col(ActionRow.shadow))
 
 
 def _approvals(tx: Tx, period: Period) -> Select[Any]:

@@ -15,7 +15,7 @@ from core.shared.states import RESERVING, CaseState
 from core.shop.current import current_shop
 from core.storage.desk import Desk, Tx
 from db.schema import DeskNotReady, DeskTooNew, require_current
-from db.tables.actions import ActionRow
+from db.tables.actions import IS_REFUND, ActionRow
 from db.tables.cases import CaseRow, DecisionRow, MessageRow
 from db.tables.desk import JobRow
 
@@ -44,7 +44,9 @@ def gauges(desk: Desk, caller: Caller) -> CollectorRegistry:
         oldest = tx.session.exec(select(JobRow.due_at).where(*due).order_by(col(JobRow.due_at)).limit(1)).first()
         undecided, recent = col(MessageRow.process_by).is_not(None), DecisionRow.at > tx.now - timedelta(hours=1)
         _each(tx, gauge("open_cases", "Cases that are not resolved.", ["state"]), CaseRow.state, _OPEN)
-        _each(tx, gauge("open_refunds", "Refunds that reserve money.", ["state"]), ActionRow.state, RESERVING)
+        _each(
+            tx, gauge("open_refunds", "Refunds that reserve money.", ["state"]), ActionRow.state, RESERVING, IS_REFUND
+        )
         _each(tx, gauge("jobs", "Jobs to do, and jobs given up.", ["state"]), JobRow.state, ("due", "dead"))
         outcomes = gauge("outcomes_last_hour", "Messages decided in the last hour.", ["outcome"])
         _each(tx, outcomes, DecisionRow.outcome, tuple(Outcome), recent)

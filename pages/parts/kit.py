@@ -159,6 +159,15 @@ def attempt(action: Callable[[], object], *, done: str = "") -> bool:
     return True
 
 
+def on_click(action: Callable[[], object], *, done: str = "") -> Callable[[], None]:
+    """`attempt`, as a button's callback."""
+
+    def click() -> None:
+        attempt(action, done=done)
+
+    return click
+
+
 def flash(sentence: str, tone: Tone = "good") -> None:
     st.session_state.setdefault("flashes", []).append((sentence, tone))
 

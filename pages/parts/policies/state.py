@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
 
@@ -10,7 +10,6 @@ from core.policies.drafts.editing import Draft
 from core.policies.policy import Clause, Policy
 from pages.parts.tabs import forget_tabs
 
-T = TypeVar("T")
 TAB, DRAFT, STEP = "policies-tab", "policies-draft", "policies-step"
 NEXT_TAB = "policies-next-tab"  # for after the tabs are drawn, when their own state can no longer be set
 STEPS = ("1 · Rules", "2 · Check and replay", "3 · Publish")
@@ -35,7 +34,7 @@ class Form:
             known[place] = saved, draft.revision
         self.key = f"{place}-{known[place][1]}"
 
-    def field(self, widget: Callable[..., T], label: str, *args: Any, **options: Any) -> T:
+    def field(self, widget: Callable[..., Any], label: str, *args: Any, **options: Any) -> Any:
         kept = {"key": f"{label}-{self.key}", "persist_state": "session", "on_change": partial(self.mark, True)}
         return widget(label, *args, **options, **kept)
 

@@ -1,7 +1,6 @@
 """The stored documents, and the difference between two."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import streamlit as st
 from markupsafe import Markup
@@ -39,7 +38,7 @@ def draw(desk: Desk, actor: Actor, policies: Sequence[Policy]) -> None:
         st.space("stretch")
         st.download_button("Download", lambda: as_toml(policy), f"{policy.id}.toml", icon=":material/download:")
         if Permission.PUBLISH in permissions():
-            revised = partial(kit.attempt, lambda: state.open_draft(revise(desk, actor, policy.id)))
+            revised = kit.on_click(lambda: state.open_draft(revise(desk, actor, policy.id)))
             st.button("Draft a new version", key=f"revise-{policy.id}", type="primary", on_click=revised)
     if earlier and (changes := differences(by_id[earlier], policy)):
         draw_changes(changes)

@@ -1,7 +1,6 @@
 """One draft, from its rules to its publication."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import streamlit as st
 
@@ -39,7 +38,7 @@ def draw(desk: Desk, actor: Actor, policies: Sequence[Policy]) -> None:
         st.space("stretch")
         st.caption(kit.plain(f"Saved by {draft.author}, {kit.when(draft.at)}"), width="content")
         with st.popover("Discard", icon=":material/delete:", type="tertiary", key=f"discard-menu-{key}"):
-            discard = partial(kit.attempt, lambda: discard_draft(desk, actor, draft), done="The draft is discarded.")
+            discard = kit.on_click(lambda: discard_draft(desk, actor, draft), done="The draft is discarded.")
             st.button("Discard this draft for good", key=f"discard-{key}-{draft.revision}", on_click=discard)
     steps = dict(zip(state.STEPS, (editing, checking, publishing), strict=True))
-    steps[step].draw(desk, actor, draft, policies)
+    steps[step or state.STEPS[0]].draw(desk, actor, draft, policies)

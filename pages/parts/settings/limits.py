@@ -1,7 +1,5 @@
 """The stop switch, and the gateway policy with its money limits."""
 
-from functools import partial
-
 import pandas as pd
 import streamlit as st
 from markupsafe import Markup
@@ -92,7 +90,7 @@ def _terms(policy: GatewayPolicy) -> dict[str, object]:
 def _publish(desk: Desk, actor: Actor, policy: GatewayPolicy, edited: GatewayPolicy) -> None:
     if changed := changes(policy, edited):
         kit.callout(Markup("<br>").join(["", *changed]), "warn", "Not published yet")
-    publish = partial(kit.attempt, lambda: publish_gateway(desk, actor, edited), done="The new limits are in force.")
+    publish = kit.on_click(lambda: publish_gateway(desk, actor, edited), done="The new limits are in force.")
     with st.container(horizontal=True):
         key = f"publish-{policy.id}-{changed}"
         st.button("Publish as a new version", key=key, type="primary", disabled=not changed, on_click=publish)

@@ -60,7 +60,7 @@ def _add(desk: Desk, actor: Actor) -> None:
     with st.form("add_users"):
         st.text_input("Add users", placeholder="Addresses, with commas between", key="new_users")
         _roles("Their roles", None, "new_roles")
-        st.form_submit_button("Add", type="primary", on_click=partial(kit.attempt, add, done="Added."))
+        st.form_submit_button("Add", type="primary", on_click=kit.on_click(add, done="Added."))
 
 
 def _change(desk: Desk, actor: Actor, user: User) -> None:
@@ -68,7 +68,7 @@ def _change(desk: Desk, actor: Actor, user: User) -> None:
     key = f"{user.email}-{'-'.join(user.roles)}-{user.disabled}"
     roles, held = set(_roles("Roles", list(user.roles), f"roles-{key}")), set(user.roles)
     change = partial(change_roles, desk, actor, user.email, add=sorted(roles - held), remove=sorted(held - roles))
-    save = partial(kit.attempt, change, done="The roles apply from the user’s next click.")
+    save = kit.on_click(change, done="The roles apply from the user’s next click.")
     verb = "Enable" if user.disabled else "Disable"
     switch = partial(
         kit.attempt,
