@@ -62,11 +62,13 @@ def _placed(records: Records) -> Records:
             continue
         sender, counted = record.sender or record.ticket_id, re.sub(r"\D", "", record.id or "").lstrip("0")
         by_place = not record.id or counted == str(number)
-        needs_place = by_place and (not record.id or sender in above)
+        first = sender not in above
+        needs_place = by_place and not (record.id and first)
         content = ascii((above.get(sender), record.text if record.id else record.place))
         above[sender] = hashlib.sha256(content.encode()).hexdigest()[:32]
         words = hash((sender, record.text))  # said twice in one file, they were said twice
-        yield record.replace(place=above[sender] if needs_place else "", may_be_replay=by_place and words not in said)
+        place = above[sender] if needs_place else ""
+        yield record.replace(place=place, may_be_replay=by_place and words not in said, first_in_file=first)
         said.add(words)
 
 

@@ -11,7 +11,7 @@ from sqlmodel import col, select
 
 from core.cases.case import Trusted
 from core.language import answers
-from core.language.subjects import topic_of
+from core.language.subjects import is_reply, topic_of
 from core.orders.order import Proposal, order_key
 from core.orders.store import find_order, owner_ref
 from core.shared.messages import Incoming, Message, MessageKind
@@ -82,24 +82,31 @@ def _as_reply(tx: Tx, case: CaseRow, incoming: Incoming, message: Message, histo
 
 
 def _likeliest(tx: Tx, incoming: Incoming, message: Message, history: History) -> Thread | None:
-    """Of the sender's tickets: those that share a reference with the message, else its subject, else any."""
+    """Of the sender's tickets: those that share a reference and the subject with the message, else either, else any."""
     if not (recent := _recent(tx, message, history)):
         return None
-    cases, topic = [], topic_of(message.subject)
-    if incoming.references:
-        theirs = select(MessageRow.number, col(MessageRow.raw)["references"])
-        found = tx.session.exec(theirs.where(col(MessageRow.number).in_([row.message_number for row in history])))
-        sharing = {number for number, ids in found if not set(incoming.references).isdisjoint(ids or ())}
-        tickets = {row.ticket_id for row in history if row.message_number in sharing}
-        cases = [case for case in recent if case.ticket_id in tickets]
-    is_reply = bool(incoming.references) or topic != message.subject.casefold().strip()
-    if not cases and topic:
-        tickets = {row.ticket_id for row in history if topic_of(row.subject) == topic}
-        cases = [case for case in recent if case.ticket_id in tickets and (is_reply or _is_fresh(tx, case))]
+    topic, replies = topic_of(message.subject), bool(incoming.references) or is_reply(message.subject)
+    referring = _sharing_a_reference(tx, incoming, history)
+    titled = {row.ticket_id for row in history if topic and topic_of(row.subject) == topic}
+    tickets = (referring & titled) or (referring | titled)
+    cases = [case for case in recent if case.ticket_id in tickets and (replies or _is_fresh(tx, case))]
     likeliest = _among(tx, cases or recent, message)
-    if not (likeliest.case and _same_order(tx, likeliest.case, message)):
+    case = likeliest.case
+    if not (case and _same_order(tx, case, message) and (cases or _is_fresh(tx, case))):
         return None
-    return likeliest if cases or _is_fresh(tx, likeliest.case) else None
+    if replies and topic and not cases and len(recent) > 1 and case.order_key not in message.order_ids:
+        # It answers a mail that the desk cannot place, which may be any of the tickets'.
+        return Thread(case.ticket_id, case, likeliest.offers or _offers(tx, [case]))
+    return likeliest
+
+
+def _sharing_a_reference(tx: Tx, incoming: Incoming, history: History) -> set[str]:
+    if not incoming.references:
+        return set()
+    theirs = select(MessageRow.number, col(MessageRow.raw)["references"])
+    found = tx.session.exec(theirs.where(col(MessageRow.number).in_([row.message_number for row in history])))
+    sharing = {number for number, ids in found if not set(incoming.references).isdisjoint(ids or ())}
+    return {row.ticket_id for row in history if row.message_number in sharing}
 
 
 def _recent(tx: Tx, message: Message, history: History) -> list[CaseRow]:

@@ -25,8 +25,11 @@ def case_link(desk: Desk, ticket_id: str) -> str:
     return f"{desk.settings.public_url.rstrip('/')}/queue?{urlencode({'case': ticket_id})}"
 
 
-def emit(tx: Tx, event: str, ticket_id: str, **data: Any) -> None:
-    """Queue an event, such as `case.handed_off`, for whoever subscribes. `data` holds no personal details."""
+def emit(tx: Tx, event: str, ticket_id: str, *, carries: str | None = None, **data: Any) -> None:
+    """Queue an event, such as `case.handed_off`, for whoever subscribes. `data` holds no personal details.
+
+    `carries` is the id of a reply that reaches its customer only through this event.
+    """
     if not (subscribers := _subscribers(tx, event)):
         return
     shop = current_shop(tx)
@@ -35,12 +38,11 @@ def emit(tx: Tx, event: str, ticket_id: str, **data: Any) -> None:
     body = json.dumps({"type": event, "timestamp": tx.now.isoformat(), "data": data}, default=str)
     for subscription in subscribers:
         event_id = f"msg_{uuid4().hex}"
-        payload = {"subscription": subscription, "id": event_id, "body": body}
+        payload = {"subscription": subscription, "id": event_id, "body": body, "carries": carries}
         tx.insert(new_job(tx, "event", event_id, payload, ticket_id=ticket_id))
 
 
 def deliver(desk: Desk, job: Job) -> None:
-    """The outbox's handler of kind "event"."""
     with desk.read() as tx:
         subscription = tx.session.get(SubscriptionRow, job.payload["subscription"])
     if subscription:

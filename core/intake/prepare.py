@@ -83,6 +83,7 @@ def prepare_with_text(desk: Desk, incoming: Incoming) -> tuple[Message, str]:
         unreadable_amount=asked.unreadable,
         region=incoming.region.strip().upper() if incoming.region else None,
         set_aside=whole and tools.redact(whole, names=names, keep=keep),
+        answered_before=incoming.answered_before,
         signals=_signals(incoming, redacted, order_ids, known),
     )
     return message, cleaned

@@ -13,7 +13,7 @@ from core.intake.prepare import prepare
 from core.shared.errors import DeskError
 from core.shared.messages import Incoming
 from core.storage.desk import Desk, Tx
-from db.tables.cases import DecisionRow, MessageRow
+from db.tables.cases import CaseRow, DecisionRow, MessageRow
 
 # If whoever stored a message has not decided it by then, a worker does.
 TAKE_OVER_AFTER = timedelta(minutes=2)
@@ -39,13 +39,16 @@ def sender_ref(desk: Desk, incoming: Incoming) -> str:
 
 def store(tx: Tx, incoming: Incoming, *, lease: timedelta = timedelta(0)) -> MessageRow:
     """Keep the message, once. A worker decides it when `lease` has passed."""
-    message_id = incoming.id or incoming.place or uuid4().hex
-    incoming = incoming.replace(id=message_id)
+    incoming = incoming.replace(id=incoming.id or incoming.place or uuid4().hex)
     row, key = _find_stored(tx, incoming)
+    if row and incoming.may_be_replay and incoming.first_in_file and (asked := _asked_since(tx, row)):
+        # It may be the old "Yes" or the answer to the new question, so it is kept for a person to tell.
+        incoming = incoming.replace(id=f"{incoming.id}-{asked}", answered_before=True)
+        row, key = _find_stored(tx, incoming)
     if row is None:
         row = MessageRow(
             key=key,
-            id=message_id,
+            id=incoming.id,
             customer_ref=sender_ref(tx.desk, incoming),
             raw=incoming.model_dump(mode="json"),
             received_at=tx.now,
@@ -74,6 +77,20 @@ def _find_stored(tx: Tx, incoming: Incoming) -> tuple[MessageRow | None, str]:
         elsewhere = place and incoming.place and place != incoming.place
         return by_place or (None if elsewhere else by_words), keys["place"]
     return by_id if by_id and _is_same(tx, by_id, incoming) else None, keys["words"]
+
+
+def _asked_since(tx: Tx, row: MessageRow) -> int | None:
+    """If the message was an answer: the number of its sender's last one, where that has left a question open."""
+    first = tx.get(DecisionRow, row.number or 0)
+    if not (first and first.snapshot and first.snapshot["memory"]["trusted"]["pending"]):
+        return None
+    theirs = select(DecisionRow).where(DecisionRow.customer_ref == first.customer_ref)
+    theirs = theirs.where(DecisionRow.authenticated == first.authenticated)
+    last = tx.session.exec(theirs.order_by(col(DecisionRow.message_number).desc()).limit(1)).one()
+    case = tx.get(CaseRow, last.ticket_id or "")
+    is_open = case and case.trusted.get("pending") and not case.held
+    # A "Yes" that brought a question itself is only being ingested again.
+    return last.message_number if is_open and last.digest != first.digest else None
 
 
 def _content(incoming: Incoming) -> str:

@@ -34,7 +34,7 @@ def interpret(snapshot: Snapshot, perception: Perception) -> tuple[Interpretatio
         order_ids=_order_ids(snapshot),
         could_answer_any_offer=len(snapshot.memory.offers) > 1 and (_declines(snapshot) or _agrees(snapshot)),
         # The same plain answer may come to each new question.
-        may_be_replay=snapshot.said_before and needs_reading(snapshot),
+        may_be_replay=message.answered_before or (snapshot.said_before and needs_reading(snapshot)),
         doubt=Doubt.MIXED_WITH_QUOTES if message.set_aside else None,
         # A lane may add to the word list's flags, and can clear none.
         risk_flags=tuple(dict.fromkeys((*message.risk_flags, *(reading.risk_flags if reading else ())))),

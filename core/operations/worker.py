@@ -11,13 +11,13 @@ from core.connections.help_desks import catch_up
 from core.connections.shadow import notice_channels
 from core.connections.webhooks import follow_up
 from core.conversations.ownership import send_code
-from core.events.sending import announce_overdue, deliver
+from core.events.sending import announce_overdue
 from core.insights.days import roll_up
 from core.intake.mailbox import fetch_mail
 from core.labeling.intake import take_in_latest
 from core.operations.retention import expire
 from core.pipeline import decide_next_stored
-from core.replies.delivering import send_or_hand_over
+from core.replies.delivering import deliver_event_or_hand_over, send_or_hand_over
 from core.replies.notes import annotate
 from core.shared.errors import DatabaseUnavailable, DeskError
 from core.storage import outbox
@@ -30,7 +30,7 @@ HANDLERS: dict[str, outbox.Handler] = {
     "code": send_code,
     "note": annotate,
     "notice": follow_up,
-    "event": deliver,
+    "event": deliver_event_or_hand_over,
 }
 CHORES: tuple[Callable[[Desk], object], ...] = (
     fetch_mail,

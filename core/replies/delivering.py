@@ -6,6 +6,7 @@ from sqlmodel import col, select
 
 from core.cases.details import mark_bounced, mark_offer
 from core.cases.state import get_case, hand_to_people, withdraw_offer
+from core.events.sending import EventNotTaken, deliver
 from core.replies.channels import CHANNELS, CannotReply, Channel, ChannelRefused, HelpDesk, Outgoing
 from core.replies.grounds import OFFER, asks, grounds
 from core.replies.notes import agent_answered, check_delivery_later, queue_note
@@ -17,6 +18,7 @@ from core.shop.current import current_shop
 from core.storage.desk import Desk, Tx
 from core.storage.outbox import MOST_ATTEMPTS, WHILE_STOPPED, Job, amend, withhold
 from db.tables.cases import CaseRow, TurnRow
+from db.tables.desk import JobRow
 
 _UNTRUE = "It was no longer true."
 
@@ -36,7 +38,8 @@ def send_or_hand_over(desk: Desk, job: Job) -> datetime | None:
     if no_way and job.payload.get("given"):
         return None
     untrue = not (holding and holding.issuperset(job.payload.get("grounds", ())))
-    if why := no_way or (SHADOW if shop.shadow else _UNTRUE if untrue else ""):
+    shadow = shop.shadow or job.payload.get("shadow")
+    if why := no_way or (SHADOW if shadow else _UNTRUE if untrue else ""):
         _withhold(desk, job, turn, why)
         return None
     if shop.stopped and turn.author is None:
@@ -48,9 +51,25 @@ def send_or_hand_over(desk: Desk, job: Job) -> datetime | None:
         if turn.template_id == OFFER and grounds(tx, case, turn, None) == holding:
             mark_offer(case, unsent=False)
         if job.payload.get("announce"):
-            announce(tx, turn)
+            announce(tx, case, turn)
         check_delivery_later(tx, case, turn)
     return None
+
+
+def deliver_event_or_hand_over(desk: Desk, job: Job) -> None:
+    """The outbox's handler of kind "event". A caller that never hears of a reply cannot pass it on."""
+    try:
+        deliver(desk, job)
+    except EventNotTaken:
+        if job.attempts >= MOST_ATTEMPTS and (reply := job.payload.get("carries")):
+            with desk.write() as tx:
+                case = get_case(tx, job.ticket_id or "")
+                turn = tx.session.exec(select(TurnRow).where(TurnRow.outgoing_id == reply)).one()
+                done = select(JobRow).where(JobRow.ticket_id == case.ticket_id, JobRow.state == "done")
+                heard = any(other.payload.get("carries") == reply for other in tx.session.exec(done).all())
+                if not heard and awaited(tx, case, turn, answer=False):
+                    flag_bounce(tx, case)
+        raise
 
 
 def _send(desk: Desk, job: Job, turn: TurnRow, channel: Channel, outgoing: Outgoing) -> bool:

@@ -33,8 +33,8 @@ def tell_customer(tx: Tx, ticket_id: str, template_id: str, *, author: str | Non
     """`author` is the person who chose the reply; without one it is automatic."""
     reply = Reply(template_id=template_id, text=preview(tx, template_id, **fields))
     case = tx.session.get_one(CaseRow, ticket_id)
-    # A person who writes in shadow mode knows that nothing is sent. An automatic notice is left to the worker.
-    withheld = SHADOW if author and current_shop(tx).shadow else ""
+    # In shadow mode people answer in the mailbox or help desk. Otherwise the worker brings the case back.
+    withheld = SHADOW if author and current_shop(tx).shadow and case.channel in OWN_CHANNELS else ""
     turn = add_reply(tx, ticket_id, reply, author)
     dispatch(tx, case, turn, order_id=str(fields.get("order") or ""), withheld=withheld)
 
@@ -54,14 +54,17 @@ def dispatch(
     waits = bool(withheld or shop.shadow or (shop.stopped and turn.author is None))
     if (waits or case.channel in OWN_CHANNELS) and not tx.desk.settings.demo:
         payload: dict[str, object] = {"outgoing_id": turn.outgoing_id, "order": order_id, "answer": answer}
+        payload["shadow"] = bool(shop.shadow)
         payload |= {"given": given, "announce": waits, "grounds": sorted(grounds(tx, case, turn, order_id))}
         tx.insert(new_job(tx, "reply", turn.outgoing_id or "", payload, ticket_id=case.ticket_id, withheld=withheld))
     if not waits:
-        announce(tx, turn)
+        announce(tx, case, turn, given=given)
 
 
-def announce(tx: Tx, turn: TurnRow) -> None:
-    emit(tx, "reply.created", turn.ticket_id, template_id=turn.template_id, automatic=turn.author is None)
+def announce(tx: Tx, case: CaseRow, turn: TurnRow, *, given: bool = False) -> None:
+    carries = None if given or case.channel in OWN_CHANNELS else turn.outgoing_id
+    data = {"template_id": turn.template_id, "automatic": turn.author is None}
+    emit(tx, "reply.created", turn.ticket_id, carries=carries, **data)
 
 
 def as_outgoing(tx: Tx, case: CaseRow, turn: TurnRow) -> Outgoing | None:

@@ -59,8 +59,11 @@ class Incoming(Value):
     reply_to: str | None = None  # where its channel takes replies, such as a help desk's conversation id
     attachments: tuple[Attachment, ...] = ()
     unreadable: bool = False  # it stands in for a mail that could not be read, and a person must look
-    place: str = ""  # in a file with no ids, or with row numbers: a digest of its sender's records up to this one
+    # With no id, or a row number: a digest of its sender's records in the file up to this one, or a mail's date.
+    place: str = ""
     may_be_replay: bool = False  # such a file, saved again with other rows above, brings an old record as a new one
+    first_in_file: bool = False  # of its sender's records, so that nothing above it shows what it answers
+    answered_before: bool = False  # such a record came again while a newer question was open
 
 
 class BadRecord(Value):
@@ -97,6 +100,7 @@ class Message(Value):
     unreadable_amount: bool = False
     region: str | None = None
     set_aside: str = ""  # the whole text, where the sender's words may be in what cleaning dropped; only people read it
+    answered_before: bool = False
     signals: Signals = Signals()
 
 

@@ -27,11 +27,11 @@ def queued(result):
     return result["order_id"] if result["outcome"] == "refund_queued" else None
 
 
-@pytest.mark.parametrize("subject", ["Re: Broken lamp", "AW: RE:  broken lamp", "[EXT] Re: Broken lamp", "Broken lamp"])
-def test_a_yes_finds_its_ticket_by_the_subject(mail, subject):
+@pytest.mark.parametrize("marks", ["Re: ", "AW: RE:  ", "[EXT] Re: ", "Re: [Shop] ", "VS: ", "回复：", "Re^2: ", ""])
+def test_a_yes_finds_its_ticket_by_the_subject(mail, marks):
     mail(LAMP, "Broken lamp")
     mail(RUG, "Torn rug")
-    assert queued(mail("Yes", subject, "unseen@relay.example")) == "R1001"
+    assert queued(mail("Yes", f"{marks}broken lamp", "unseen@relay.example")) == "R1001"
     assert queued(mail("Yes", "Re: Torn rug", "unseen2@relay.example")) == "R1002"
 
 
@@ -97,3 +97,24 @@ def test_a_yes_to_an_offer_that_was_replaced_does_not_confirm_the_new_one(mail, 
     again = mail("Yes", "Re: Help", first)
     assert (again["outcome"], again["order_id"]) == ("request_confirmation", "R1002")
     assert queued(mail("Yes", "Re: Help", first, our_last_mail(desk))) == "R1002"
+
+
+def test_where_the_subject_and_a_reference_point_to_different_offers_the_desk_asks(mail):
+    mail(LAMP, "Broken lamp")
+    mail(RUG, "Torn rug", "news@shop.example")
+    assert mail("Yes", "Re: Broken lamp", "news@shop.example")["outcome"] == "request_information"
+
+
+def test_the_subject_chooses_among_tickets_that_share_a_reference(mail):
+    mail(LAMP, "Broken lamp", "news@shop.example")
+    mail(RUG, "Torn rug", "news@shop.example")
+    assert queued(mail("Yes", "Re: Broken lamp", "news@shop.example")) == "R1001"
+
+
+def test_a_yes_under_a_subject_that_fits_none_of_several_tickets_gets_the_offer_again(mail):
+    mail(LAMP, "Broken lamp")
+    mail("No thanks", "Re: Broken lamp")
+    mail(RUG, "Torn rug")
+    again = mail("Yes", "Atsakymas: Broken lamp", "unseen@relay.example")
+    assert (again["outcome"], again["order_id"]) == ("request_confirmation", "R1002")
+    assert queued(mail("Yes", "Re: Atsakymas: Broken lamp", "unseen2@relay.example")) == "R1002"

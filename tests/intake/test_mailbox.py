@@ -144,12 +144,13 @@ def killed_at(desk, moment):
 
 
 def test_killing_the_worker_at_any_point_loses_no_mail_and_makes_no_second_refund(shop):
+    mortal = [True] * 3  # at the request, the yes and the payout: whether the worker has more writes to die at
     for moment in count():
         order_id, sender, deaths = f"K{moment:04}", f"k{moment}@example.com", []
         store_orders(shop.desk, an_order(order_id, customer_email=sender))
 
         def work(moment=moment, deaths=deaths):
-            deaths.append(killed_at(shop.desk, moment))
+            deaths.append(mortal[len(deaths)] and killed_at(shop.desk, moment))
             shop.clock.advance(minutes=5)
             work_once(shop.desk)
 
@@ -158,6 +159,7 @@ def test_killing_the_worker_at_any_point_loses_no_mail_and_makes_no_second_refun
         replies = {mail["Message-ID"]: mail.get_content() for mail in shop.outbox.to(sender)}
         assert len(set(replies.values())) == len(replies)
         assert "refunded" in list(replies.values())[-1]
+        mortal[:] = deaths
         if not any(deaths):
             break
 

@@ -120,3 +120,22 @@ def test_a_file_whose_rows_have_shifted_proposes_no_second_refund(take, first, b
     assert take(table(*before, PART, "Yes", first=first))[-1]["write"] == "queued"
     request, yes = take(table(*after, PART, "Yes", first=first))[-2:]
     assert (request["reason"], yes["write"]) == ("possible_replay", None)
+
+
+@pytest.mark.parametrize("first", ["id", "note"])
+def test_a_yes_that_comes_again_while_a_newer_offer_is_open_goes_to_a_person(take, first):
+    results = [take(table(text, first=first))[0] for text in (LAMP, "Yes", RUG, LAMP, "Yes")]
+    assert results[3]["order_id"] == "R1001"
+    assert [results[4][name] for name in ("reason", "order_id", "write")] == ["possible_replay", "R1002", None]
+
+
+def test_a_file_that_ends_in_an_open_offer_can_be_ingested_again(take, desk):
+    for _ in range(2):
+        last = take(table(LAMP, "Yes", RUG))[-1]
+    assert (last["outcome"], stored(desk)) == ("request_confirmation", 3)
+
+
+def test_mails_with_no_id_are_told_apart_by_their_dates(take, desk):
+    for day in (2, 9, 2):
+        take(f"From: {CUSTOMER}\nDate: {day} Mar 2026 10:00 +0000\n\n{LAMP}\n", "message.eml")
+    assert stored(desk) == 2

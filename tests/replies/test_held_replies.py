@@ -12,6 +12,8 @@ from core.events.subscriptions import subscribe
 from core.intake.storing import store
 from core.operations.switches import set_stop_switch
 from core.operations.worker import do_jobs
+from core.queue.view import view_case
+from core.queue.writing import write_to_customer
 from core.shared.messages import Incoming
 from core.shared.requests import Intent
 from tests.support.mail import SHOP, smtp_server
@@ -189,3 +191,31 @@ def test_a_result_that_its_caller_never_got_brings_a_person(desk, shop):
         store(tx, Incoming(text=ASKING, ticket_id="T1", sender=CUSTOMER, authenticated=True))
     do_jobs(desk)
     assert where(desk) == WITH_A_PERSON
+
+
+@pytest.mark.parametrize("still_on", [True, False])
+def test_a_colleagues_question_to_a_callers_customer_in_shadow_mode_brings_the_case_back(desk, shop, still_on):
+    shop.say("A person, please.", Intent.WANTS_HUMAN)
+    set_shadow(desk, SUE, True)
+    write_to_customer(desk, SAM, view_case(desk, SAM, "T1").seen, "ask_photo")
+    set_shadow(desk, SUE, still_on)
+    do_jobs(desk)
+    assert where(desk) == WITH_A_PERSON
+    assert "staff" not in [turn.speaker for turn in read_ticket(desk, Caller("1", tuple(Scope)), "T1").turns]
+
+
+@pytest.mark.parametrize(("listening", "state"), [(False, "queued"), (True, "resolved")])
+def test_a_later_reply_that_no_subscriber_took_brings_a_person(desk, shop, monkeypatch, listening, state):
+    for module in ("storage.outbox", "replies.delivering"):
+        monkeypatch.setattr(f"core.{module}.MOST_ATTEMPTS", 1)
+    with Service() as working, Service() as broken:
+        working.answer, broken.answer = (lambda _: (200, {})), (lambda _: (500, {}))
+        for receiver in (working, broken) if listening else (broken,):
+            subscribe(desk, ADA, receiver.url, ["reply.created"])
+        shop.say(ASKING)
+        do_jobs(desk)
+        assert shop.say("Yes")["outcome"] == "refund_queued"  # the offer was in its result
+        do_jobs(desk)
+        reject(desk, SAM, KEY, "not_eligible")
+        do_jobs(desk)
+    assert case(desk).state == state

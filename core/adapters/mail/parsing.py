@@ -14,10 +14,12 @@ from core.adapters.mail.headers import header, message_id, outgoing_ids_in, read
 from core.adapters.mail.images import attachment_of, looks_like_image
 from core.adapters.mail.kinds import kind_of
 from core.adapters.text.html import html_to_text
+from core.language.subjects import is_reply
 from core.replies.mailbox import MAIL_CHANNEL
 from core.shared.decoding import decoded
 from core.shared.messages import (
     LARGEST_MAIL,
+    LONGEST_FIELD,
     LONGEST_SUBJECT,
     LONGEST_TEXT,
     MOST_IMAGES,
@@ -79,7 +81,7 @@ class MailReader:
         if sum(1 for _ in mail.walk()) > MOST_PARTS:
             raise MessageTooLarge(f"The mail is over the limit of {MOST_PARTS} parts.")
         parts = list(_parts(mail))
-        replying = bool(references(mail) or re.match(r"\w{1,4} ?:", header(mail, "subject")))
+        replying = bool(references(mail)) or is_reply(header(mail, "subject"))
         text = storable(_text(parts, replying)).strip()
         kind = kind_of(mail, [part.get_content_type() for part in parts], text, self.own_address)
         if kind is MessageKind.MESSAGE and len(text) > LONGEST_TEXT:
@@ -97,6 +99,7 @@ class MailReader:
             authenticated=not relayed and passes_dmarc(mail, self.authserv_id),
             channel=MAIL_CHANNEL,
             kind=kind,
+            place="" if message_id(mail) else header(mail, "date")[:LONGEST_FIELD],
             references=tuple(dict.fromkeys([*references(mail), *returned])),
             attachments=tuple(_attachments(parts)) if kind is MessageKind.MESSAGE else (),
         )

@@ -2,9 +2,12 @@
 
 import re
 import unicodedata
+from itertools import takewhile
 
 from core.adapters.text.html import html_to_text, is_html
 from core.adapters.text.reply_headers import introduces_someone, is_reply_header, may_be_wrapped
+from core.language.risk import risk_flags_in
+from core.language.subjects import is_forward, is_reply, topic_of
 from core.shared.language_data import Words
 
 _LONGEST_MARKER = 300  # a longer line is prose, and no pattern is tried on it
@@ -18,8 +21,7 @@ _FORWARDED = _WORDS.compile(r"[-_= >]*{forwarded}[-_=: ]*")
 _HEADER = _WORDS.compile(
     r"\*?(?:(?P<sender>{from_header})|(?P<when>{date_header})|(?P<subject>{subject_header})|{other_header}) ?[:：]"
 )
-_REPLY_SUBJECT = _WORDS.compile(r"\s*{reply_prefix} ?[:：]")
-_FORWARD_SUBJECT = _WORDS.compile(r"\s*{forward_prefix} ?:")
+_LABELLED = re.compile(r"[|* ]*[^\W\d][\w ]{0,20}[:：|](.{0,1000})")
 _ANSWERS_BELOW = _WORDS.pattern("answers_below")
 _TITLE = re.compile(r"-{4,}[^-]+-{4,}")  # "Original message", in any language
 _RULE_OR_DEVICE = _WORDS.compile(r"[-_=*~—]{4,}|{sent_from}(?: \S+){0,4}")
@@ -39,10 +41,20 @@ def set_aside(text: str, subject: str = "") -> str:
     lines, kept = _lines(text), clean(text, subject)
     *_, unmarked = _without_history(lines, subject)
     if kept:
-        hidden = unmarked and bool(_ANSWERS_BELOW.search(kept))
+        hidden = (unmarked and bool(_ANSWERS_BELOW.search(kept))) or _hides_risk(lines, kept)
     else:  # a first mail may have its whole request in the subject
-        hidden = unmarked or not subject or bool(_REPLY_SUBJECT.match(subject)) or any(map(_QUOTED.match, lines))
+        hidden = unmarked or not subject or is_reply(subject) or any(map(_QUOTED.match, lines))
     return _joined(lines) if hidden else ""
+
+
+def _hides_risk(lines: list[str], kept: str) -> bool:
+    """A quote above the reply header is one that the customer made, and may be their own words."""
+    if not any(map(_QUOTED.match, lines)):
+        return False
+    bare = [line.lstrip("> ") for line in lines]
+    headers = (at for at in range(len(lines)) if _attribution_length(lines, at) or _attribution_length(bare, at))
+    above = lines[: next(headers, 0)]
+    return any(map(_QUOTED.match, above)) and not set(risk_flags_in("\n".join(above))) <= set(risk_flags_in(kept))
 
 
 def _lines(text: str) -> list[str]:
@@ -57,7 +69,7 @@ def _joined(*parts: list[str]) -> str:
 
 def _without_history(lines: list[str], subject: str) -> tuple[list[str], list[str], bool]:
     """The sender's own lines, those that they forward, and whether history without ">" ran to the end."""
-    forwarding, replying = _FORWARD_SUBJECT.match(subject), _REPLY_SUBJECT.match(subject)
+    forwarding, replying = is_forward(subject), is_reply(subject)
     if not replying and all(_QUOTED.match(line) for line in lines if line):
         lines = [line.lstrip("> ") for line in lines]  # pasted, for nothing here answers it
     own: list[str] = []
@@ -66,12 +78,12 @@ def _without_history(lines: list[str], subject: str) -> tuple[list[str], list[st
         line = lines[at].strip()
         # Headers at the very top of a first mail are a contact form's.
         headers = _opens_headers(lines, at) and (replying or any(lines[max(at - 20, 0) : at]))
-        history = _is(_ORIGINAL, line) or headers
+        history = _is(_ORIGINAL, line) or headers or (replying and _repeats_subject(lines, at, subject))
         if (_is(_FORWARDED, line) and not line.startswith(">")) or (history and forwarding):
             return own, _forwarded_text(lines[at + 1 :]), False
         if history:
             return own[:-1] if own and _is(_TITLE, own[-1]) else own, [], True
-        if introduces_someone(line, replying=bool(replying)):
+        if introduces_someone(line, replying=replying):
             quote = _quote_from(lines, at + 1)
             own += [lines[at], *quote]
             at += 1 + len(quote)
@@ -95,6 +107,16 @@ def _opens_headers(lines: list[str], at: int) -> bool:
         return False
     headers = [found for line in lines[at : at + 8] if (found := _HEADER.match(line.strip()))]
     return {"sender", "when", "subject"} <= {header.lastgroup for header in headers}
+
+
+def _repeats_subject(lines: list[str], at: int, subject: str) -> bool:
+    """Headers in any language: labelled lines, from one with an address to one with this mail's subject."""
+    if "@" not in lines[at]:
+        return False
+    headers = list(takewhile(bool, map(_LABELLED.match, lines[at : at + 8])))
+    values = [header[1].strip("|* ") for header in headers if header]
+    # A customer who lists their details may name the subject too, but not a sender in angle brackets.
+    return len(values) > 2 and values[0].endswith(">") and topic_of(subject) in map(topic_of, values[2:])
 
 
 def _attribution_length(lines: list[str], at: int) -> int:

@@ -191,3 +191,8 @@ def test_a_heic_photo_is_kept_as_a_jpeg_that_any_browser_shows():
 def test_a_contact_form_that_marks_its_mail_as_generated_still_brings_a_customer(kind, submitted, reply_to):
     headers = ["From: no-reply@mail.forms.example", f"Reply-To: {reply_to}", f"Auto-Submitted: {submitted}"]
     assert read(*headers, body="Please refund my order.").kind == kind
+
+
+def test_a_subject_that_opens_with_a_short_word_is_no_reply():
+    mail = b'Subject: Help: lamp\nContent-Type: text/html\n\n<p>Hi</p><blockquote type="cite">A chargeback</blockquote>'
+    assert MailReader().read(mail).text == "Hi\n\nA chargeback"

@@ -16,6 +16,7 @@ NEW = "The lamp is dented."
         "\n\nAm 02.03.2026 um 09:15 schrieb Shop <help@shop.example>:\n> 400 €?",
         "\n\nLe 2 mars 2026 à 09:15, Shop a écrit :\n> 400 € ?",
         "\n\n2026-03-02 9:15 GMT+01:00 Shop <help@shop.example>:\n> $400?",
+        "\n\nQuoting Shop <help@shop.example>:\n\n> Shall we refund $400?",
         "\n\nShop <help@shop.example> wrote:\n\n>Shall we refund $400?",
         "\n\n---- On Tue, 03 Mar 2026 10:02:00 +0000 help@shop.example wrote ----\n\nShall we refund $400?",
         "\n\n---- On Tue, 03 Mar 2026 10:02:00 +0000 Shop\n<help@shop.example> wrote ---\n\nShall we refund $400?",
@@ -162,3 +163,27 @@ def test_history_straight_under_a_customers_quote_still_goes():
         "My bank wrote:\n> We opened a chargeback.\n\n> On 2 Mar 2026, at 09:15, Shop wrote:\n> Shall we refund $400?"
     )
     assert clean(text, "Re: Lamp") == "My bank wrote:\nWe opened a chargeback."
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        "De la: Shop <help@shop.example>\nTrimis: luni, 2 martie 2026 09:15\nCătre: Robin\nSubiect: Re: Lamp",
+        "---- Πρωτότυπο μήνυμα ----\nΑπό: Shop <help@shop.example>\nΠρος: Robin\nΘέμα: Lamp",
+        "---- Replied Message ----\n| From | Shop<help@shop.example> |\n| To | Robin |\n| Subject | Re: Lamp |",
+    ],
+)
+def test_headers_in_any_language_are_known_by_an_address_and_the_subject(headers):
+    assert clean(f"Yes\n\n{headers}\n\nShall we refund $400?", "Re: Lamp") == "Yes"
+
+
+def test_a_customers_own_list_of_details_stays_in_a_reply():
+    text = "Here you are.\nEmail: robin@example.com\nOrder: R1001\nItem: Lamp\nIt is dented."
+    assert clean(text, "Re: Lamp") == text
+
+
+@pytest.mark.parametrize("mark", ["", "> "])
+def test_a_risk_that_the_customer_quotes_above_the_history_is_set_aside(mark):
+    history = f"{mark}On 2 Mar 2026 at 09:15, Shop wrote:\n> Shall we refund $400?"
+    assert "chargeback" in set_aside(f"Yes. Also:\n> I opened a chargeback.\n\n{history}", "Re: Lamp")
+    assert set_aside(f"> Shall we refund $400?\nYes\n\n{history}\n> > I opened a chargeback.", "Re: Lamp") == ""
