@@ -1,10 +1,13 @@
 import pytest
 
 from core.actions.order_changes import save_orders
+from core.imports.upgrading import apply_statuses
 from core.orders.files.json_body import parse_order
+from core.orders.ledger import refunds_of
 from core.orders.order_file import BadValue
+from core.orders.store import get_order, put_order
 from tests.orders.test_importing import MUG, file, ledger, refund
-from tests.support.order_files import imported, stored
+from tests.support.order_files import imported, sample, stored
 from tests.support.shop import usd
 
 CLOSED = ["Refunded", "Fully refunded", "refund issued", "Erstattet", "Remboursée", "Cancelled", "CANCELED"]
@@ -61,3 +64,26 @@ def test_a_status_that_leaves_the_amount_unclear_needs_it(desk, status):
 def test_a_chargeback_is_a_dispute(desk):
     imported(desk, with_status("Charged back"))
     assert stored(desk, "A1").disputed
+
+
+@pytest.mark.parametrize(
+    ("status", "left", "state"),
+    [("refunded", 0, "cancelled"), ("cancelled", 0, "cancelled"), ("failed", 0, "cancelled"), ("sent", 35, "proposed")],
+)
+def test_an_order_of_the_first_format_follows_its_status_with_no_new_import(desk, status, left, state):
+    imported(desk, file(MUG))
+    refund(desk, amount="25")
+    with desk.write() as tx:
+        put_order(tx, get_order(tx, "A1").replace(status=status))
+        apply_statuses(tx)
+        assert [one.state for one in refunds_of(tx, get_order(tx, "A1"))] == [state]
+    assert ledger(desk).refundable == usd(left)
+
+
+def test_what_a_shop_s_export_said_was_paid_on_a_cancelled_order_is_still_owed(desk):
+    imported(desk, sample("shopify-orders.csv"))
+    owed = ledger(desk, "2001").refundable
+    with desk.write() as tx:
+        put_order(tx, get_order(tx, "2001").replace(status="cancelled"))
+        apply_statuses(tx)
+    assert ledger(desk, "2001").refundable == owed > usd(0)
