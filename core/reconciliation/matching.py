@@ -34,22 +34,23 @@ Pair = tuple[list[Sent], list[ProviderRefund]]
 def compare(
     sent: Sequence[Sent],
     listed: Iterable[ProviderRefund],
-    outside: Mapping[str, bool],
+    outside: Mapping[str, ProviderRefund],
     more: Sequence[Break] = (),
     unpaid: Sequence[Sent] = (),
 ) -> tuple[tuple[Totals, ...], tuple[Break, ...]]:
-    """`outside` tells, by id, whether each known outside refund has failed. `more` are breaks found otherwise.
+    """`outside` are the refunds that the desk knows were made elsewhere, by id. `more` are breaks found otherwise.
 
     `unpaid` are the rows of the payout list, which a payment that the desk does not know may be for.
     """
-    of_amount = defaultdict[Money, list[Sent]](list)
+    of_amount, of_order = defaultdict[Money, list[Sent]](list), defaultdict[str, list[Sent]](list)
     for own in unpaid:
         of_amount[own.amount].append(own)
+        of_order[order_key(own.order_id)].append(own)
     breaks, counts, here, there = list(more), Counter[tuple[str, str]](), Counter[str](), Counter[str]()
     for ours, theirs in _pairs(sent, listed):
         result = _judged(ours, theirs, outside)
         if isinstance(result, Break):
-            meant = _take_meant(theirs, of_amount) if result.kind == BreakKind.UNKNOWN_HERE else []
+            meant = _take_meant(theirs, of_amount, of_order) if result.kind == BreakKind.UNKNOWN_HERE else []
             breaks += [_break(BreakKind.PAID_NOT_RECORDED, [own], theirs) for own in meant] or [result]
         elif result:
             counts[theirs[0].amount.currency, result] += 1
@@ -95,7 +96,9 @@ def _pairs(sent: Sequence[Sent], listed: Iterable[ProviderRefund]) -> Iterator[P
     yield from (([], [refund]) for refunds in unnamed.values() for refund in refunds)
 
 
-def _judged(ours: list[Sent], theirs: list[ProviderRefund], outside: Mapping[str, bool]) -> Break | str | None:
+def _judged(
+    ours: list[Sent], theirs: list[ProviderRefund], outside: Mapping[str, ProviderRefund]
+) -> Break | str | None:
     """None for what is not part of this comparison."""
     if any(own.moving for own in ours):
         return None
@@ -106,7 +109,12 @@ def _judged(ours: list[Sent], theirs: list[ProviderRefund], outside: Mapping[str
         failed = theirs[0].state == "failed"
         if theirs[0].id not in outside:
             return None if failed else _break(BreakKind.UNKNOWN_HERE, ours, theirs)
-        return OUTSIDE if outside[theirs[0].id] == failed else _break(BreakKind.STATE_DIFFERS, ours, theirs)
+        known = outside[theirs[0].id]
+        if failed != (known.state == "failed"):
+            return _break(BreakKind.STATE_DIFFERS, ours, theirs)
+        if failed or _sums([known]) == _sums(theirs):
+            return OUTSIDE
+        return _break(BreakKind.AMOUNT_DIFFERS, ours, theirs).replace(here=known.amount)
     if _sums(ours) != _sums(theirs):
         return _break(BreakKind.AMOUNT_DIFFERS, ours, theirs)
     if other := _other_order(ours, theirs):
@@ -127,18 +135,22 @@ def _other_order(ours: list[Sent], theirs: list[ProviderRefund]) -> str | None:
 
 
 def _orders_in(cell: str) -> set[str]:
-    return set(map(order_key, re.split("[,;]", cell)))
+    return {order_key(re.sub(r"(?i)^\s*order\s+", "", part)) for part in re.split("[,;]", cell)}
 
 
-def _take_meant(theirs: list[ProviderRefund], of_amount: Mapping[Money, list[Sent]]) -> list[Sent]:
-    """The unpaid rows that these payments name. One that names none may be for any row of its amount."""
+def _take_meant(
+    theirs: list[ProviderRefund], of_amount: Mapping[Money, list[Sent]], of_order: Mapping[str, list[Sent]]
+) -> list[Sent]:
+    """The unpaid rows that these payments name, one or all. One that names none may be for any row of its amount."""
     meant = []
-    for refund in theirs:
-        alike = [] if refund.state == "failed" else of_amount.get(refund.amount, [])
-        name = order_key(refund.order_id or refund.id)
-        named = [own for own in alike if name in (order_key(own.order_id), order_key(own.key))]
+    for refund in (refund for refund in theirs if refund.state != "failed"):
+        alike, names = of_amount.get(refund.amount, []), _orders_in(refund.order_id or refund.id)
+        named = [own for own in alike if names & {order_key(own.order_id), order_key(own.key)}]
+        together = [own for name in sorted(names) for own in of_order.get(name, ()) if own in of_amount[own.amount]]
+        if _sums(together) == _sums([refund]):
+            named = together
         for own in named or ([] if refund.order_id else list(alike)):
-            alike.remove(own)
+            of_amount[own.amount].remove(own)
             meant.append(own)
     return meant
 

@@ -145,14 +145,21 @@ def _compared(
         for key, ticket, order, minor, currency, state, own_key, refund_id, changed, expected in tx.session.exec(query):
             moving = state == ActionState.SUBMITTING or (changed > began and refund_id not in (adopted or ()))
             sent.append(Sent(key, ticket, order, Money(minor, currency), state, own_key, refund_id, expected, moving))
-        outside = dict(tx.session.exec(select(OutsideRefundRow.id, OutsideRefundRow.failed)).all())
         # The provider's own list can be recorded, which voids such a row.
         waiting = (
             tx.session.exec(select(ActionRow).where(ON_PAYOUT_LIST).order_by(ActionRow.key)) if blank.from_file else ()
         )
         unpaid = [Sent(r.key, r.ticket_id, r.order_id, amount_of(r), r.state, r.provider_key, None) for r in waiting]
-        totals, breaks = compare(sent, listed, outside, _over_refunded(tx), unpaid)
+        totals, breaks = compare(sent, listed, _known_outside(tx), _over_refunded(tx), unpaid)
     return blank.replace(totals=totals, breaks=breaks)
+
+
+def _known_outside(tx: Tx) -> dict[str, ProviderRefund]:
+    query = select(OutsideRefundRow.id, OutsideRefundRow.amount, OrderRow.currency, OutsideRefundRow.failed)
+    return {
+        name: ProviderRefund(id=name, amount=Money(minor, currency), state="failed" if failed else "succeeded")
+        for name, minor, currency, failed in tx.session.exec(query.join(OrderRow))
+    }
 
 
 def _adopt(desk: Desk, refunds: list[ProviderRefund]) -> None:

@@ -56,11 +56,13 @@ def refund_id(desk):
         ([ours("a", state="failed")], [theirs("b", state="failed")], []),
         ([ours("a", expected=False), ours("b", moving=True)], [theirs("b", state="pending")], []),
         ([], [theirs("outside")], []),
+        ([], [theirs("outside", "100")], ["amount_differs"]),
+        ([], [theirs("outside"), theirs("outside")], ["amount_differs"]),
         ([], [theirs("outside", state="failed")], ["state_differs"]),
     ],
 )
 def test_each_disagreement_has_its_name(sent, listed, expected):
-    _, breaks = compare(sent, listed, {"outside": False})
+    _, breaks = compare(sent, listed, {"outside": theirs("outside")})
     assert [fault.kind for fault in breaks] == expected
 
 

@@ -105,7 +105,7 @@ def test_only_the_refunds_of_shopifys_exports_count(compared, paid, text):
     assert (report.totals[0].matched, kinds(report)) == (1, [])
 
 
-@pytest.mark.parametrize("row", ["B1,1001", ",1001", "B1,", "1001,", f"{FIRST},"])
+@pytest.mark.parametrize("row", ["B1,1001", ",1001", "B1,", "1001,", f"{FIRST},", "B1,Order #1001"])
 def test_a_payment_of_a_row_on_the_payout_list_stops_it_being_paid_again(desk, compared, row):
     text = f"reference,order,amount,currency\n{row},70.00,USD\n"
     (fault,) = compared(text).breaks
@@ -113,6 +113,12 @@ def test_a_payment_of_a_row_on_the_payout_list_stops_it_being_paid_again(desk, c
     assert by_hand.take_payouts(desk, SAM) == by_hand.take_payouts(desk, SUE) == []
     by_hand.mark_paid(desk, SUE, FIRST, row.partition(",")[0] or "B1")
     assert (refund(desk, FIRST).state, kinds(compared(text))) == ("succeeded", [])
+
+
+def test_one_payment_for_the_rows_of_two_orders_holds_both(desk, compared):
+    approved(desk, "20", order="1002", ticket="T2")
+    assert kinds(compared('reference,order,amount,currency\nB1,"1001, 1002",90,USD\n')) == ["paid_not_recorded"] * 2
+    assert by_hand.take_payouts(desk, SAM) == []
 
 
 def test_a_payment_that_could_be_either_of_two_rows_holds_both_until_given_back(desk, compared):
