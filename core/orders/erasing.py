@@ -12,7 +12,9 @@ ERASED = "(erased)"
 def any_word_of(address: str, names: Collection[str]) -> re.Pattern[str]:
     """In their own order one word of a name is theirs, also in `OKADA_R` or `paypal-robin@example.com`."""
     words = {word for name in names if "@" not in name for word in re.findall(r"[^\W\d_]{2,}", name)}
-    alone = [rf"(?<![^\W_]){word}(?![^\W_])" for word in sorted(words) if word.lower() != "erased"]
+    # First, so that `zoe.quill` goes whole and not only its first word.
+    own_part = re.findall("^[^@]{2,}", address)
+    alone = [rf"(?<![^\W_]){re.escape(w)}(?![^\W_])" for w in [*own_part, *sorted(words)] if w.lower() != "erased"]
     return re.compile("|".join([re.escape(address), *alone]), re.IGNORECASE)
 
 

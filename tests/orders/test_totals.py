@@ -130,6 +130,11 @@ def test_a_row_that_sums_the_others_and_looks_like_no_item_is_refused(row):
         orders_in(own("A,Pan,60,1", "A,Pot,20,2", f"A,{row}", more=",quantity"))
 
 
+def test_such_a_row_is_also_refused_above_the_items():
+    with pytest.raises(BadValue, match=r"Row 2.*may be a row of totals"):
+        orders_in(own("A,Order value,100,", "A,Pan,60,1", "A,Pot,20,2", more=",quantity"))
+
+
 def test_an_item_may_cost_as_much_as_the_others():
     assert orders_in(own("A,Pan,60", "A,Pot,40", "A,Wok,100"))["A"].paid.plain == "200.00"
 

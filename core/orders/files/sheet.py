@@ -168,7 +168,7 @@ def _order(rows: list[Row], sums: list[Row], cells: Cells, layout: Layout, defau
         if amount := cells.read(row, "line_total" if "line_total" in cells.columns else "unit_price", currency):
             totals.check_sum_row(order, row[0], amount)
     if not (sums or layout.is_export or "total" in facts):
-        totals.check_last_line(order)
+        totals.check_outer_lines(order)
     return order
 
 

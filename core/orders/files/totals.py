@@ -48,18 +48,18 @@ def check_sum_row(order: StatedOrder, row: int, amount: Money) -> None:
         )
 
 
-def check_last_line(order: StatedOrder) -> None:
+def check_outer_lines(order: StatedOrder) -> None:
     """A row of totals under a label that we do not know shows by its sum, and by lacking what the items have."""
-    *others, last = order.lines
-    if len(others) < 2 or last.get("sku"):
-        return
-    lacks = any(not last.get(name) and all(line.get(name) for line in others) for name in ("quantity", "sku"))
-    looks_so = lacks or _SUM_WORD.search(last["item"])
-    if looks_so and _gross(replace(order, lines=[last])) in _sums(replace(order, lines=others)) - {0}:
-        raise BadValue(
-            f"Row {last['row']} is as much as the other items of order {order.facts['order_id']} together, so "
-            f"“{last['item'][:60]}” may be a row of totals. Take it out, or give it a SKU if it is an item."
-        )
+    for row, others in ((order.lines[-1], order.lines[:-1]), (order.lines[0], order.lines[1:])):
+        if len(others) < 2 or row.get("sku"):
+            continue
+        lacks = any(not row.get(name) and all(line.get(name) for line in others) for name in ("quantity", "sku"))
+        looks_so = lacks or _SUM_WORD.search(row["item"])
+        if looks_so and _gross(replace(order, lines=[row])) in _sums(replace(order, lines=others)) - {0}:
+            raise BadValue(
+                f"Row {row['row']} is as much as the other items of order {order.facts['order_id']} together, so "
+                f"“{row['item'][:60]}” may be a row of totals. Take it out, or give it a SKU if it is an item."
+            )
 
 
 def _sums(order: StatedOrder) -> set[int]:
