@@ -59,7 +59,7 @@ class Order(Value):
     shipping: Money
     refunded_outside: Money
     refunded_history: tuple[StatedTotal, ...] = ()  # each value of `refunded_outside`, oldest first
-    refunded_in_export: int = 0  # what a shop's export stated, where refunds of the desk's were taken to be part of it
+    refunded_in_export: int = 0  # what a shop's export stated, if the desk had refunds that may be part of it
     in_shop: InShop | None = None
     outstanding: Money | None = None  # the part of the total that the customer has not paid
     disputed: bool = False

@@ -70,12 +70,20 @@ def less_own_refunds(order: Order, refunds: Sequence[Refund]) -> Order:
 
     One whose fate is unknown is not assumed to be among them.
     """
+    if not order.refunded_outside:
+        return order
     rests = {order.refunded_outside.minor}
     for amount in (refund.amount.minor for refund in refunds if refund.state in _ACCEPTED):
         rests |= {rest - amount for rest in rests if rest >= amount}
-    if min(rests) == max(rests):
-        return order
     return order.replace(refunded_outside=Money(min(rests), order.currency), refunded_in_export=max(rests))
+
+
+def with_payment_recorded(order: Order, paid: Refund, outside_before: int, refunds: Sequence[Refund]) -> Order:
+    """The order as a file would have left it, had this payment by hand been recorded before the file was imported."""
+    outside = order.refunded_outside
+    if order.refunded_in_export >= outside.minor >= outside_before + paid.amount.minor:
+        order = order.replace(refunded_outside=outside - paid.amount)
+    return _beside_own_refunds(order, order, refunds)
 
 
 def updated(stored: Order, new: Order, refunds: Sequence[Refund], *, correct_refunds: bool = False) -> Order:

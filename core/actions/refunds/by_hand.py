@@ -16,10 +16,11 @@ from core.actions.refunds.answers import fail, succeed
 from core.actions.refunds.payouts import QUIET
 from core.actions.refunds.provider import MANUAL
 from core.actions.steps import WrongState, log, void
-from core.orders.ledger import as_refund, get_refund
+from core.orders.ledger import as_refund, get_refund, refunds_of
 from core.orders.order import Order
 from core.orders.refunds import Refund
-from core.orders.store import get_order
+from core.orders.store import get_order, put_order
+from core.orders.updating import with_payment_recorded
 from core.shared.errors import BadInput, DeskError, NotAllowed
 from core.shared.roles import Actor, Permission
 from core.shared.spreadsheet import as_text
@@ -31,7 +32,7 @@ from db.tables.actions import IS_REFUND, ActionRow, AttemptRow
 
 LONGEST_REFERENCE = 200
 LONGEST_LIST = 1_000
-IF_HELD = "Do not pay it now. If it is paid and its order does not show that yet, record it. Otherwise give it back."
+IF_HELD = "Do not pay it now. If you have paid it, record it. Otherwise give it back."
 WRITTEN_SINCE = "The customer has written on ticket {} since the approval. It waits until that case is dealt with."
 _SEEN_IN_A_FILE = "A reconciled file has a payment that may be this one."
 ON_PAYOUT_LIST = and_(
@@ -146,7 +147,10 @@ def mark_paid(desk: Desk, actor: Actor, key: str, reference: str) -> Refund:
         was_held = row.taken_by and row.problem
         succeed(tx, actor, row, Cause.PAID_BY_HAND)
         if was_held:
-            order_changed(tx, get_order(tx, row.order_key))
+            order = get_order(tx, row.order_key)
+            order = with_payment_recorded(order, as_refund(row), row.outside_seen, refunds_of(tx, order))
+            put_order(tx, order)
+            order_changed(tx, order)
         return as_refund(row)
 
 
