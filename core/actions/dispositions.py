@@ -39,7 +39,16 @@ def dispositions_of(tx: Tx, row: ActionRow) -> Sequence[DispositionRow]:
 
 def change_behind(tx: Tx, row: ActionRow) -> DispositionRow | None:
     """The decision that changed the action to its present amount, whether or not its approval stands."""
-    return next((one for one in dispositions_of(tx, row) if one.amount == row.amount != one.proposed_amount), None)
+    # An undo proposes it again under the next key, and keeps the time of the first proposal.
+    keys = select(ActionRow.key).where(
+        ActionRow.ticket_id == row.ticket_id,
+        ActionRow.order_key == row.order_key,
+        ActionRow.proposed_at == row.proposed_at,
+        ActionRow.request == row.request,
+    )
+    query = select(DispositionRow).where(col(DispositionRow.action_key).in_(keys))
+    decided = tx.session.exec(query.order_by(col(DispositionRow.number).desc())).all()
+    return next((one for one in decided if one.amount == row.amount != one.proposed_amount), None)
 
 
 def keep_disposition(

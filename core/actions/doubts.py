@@ -11,7 +11,7 @@ from core.actions.evidence import Evidence
 from core.cases.decision import Decision
 from core.orders.ledger import refunded_outside
 from core.orders.order import Ledger, Order, Pick, Proposal, order_key
-from core.orders.refunds import Refusal, Rejection
+from core.orders.refunds import Action, Refusal, Rejection
 from core.orders.store import owner_ref
 from core.shared.money import Money
 from core.shared.outcome import Outcome, Reason
@@ -66,7 +66,7 @@ def written_since_approval(tx: Tx, row: ActionRow) -> str | None:
         return None
     approval = dispositions_of(tx, row)[0]
     drawn_at = approval.at - timedelta(seconds=approval.seconds_on_screen or 0)
-    return next((ticket_id for ticket_id, at in messages if at > drawn_at), None)
+    return next((ticket_id for ticket_id, at in messages if at >= drawn_at), None)
 
 
 def _waiting_messages(tx: Tx, row: ActionRow) -> list[tuple[str, datetime]]:
@@ -84,7 +84,7 @@ def _waiting_messages(tx: Tx, row: ActionRow) -> list[tuple[str, datetime]]:
     ]
 
 
-def may_be_the_same(one: Proposal | None, other: Proposal | None) -> bool:
+def may_be_the_same(one: Proposal | Action | None, other: Proposal | None) -> bool:
     """Of two requests on one order. Only what each names can tell them apart."""
     if one is None or other is None or not (one.picks or one.shipping) or not (other.picks or other.shipping):
         return True

@@ -61,6 +61,8 @@ _REFUNDED = Advice("Do not refund again", "It is refunded, or soon will be.", "b
 
 def advise(view: CaseView) -> Advice:
     order = view.order
+    if view.reason is Reason.STOP_PAYING_BY_HAND and order and not (order.unpaid or order.proposal):
+        return Advice("Check first", "See that it went back only once, then resolve.", action="resolve")
     if view.reason in _FIRST:
         return _FIRST[view.reason]
     if order and not order.verified and not order.waiting:
@@ -69,6 +71,8 @@ def advise(view: CaseView) -> Advice:
         return Advice("Do not refund", "The bank settles a disputed payment.", "bad", "reject")
     if order and (advice := _on_their_words(view, order) or _on_the_money(view, order)):
         return advice
+    if order is None and view.earlier and any(remark is Remark.WITHDRAWAL for _, remark in view.since):
+        return Advice("Find the order", "They may withdraw a refund. Link its order, then reject.", action="orders")
     if view.reason in _BY_REASON:
         return _BY_REASON[view.reason]
     if order is None and (view.case.order_key or view.reason is Reason.MISSING_ORDER):
@@ -79,7 +83,9 @@ def advise(view: CaseView) -> Advice:
 
 
 def should_tell_of_rejection(view: CaseView) -> bool:
-    """A template is no answer to a threat, or to someone who has withdrawn their request."""
+    """A template is no answer to a threat, nor to someone who has withdrawn their request or is to be paid."""
+    if view.order and view.order.elsewhere and not view.order.proposal:
+        return False
     return view.reason is not Reason.RISK_FLAG and advise(view).code is not Rejection.CUSTOMER_WITHDREW
 
 
@@ -89,7 +95,9 @@ def _on_their_words(view: CaseView, order: CaseOrder) -> Advice | None:
     news = [(why, remark) for why, remark in later if _is_news(why, remark)]
     latest = (news or view.since[:1])[-1:]
     if any(why is Reason.CUSTOMER_DECLINED or remark is Remark.WITHDRAWAL for why, remark in latest):
-        action = "reject" if order.waiting or order.unpaid else "resolve"
+        if len(order.elsewhere) > 1:
+            return Advice("Read their other tickets", "They may withdraw one of several refunds. Reject it there.")
+        action = "reject" if order.waiting or order.unpaid or order.elsewhere else "resolve"
         sentence = "Their last message seems to withdraw the request."
         return Advice("Do not refund", sentence, "bad", action, Rejection.CUSTOMER_WITHDREW)
     if order.proposal is None:
@@ -115,10 +123,10 @@ def _is_news(why: Reason, remark: Remark) -> bool:
 
 def _on_the_money(view: CaseView, order: CaseOrder) -> Advice | None:
     verdict, proposal, left = order.verdict, order.proposal, order.ledger.refundable
-    if proposal is None and view.reason is Reason.REFUND_EXCEEDS_REMAINING_BALANCE:
-        return _REFUNDED
     if proposal is None and order.unpaid:
         return Advice("Already approved", "Resolve to let it be paid, or reject to stop it.", "neutral", "resolve")
+    if proposal is None and view.reason is Reason.REFUND_EXCEEDS_REMAINING_BALANCE:
+        return _REFUNDED
     if view.reason is Reason.REFUND_FAILED:
         return Advice("Check before you pay again", view.last_problem or "No money has left.")
     if verdict and order.denied and not order.explained:

@@ -5,25 +5,30 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
 
-from sqlmodel import select
+from sqlmodel import col, select
 
 from core.actions.controls import require_entitled
-from core.actions.doubts import doubts_about, may_be_the_same
+from core.actions.doubts import UNREAD, doubts_about, may_be_the_same
 from core.actions.evidence import evidence_for, fingerprint
 from core.actions.refunds.balance import require_payable
 from core.actions.reviewing import DENIED, review_in
 from core.cases.state import OLDEST_FIRST
 from core.orders.ledger import as_proposal, as_refund, refunds_of
 from core.orders.order import Ledger, Order, Proposal, order_key
-from core.orders.refunds import Refund
+from core.orders.refunds import Refund, Rejection
 from core.orders.store import find_order
 from core.policies.verdict import Verdict
 from core.shared.errors import DeskError
+from core.shared.outcome import Reason
+from core.shared.requests import Intent
 from core.shared.roles import Actor
-from core.shared.states import IN_FLIGHT, ActionState, Cause
+from core.shared.states import RESERVING, ActionState, Cause
 from core.storage.desk import Tx
-from db.tables.actions import ActionRow, ActionStepRow
-from db.tables.cases import CaseRow
+from db.tables.actions import IS_REFUND, ActionRow, ActionStepRow
+from db.tables.cases import CaseRow, DecisionRow
+
+# These say that the customer is to have no money for it. Any other may be a no to asking twice.
+_ENDS_OTHER_TICKETS = (Rejection.CUSTOMER_WITHDREW, Rejection.SUSPECTED_FRAUD, Rejection.OTHER_REMEDY)
 
 
 class Ownership(Enum):
@@ -47,6 +52,7 @@ class CaseOrder:
     warnings: tuple[str, ...] = ()
     doubts: tuple[str, ...] = ()  # those of the warnings by which it may not be owed
     unpaid: tuple[Refund, ...] = ()  # approved on this ticket, and what a rejection would be about
+    elsewhere: tuple[Refund, ...] = ()  # the same, proposed or approved on the customer's other tickets
     by_staff: bool = False  # a colleague proposed it, so no verdict is about it
     obstacle: str | None = None  # why this person cannot approve the proposal as it stands
     explained: bool = False  # a colleague's reason is on record
@@ -77,6 +83,10 @@ class CaseOrder:
     def needs_reason(self) -> bool:
         return self.waiting is None or (self.denied and not self.explained)
 
+    def stopped_elsewhere(self, code: Rejection) -> tuple[Refund, ...]:
+        """Of several, nothing here says which is meant."""
+        return self.elsewhere if code in _ENDS_OTHER_TICKETS and len(self.elsewhere) == 1 else ()
+
 
 def refunds_on(tx: Tx, ticket_id: str) -> list[ActionRow]:
     """Without those that an undo cancelled."""
@@ -85,7 +95,7 @@ def refunds_on(tx: Tx, ticket_id: str) -> list[ActionRow]:
         ActionStepRow.state == ActionState.CANCELLED,
         ActionStepRow.cause == Cause.UNDONE,
     )
-    query = select(ActionRow).where(ActionRow.ticket_id == ticket_id, ~undone.exists())
+    query = select(ActionRow).where(ActionRow.ticket_id == ticket_id, IS_REFUND, ~undone.exists())
     return list(tx.session.exec(query.order_by(*OLDEST_FIRST)))
 
 
@@ -102,7 +112,14 @@ def _ownership(tx: Tx, case: CaseRow, order: Order) -> Ownership:
 
 
 def case_order(
-    tx: Tx, actor: Actor, case: CaseRow, refunds: Sequence[ActionRow], asked: Proposal | None, asked_at: datetime
+    tx: Tx,
+    actor: Actor,
+    case: CaseRow,
+    refunds: Sequence[ActionRow],
+    asked: Proposal | None,
+    asked_at: datetime,
+    *,
+    withdraws: bool,
 ) -> CaseOrder | None:
     waiting = waiting_in(refunds)
     names = (waiting.order_key,) if waiting else (case.order_key, case.trusted.get("order_id"))
@@ -135,7 +152,10 @@ def case_order(
         proposal = None
     spent = seen.ledger.refunded + seen.ledger.reserved
     doubts = doubts_about(tx, case.ticket_id, order, seen.ledger, proposal)
-    unpaid = [row for row in refunds if row.state in IN_FLIGHT and row.order_key == order.key]
+    # A withdrawal is priced from the units that are still free, so its lines say nothing of which refund it means.
+    meant = [one for one in others if one.state in RESERVING and (withdraws or may_be_the_same(one, proposal))]
+    # A ticket with a refund or a request of its own is about that.
+    follows_up = ownership is Ownership.VERIFIED and bool(meant) and not refunds and not _has_request(tx, case)
     return CaseOrder(
         details=order.anonymous(),
         ownership=ownership,
@@ -146,9 +166,16 @@ def case_order(
         proposal=proposal,
         warnings=(f"This order has {spent} in other refunds.", *doubts) if spent and proposal else doubts,
         doubts=doubts,
-        unpaid=tuple(as_refund(row) for row in unpaid if may_be_the_same(as_proposal(row), proposal)),
+        unpaid=tuple(one for one in meant if one.ticket_id == case.ticket_id),
+        elsewhere=tuple(meant) if follows_up else (),
         obstacle=_obstacle(tx, actor, order, seen.ledger, proposal) if proposal else None,
     )
+
+
+def _has_request(tx: Tx, case: CaseRow) -> bool:
+    """One that was understood, and is not for what is already refunded or reserved."""
+    is_new = col(DecisionRow.reason).not_in((*UNREAD, Reason.REFUND_EXCEEDS_REMAINING_BALANCE))
+    return bool(tx.count(DecisionRow.ticket_id == case.ticket_id, DecisionRow.intent == Intent.REFUND_REQUEST, is_new))
 
 
 def _still_owed(refunds: Sequence[ActionRow], asked: Proposal | None, asked_at: datetime) -> Proposal | None:

@@ -13,7 +13,7 @@ from core.actions.refunds.balance import changed, require_payable
 from core.actions.refunds.proposing import grant_in
 from core.cases.state import get_case, hand_to_people, resolve
 from core.orders.ledger import get_refund
-from core.orders.refunds import Action, Rejection
+from core.orders.refunds import Action, Refund, Rejection
 from core.orders.store import get_order
 from core.queue.case_order import CaseOrder, refunds_on, waiting_in
 from core.queue.claims import Seen, as_seen
@@ -24,7 +24,7 @@ from core.shared.errors import DeskError
 from core.shared.money import Money
 from core.shared.outcome import Reason
 from core.shared.roles import Actor, Permission
-from core.shared.states import CaseState
+from core.shared.states import ActionState, CaseState
 from core.storage.audit_log import record
 from core.storage.desk import Desk, Tx
 
@@ -58,7 +58,8 @@ def approve_case(
         if order is None or order.someone_elses:
             raise NoOrder
         _require_unchanged(tx, seen, order)
-        wanted = changed(order.details, order.ledger, order.proposal, change or Change())
+        shown = Change(order.proposal.amount) if order.proposal else Change()
+        wanted = changed(order.details, order.ledger, order.proposal, change or shown)
         change = Change(wanted.amount, wanted.picks, wanted.shipping)
         return grant_in(tx, actor, case.ticket_id, order.details.id, change, wait=UNDO_WAIT, **terms)
 
@@ -80,22 +81,31 @@ def reject_case(
     reason: str = "",
     notify: bool = True,
     seconds_on_screen: float | None = None,
-) -> None:
-    """Say no: to the waiting refund, to those approved and not yet paid, or to a request that never became one."""
+) -> tuple[Refund, ...]:
+    """Say no: to the waiting refund, or else to the request and the unpaid refunds for it, which are returned."""
     with desk.write() as tx:
         case = as_seen(tx, actor, seen)
         reject = partial(reject_in, tx, actor, reason=reason, seconds_on_screen=seconds_on_screen)
         if waiting := waiting_in(refunds_on(tx, case.ticket_id)):
             reject(waiting.key, code, fingerprint=seen.fingerprint, notify=notify)
-            return
+            return ()
         view = view_in(tx, actor, case)
-        if not (view.order and view.order.unpaid):
+        here = view.order.unpaid if view.order else ()
+        elsewhere = view.order.stopped_elsewhere(code) if view.order else ()
+        if view.order and (here or elsewhere):
+            _require_unchanged(tx, seen, view.order)
+        for refund in (*elsewhere, *here):
+            its_case = get_case(tx, refund.ticket_id)
+            unread = its_case.held and refund in elsewhere
+            if refund.state is not ActionState.PROPOSED:
+                reopen_to_reject(tx, actor, get_refund(tx, refund.key))
+            reject(refund.key, code, notify=notify and refund in here[-1:])
+            # This person has not seen what else that ticket waits for.
+            if unread:
+                hand_to_people(tx, refund.ticket_id, Reason(its_case.reason))
+        if not here:
             _decline(tx, actor, view, code, reason, notify, seconds_on_screen)
-            return
-        _require_unchanged(tx, seen, view.order)
-        for refund in view.order.unpaid:
-            reopen_to_reject(tx, actor, get_refund(tx, refund.key))
-            reject(refund.key, code, notify=notify and refund is view.order.unpaid[-1])
+        return (*elsewhere, *here)
 
 
 @use_case(Permission.WORK_QUEUE)

@@ -103,6 +103,8 @@ def view_in(tx: Tx, actor: Actor, case: CaseRow) -> CaseView:
     decision = Decision.model_validate(decided.decision) if decided else None
     refunds = refunds_on(tx, case.ticket_id)
     asked = decision.proposal if decision else None
+    asked_at, since = decided.at if decided else case.opened_at, _since(tx, case)
+    withdraws = any(remark is Remark.WITHDRAWAL for _, remark in since)
     turns = select(TurnRow).where(TurnRow.ticket_id == case.ticket_id).order_by(col(TurnRow.number).desc())
     return CaseView(
         case=case,
@@ -115,10 +117,10 @@ def view_in(tx: Tx, actor: Actor, case: CaseRow) -> CaseView:
         earlier=_earlier(tx, case),
         attachments=_attachments(tx, case),
         decision=decision,
-        since=_since(tx, case),
+        since=since,
         packet=packet_of(tx, case.ticket_id, case.packet_version),
         budget_usd=current_gateway(tx).max_cost_usd,
-        order=case_order(tx, actor, case, refunds, asked, decided.at if decided else case.opened_at),
+        order=case_order(tx, actor, case, refunds, asked, asked_at, withdraws=withdraws),
         last_problem=refunds[-1].problem if refunds and refunds[-1].state == ActionState.FAILED else "",
         templates=template_texts(tx),
         shop=current_shop(tx).name,

@@ -6,6 +6,7 @@ from core.actions.approving import UNDO_WAIT, approve
 from core.actions.declining import cancel, reject, send_back, undo
 from core.actions.proposing import reserve
 from core.actions.refunds.batch import batch_candidates
+from core.actions.refunds.proposing import propose
 from core.actions.reviewing import review
 from core.cases.state import get_case
 from core.operations.switches import publish_gateway, show_gateway
@@ -61,6 +62,64 @@ def test_rejecting_a_request_for_another_item_leaves_the_approved_refund(desk, s
     assert shop.write("A", "Please refund the mug from order A-1001.")["reason"] == "outside_return_window"
     assert Screen(desk).press("r") is None
     assert shop.refunds("A") == [("approved", 8000)]
+
+
+@pytest.mark.parametrize("approved", [False, True])
+@pytest.mark.parametrize("ticket", ["A", "new"])
+def test_a_withdrawal_is_rejected_with_its_refund_on_whichever_ticket_it_came(desk, shop, key, clock, ticket, approved):
+    if approved:
+        approve(desk, SAM, key)
+    clock.advance(minutes=1)
+    text = "Please cancel the refund for order A-1001, I want to keep the lamp."
+    shop.write("A", text, ticket_id=ticket, reading={"confidence": 0.3})
+    assert Screen(desk, KIM, ticket).press("r") is None
+    assert (shop.refunds("A"), refusals(shop)) == ([("rejected", 8000)], 0)
+    assert shop.view("A").state == shop.view(ticket).state == "resolved"
+
+
+@pytest.mark.parametrize("ticket", ["mug", "new"])
+def test_a_withdrawal_that_may_be_of_another_request_stops_nothing(desk, shop, key, ticket):
+    approve(desk, SAM, key)
+    if ticket == "mug":
+        shop.write("A", "Please refund the mug from order A-1001.", ticket_id="mug")
+    else:
+        propose(desk, SAM, "mug", "A-1001", skus=["MUG"], reason="Chipped")
+    shop.write(
+        "A", "Order A-1001: cancel the refund, I want to keep it.", ticket_id=ticket, reading={"confidence": 0.3}
+    )
+    reopen(desk, KIM, ticket)
+    assert Screen(desk, KIM, ticket).press("r", code="customer_withdrew") is None
+    assert shop.refunds("A") == [("approved", 8000)]
+
+
+def test_a_withdrawal_that_names_no_order_leads_to_its_refund(desk, shop, key, clock):
+    approve(desk, SAM, key)
+    shop.write("A", "Please cancel the refund, I want to keep it.", ticket_id="new", reading={"confidence": 0.3})
+    screen = Screen(desk, KIM, "new")
+    assert screen.advice == "Find the order"
+    screen.send("link", {"order": "A-1001"})
+    assert (screen.press("r"), shop.refunds("A")) == (None, [("rejected", 8000)])
+
+
+@pytest.mark.parametrize(
+    ("code", "state", "says"), [("already_refunded", "approved", "stands"), ("suspected_fraud", "rejected", "stopped")]
+)
+def test_a_no_to_a_repeat_on_a_new_ticket_says_what_became_of_the_refund(desk, shop, key, clock, code, state, says):
+    approve(desk, SAM, key)
+    reopen(desk, SAM, "A")
+    shop.write("A", "Once more: refund the lamp from order A-1001.", ticket_id="new")
+    screen = Screen(desk, KIM, "new")
+    assert screen.press("r", code=code) is None
+    assert (shop.refunds("A"), says in str(screen.drawn["toasts"])) == ([(state, 8000)], True)
+    assert not any("cannot refund" in turn.text for turn in shop.view("new").turns)
+    assert shop.view("A").case.held
+
+
+def test_a_repeat_on_the_same_ticket_is_no_cause_to_stop_its_refund(desk, shop, key, clock):
+    approve(desk, SAM, key)
+    clock.advance(minutes=1)
+    shop.write("A", "Once more: refund the lamp from order A-1001.")
+    assert Screen(desk, KIM, "A").advice == "Already approved"
 
 
 @pytest.mark.parametrize("take_back", [undo, send_back, cancel])

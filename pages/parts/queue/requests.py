@@ -76,7 +76,7 @@ def _quote(session: QueueSession, view: CaseView, fields: Fields) -> None:
 
 
 def _reject(session: QueueSession, view: CaseView, fields: Fields) -> None:
-    deciding.reject_case(
+    stopped = deciding.reject_case(
         session.desk,
         session.actor,
         view.seen,
@@ -85,8 +85,10 @@ def _reject(session: QueueSession, view: CaseView, fields: Fields) -> None:
         notify="notify" in fields,
         seconds_on_screen=session.seconds_on_screen,
     )
-    stopped = "".join(f" The refund of {one.amount} is stopped." for one in (view.order.unpaid if view.order else ()))
-    _done(session, f"Rejected ticket {view.seen.ticket_id}.{stopped}")
+    said = [f"Rejected ticket {view.seen.ticket_id}.", *(f"The refund of {one.amount} is stopped." for one in stopped)]
+    standing = [one for one in (view.order.elsewhere if view.order else ()) if one not in stopped]
+    said += [f"The refund of {one.amount} on ticket {one.ticket_id} stands." for one in standing]
+    _done(session, " ".join(said))
 
 
 def _resolve(session: QueueSession, view: CaseView, fields: Fields) -> None:

@@ -44,7 +44,7 @@ def test_a_new_ticket_that_names_no_order_keeps_the_refund_from_the_batch(till, 
 @pytest.mark.parametrize("text", ["Please stop it, I will keep the pan.", "I have filed a chargeback with my bank."])
 def test_the_provider_pays_only_once_a_person_has_seen_the_message(till, write, text, ticket):
     till.approve(KEY)
-    write(text, ticket_id=ticket)
+    write(text, ticket_id=ticket, after=0)
     till.work(minutes=11)
     assert (till.provider.paid, till.state(KEY)) == ([], "approved")
     assert [ticket in one.advice for one in stuck_refunds(till.desk, SAM)[0]] == [True]
