@@ -16,6 +16,7 @@ from core.access.sessions import end_all_sessions
 from core.actions.refunds.provider import MANUAL
 from core.actions.steps import void
 from core.audit.verifying import verify_log
+from core.imports.upgrading import migrate_desk
 from core.operations.archive import DESK, MANIFEST, SANDBOX, BadBackup, Manifest, pack, unpack
 from core.reconciliation.reconciling import reconcile
 from core.shared.errors import BadInput, DatabaseUnavailable, DeskError
@@ -28,7 +29,7 @@ from core.storage.chain import AuditBroken
 from core.storage.desk import Desk, Tx
 from db.copying import Progress, TargetNotEmpty, copy_desk, copy_sqlite_file
 from db.engine import Database
-from db.schema import REVISIONS, migrate, stored_revision
+from db.schema import REVISIONS, stored_revision
 from db.tables.actions import ActionRow
 from db.upkeep import damage, is_in_use
 
@@ -146,7 +147,7 @@ def _verify_and_stop(staged: Desk, file: Path, manifest: Manifest) -> bool:
             raise BadBackup(file, f"its database is damaged ({cause})")
         if stored_revision(staged.database) is None:
             raise BadBackup(file, "it holds no desk")
-        migrate(staged.database)
+        migrate_desk(staged)
         verify_log(staged, OPERATOR)
     except (AuditBroken, DatabaseUnavailable) as error:
         raise BadBackup(file, str(error).rstrip(".")) from None

@@ -8,7 +8,7 @@ from core.shared.clock import Clock
 from core.storage.desk import Desk
 from core.wiring.adapters import Wired
 from db.engine import Database
-from db.schema import migrate, require_current
+from db.schema import require_current
 
 
 def system_clock() -> datetime:
@@ -26,8 +26,10 @@ def open_desk(settings: Settings | None = None, *, create: bool = False, clock: 
     """Open the desk that the settings name. With `create`, make or migrate it first."""
     desk = unopened_desk(settings, clock=clock)
     if create:
+        from core.imports.upgrading import migrate_desk  # it brings in rooms that most commands never need
+
         desk.settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        migrate(desk.database)
+        migrate_desk(desk)
     else:
         require_current(desk.database)
     return desk

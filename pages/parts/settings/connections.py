@@ -62,7 +62,7 @@ def _shadow(desk: Desk, actor: Actor) -> None:
             warning += " What was held back stays unsent."
             _confirmed("Go live", warning, "live", lambda: set_shadow(desk, actor, False), "The desk is live.")
         else:
-            turn_on = partial(_attempt, lambda: set_shadow(desk, actor, True), "Shadow mode is on.")
+            turn_on = kit.on_click(lambda: set_shadow(desk, actor, True), done="Shadow mode is on.")
             st.button("Turn it on", on_click=turn_on)
     if on and Permission.AUDIT in permissions() and (held_back := shadowed(desk, actor)):
         with st.expander(f"What the desk would have done ({len(held_back)})"):
@@ -129,15 +129,11 @@ def _webhooks(desk: Desk, actor: Actor) -> None:
                 works = kit.badge("Working", "good") if hook.tried_at else kit.badge("Not tried yet")
                 # The host alone: the rest of a webhook's URL is often a secret.
                 kit.row(kit.code(urlsplit(hook.url).netloc), kit.badge("Failing", "bad") if hook.problem else works)
-                test = partial(_attempt, partial(ping, desk, actor, hook.id), "The receiver took the event.")
+                test = kit.on_click(partial(ping, desk, actor, hook.id), done="The receiver took the event.")
                 st.button("Test", key=f"test-{hook.id}", on_click=test)
                 remove = partial(unsubscribe, desk, actor, hook.id)
                 _confirmed("Remove", "Events that still wait are not sent.", hook.id, remove, "Removed.")
             kit.show(kit.muted(hook.problem or " · ".join(EVENTS[event] for event in hook.events) or "Every event"))
-
-
-def _attempt(action: Callable[[], object], done: str) -> None:
-    kit.attempt(action, done=done)
 
 
 def _submit(label: str, form: str, create: Callable[[str, list[Any]], str]) -> None:
@@ -165,5 +161,5 @@ def _show_once(form: str, kind: str) -> None:
 def _confirmed(label: str, warning: str, key: str, action: Callable[[], object], done: str) -> None:
     with st.popover(label, key=f"ask-{key}"):
         kit.text(warning)
-        confirm = partial(_attempt, action, done)
+        confirm = kit.on_click(action, done=done)
         st.button(f"Yes, {label.lower()}", key=f"confirm-{key}", type="primary", on_click=confirm)

@@ -70,8 +70,7 @@ def _change(desk: Desk, actor: Actor, user: User) -> None:
     change = partial(change_roles, desk, actor, user.email, add=sorted(roles - held), remove=sorted(held - roles))
     save = kit.on_click(change, done="The roles apply from the user’s next click.")
     verb = "Enable" if user.disabled else "Disable"
-    switch = partial(
-        kit.attempt,
+    switch = kit.on_click(
         lambda: set_disabled(desk, actor, user.email, not user.disabled),
         done=f"{user.email} is {verb.lower()}d.",
     )
