@@ -9,7 +9,7 @@ from sqlmodel import col, or_, select
 from core.actions.dispositions import dispositions_of
 from core.actions.evidence import Evidence
 from core.cases.decision import Decision
-from core.orders.ledger import refunded_outside
+from core.orders.ledger import amount_of, as_proposal, refunded_outside
 from core.orders.order import Ledger, Order, Pick, Proposal, order_key
 from core.orders.refunds import Action, Refusal, Rejection
 from core.orders.store import owner_ref
@@ -40,7 +40,8 @@ def doubts_about(
 ) -> tuple[str, ...]:
     """As sentences. `row` is the proposal's action, if it has one, and `ledger` is without it."""
     owner = owner_ref(tx, order)
-    doubts = list(_rejected_before(tx, order, owner, proposal))[-REJECTIONS_SHOWN:]
+    refused = [*_cancelled_before(tx, order, proposal), *_rejected_before(tx, order, owner, proposal)]
+    doubts = refused[-REJECTIONS_SHOWN:]
     if ledger.unplaced:
         doubts.append(f"{Money(ledger.unplaced, order.currency)} was refunded for no known item. It may be for these.")
     if ledger.unclear:
@@ -124,6 +125,15 @@ def _rejected_before(tx: Tx, order: Order, owner: str, proposal: Proposal | None
             why = no.code.label.lower() + (f", “{one.reason}”" if one.reason else "")
             when = f"on {one.at.day} {one.at:%b %Y} (ticket {one.ticket_id})"
             yield f"{one.decider} rejected {amount or 'a request'} {when}: {why}."
+
+
+def _cancelled_before(tx: Tx, order: Order, proposal: Proposal | None) -> Iterator[str]:
+    query = select(ActionRow, ActionStepRow.actor).join(ActionStepRow)
+    for row, actor in tx.session.exec(
+        query.where(ActionRow.order_key == order.key, ActionStepRow.cause == Cause.DROPPED)
+    ):
+        if may_be_the_same(as_proposal(row), proposal):
+            yield f"{actor} cancelled {amount_of(row)} on ticket {row.ticket_id}."
 
 
 def _may_be_paid_elsewhere(tx: Tx, order: Order, proposal: Proposal, row: ActionRow | None) -> bool:

@@ -154,3 +154,10 @@ def test_what_was_rejected_is_neither_batched_nor_auto_paid(desk, shop, key, aut
         refund, _ = reserve(tx, PIPELINE, "new", again, confirmed=True)
     assert (refund.state == "approved" or bool(batch_candidates(desk, SAM))) is routine
     assert any("rejected" in warning for warning in review(desk, SAM, refund.key).warnings) is not routine
+
+
+def test_what_a_supervisor_cancelled_is_not_routine_when_it_is_asked_for_again(desk, shop, key):
+    approve(desk, SAM, key)
+    cancel(desk, SUE, key)
+    again = review(desk, SAM, shop.confirmed("A", "Again: refund the lamp from order A-1001.", ticket_id="new"))
+    assert (again.in_batch, again.doubts) == (False, (f"{SUE.email} cancelled 80.00 USD on ticket A.",))
