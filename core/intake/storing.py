@@ -48,7 +48,7 @@ def store(tx: Tx, incoming: Incoming, *, lease: timedelta = timedelta(0)) -> Mes
     if row is None:
         row = MessageRow(
             key=key,
-            id=incoming.id,
+            id=incoming.id or "",
             customer_ref=sender_ref(tx.desk, incoming),
             raw=incoming.model_dump(mode="json"),
             received_at=tx.now,

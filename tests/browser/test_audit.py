@@ -67,6 +67,6 @@ def test_one_click_from_a_search_says_who_decided_what_they_saw_by_which_policy_
         page.get_by_label("Backlog").locator(".mark-rect path").hover()
         expect(page.locator("#vg-tooltip-element")).to_have_text(re.compile("Support.*Overdue.*2"))
         page.get_by_role("button", name="Show data").click()
-        page.get_by_label("Backlog").get_by_test_id("stDataFrame").hover()
+        page.get_by_label("Backlog").get_by_test_id("stCard").get_by_test_id("stDataFrame").hover()
         expect(page.get_by_role("button", name="Download as CSV")).to_be_attached()
         page.context.close()

@@ -1,5 +1,7 @@
 """Approved refunds that a person pays elsewhere, and records here."""
 
+from threading import Event
+
 import streamlit as st
 from markupsafe import Markup
 
@@ -46,19 +48,35 @@ def _top(desk: Desk, actor: Actor, payables: list[Payable]) -> None:
         kit.show(Markup("<b>{}</b> {}").format(summary, hint))
         if len(own := [one.refund.key for one in payables if one.row.taken_by == actor.email and not one.held]) > 1:
             _give_back(desk, actor, f"Give back my {len(own):,}", own)
-        st.download_button(
-            "Take all and download",
-            # The mark tells Excel that the names are UTF-8.
-            lambda: by_hand.export_payout_list(desk, actor, keys).encode("utf-8-sig"),
-            file_name=f"payouts-{desk.clock():%Y-%m-%d-%H%M}.csv",
-            mime="text/csv",
-            key=widget_key("download", keys),
-            # The file is made beside the page's next run, which would otherwise still show the rows as free.
-            on_click=_take,
-            args=(desk, actor, keys),
-            icon=":material/download:",
-            disabled=not keys,
-        )
+        _download(desk, actor, keys)
+
+
+def _download(desk: Desk, actor: Actor, keys: list[str]) -> None:
+    """A new run of the page would cancel the download, so the page is drawn again only once the file is made."""
+    made = Event()
+
+    def file() -> bytes:
+        sheet = by_hand.export_payout_list(desk, actor, keys)
+        made.set()
+        return sheet.encode("utf-8-sig")  # the mark tells Excel that the names are UTF-8
+
+    @st.fragment(run_every=2 if keys else None)
+    def show_what_was_taken() -> None:
+        if made.is_set():
+            st.session_state["payout-page"] = 1
+            st.rerun()
+
+    st.download_button(
+        "Take all and download",
+        file,
+        file_name=f"payouts-{desk.clock():%Y-%m-%d-%H%M}.csv",
+        mime="text/csv",
+        key=widget_key("download", keys),
+        on_click="ignore",
+        icon=":material/download:",
+        disabled=not keys,
+    )
+    show_what_was_taken()
 
 
 def _describe(payable: Payable, actor: Actor) -> None:
