@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -5,6 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 
 import pytest
+from sqlalchemy import create_engine
 
 from core.access.users import add_users
 from core.cli.main import run
@@ -28,6 +30,26 @@ def own_settings(monkeypatch, tmp_path):
     monkeypatch.setenv("REFUND_DESK_PAYMENTS", "sandbox")
     monkeypatch.setenv("REFUND_DESK_DEBUG", "1")
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def warm_process():
+    """Each test has a desk of its own, and would spend a third of its time compiling SQL and collecting garbage."""
+    dialects, compiled = [], {}
+
+    def engine_for(url, **options):
+        engine = create_engine(url, **options)
+        if engine.name == "sqlite":
+            dialects[:] = dialects or [engine.dialect]
+            engine.dialect = dialects[0]
+            engine.update_execution_options(compiled_cache=compiled)
+        return engine
+
+    gc.freeze()
+    gc.set_threshold(50_000)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("db.engine.create_engine", engine_for)
+        yield
 
 
 @pytest.fixture(scope="session")
