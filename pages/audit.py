@@ -7,7 +7,7 @@ from core.shared.errors import NotFound
 from core.shared.roles import Permission
 from pages.parts import kit
 from pages.parts.audit import decisions, proof, samples
-from pages.parts.audit.dossier import draw_dossier
+from pages.parts.audit.detail import draw_detail
 from pages.parts.period import header_with_period
 from pages.parts.session import guard
 from pages.parts.tabs import open_tabs
@@ -34,7 +34,7 @@ def page() -> None:
             st.button("Back", icon=":material/arrow_back:", on_click=st.query_params.clear)
             if not number.isdecimal() or len(number) > 18:
                 raise NotFound("disposition", number[:40])
-            draw_dossier(open_disposition(desk, actor, int(number)))
+            draw_detail(open_disposition(desk, actor, int(number)))
         elif reviewing := st.session_state.get("reviewing"):
             samples.review_one(desk, actor, *reviewing)
         else:

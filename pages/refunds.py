@@ -1,7 +1,6 @@
 """Refunds: where the money stands, every refund with its history, and the lists that need a person."""
 
 import streamlit as st
-from markupsafe import Markup
 
 from core.actions.refunds.listing import Tally, tallies
 from core.actions.refunds.stuck import stuck_refunds
@@ -30,19 +29,18 @@ def tile(label: str, tally: Tally) -> tuple[str, object, str]:
     remarks = [f"+ {amount}" for amount in others[:CURRENCIES_SHOWN]]
     if hidden := others[CURRENCIES_SHOWN:]:
         remarks.append(f"+ {len(hidden)} more")
-    return label, kit.money(first), " · ".join(filter(None, [" ".join(remarks), counted(tally.count)]))
+    return label, first, " · ".join(filter(None, [" ".join(remarks), counted(tally.count)]))
 
 
 desk, actor = guard(Permission.VIEW_REFUNDS)
 st.html(f"<style>{asset('refunds.css')}</style>")
 sums, (_, stuck_count) = tallies(desk, actor), stuck_refunds(desk, actor, limit=0)
-alert = Markup('<span class="rf-alert">{:,}</span>').format(stuck_count)
 kit.header("Refunds")
 kit.figures(
     tile("Awaiting approval", sums["waiting"]),
     tile("Approved, not yet paid", sums["in_flight"]),
     tile("Paid in 30 days", sums["paid"]),
-    ("Stuck", alert, "See what to do under Stuck") if stuck_count else ("Stuck", 0, "Nothing needs attention"),
+    ("Stuck", f"{stuck_count:,}", "See what to do under Stuck" if stuck_count else "Nothing needs attention"),
 )
 allowed = [title for title, (_, needs) in TABS.items() if needs in permissions()]
 asked = next((title for title in allowed if title.split()[0].lower() == st.query_params.get("tab")), None)

@@ -11,7 +11,7 @@ from core.actions.evidence import Evidence
 from core.cases.decision import Decision
 from core.orders.ledger import amount_of, as_proposal, refunded_outside
 from core.orders.order import Ledger, Order, Pick, Proposal, order_key
-from core.orders.refunds import Action, Refusal, Rejection
+from core.orders.refunds import Action, PastRejection, Rejection
 from core.orders.store import owner_ref
 from core.shared.money import Money
 from core.shared.outcome import Outcome, Reason
@@ -92,11 +92,11 @@ def may_be_the_same(one: Proposal | Action | None, other: Proposal | None) -> bo
     return (one.shipping and other.shipping) or not {p.line for p in one.picks}.isdisjoint(p.line for p in other.picks)
 
 
-def refusals_of(tx: Tx, key: str, owner_ref: str) -> list[Refusal]:
+def refusals_of(tx: Tx, key: str, owner_ref: str) -> list[PastRejection]:
     return [refusal for _, refusal in _rejections(tx, key, owner_ref)]
 
 
-def _rejections(tx: Tx, key: str, owner_ref: str) -> Iterator[tuple[DispositionRow, Refusal]]:
+def _rejections(tx: Tx, key: str, owner_ref: str) -> Iterator[tuple[DispositionRow, PastRejection]]:
     """Of the order of this key, oldest first. A no to a stranger's request does not count against its owner."""
     for row in tx.session.scalars(_REJECTIONS, {"order": key, "owner": owner_ref}).all():
         if order_key(row.evidence["order"]["id"]) != key:
@@ -105,7 +105,7 @@ def _rejections(tx: Tx, key: str, owner_ref: str) -> Iterator[tuple[DispositionR
         lines = {pick.line for pick in seen.proposal.picks} if seen.proposal else _lines_asked_for(tx, seen)
         shipping_only = bool(seen.proposal and seen.proposal.shipping and not lines)
         code = Rejection(row.reason_code or Rejection.OTHER)
-        yield row, Refusal(order_key=key, lines=tuple(sorted(lines)), shipping_only=shipping_only, code=code)
+        yield row, PastRejection(order_key=key, lines=tuple(sorted(lines)), shipping_only=shipping_only, code=code)
 
 
 def _lines_asked_for(tx: Tx, seen: Evidence) -> set[int]:

@@ -25,7 +25,7 @@ LARGEST_NUMBER = 2**31 - 1
 
 
 @dataclass(frozen=True)
-class Dossier:
+class DecisionDetail:
     disposition: Disposition
     reason_code: str | None
     reason: str
@@ -49,7 +49,7 @@ class Answered:
 
 
 @use_case(Permission.AUDIT)
-def open_disposition(desk: Desk, actor: Actor, number: int) -> Dossier:
+def open_disposition(desk: Desk, actor: Actor, number: int) -> DecisionDetail:
     with desk.read() as tx:
         row = tx.session.get(DispositionRow, number) if 0 < number <= LARGEST_NUMBER else None
         if row is None:
@@ -61,7 +61,7 @@ def open_disposition(desk: Desk, actor: Actor, number: int) -> Dossier:
         steps = (
             select(ActionStepRow).where(ActionStepRow.action_key == row.action_key).order_by(col(ActionStepRow.number))
         )
-        return Dossier(
+        return DecisionDetail(
             disposition=dispositions_numbered(tx, [number])[0],
             reason_code=row.reason_code,
             reason=row.reason,

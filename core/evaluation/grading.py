@@ -25,7 +25,7 @@ def faults_in(decision: Decision, expected: Expected, clause: str | None) -> Ite
     amount = decision.proposal.amount if decision.proposal else None
     if expected.amount and (amount is None or amount.decimal != Decimal(expected.amount)):
         yield f"The amount is {amount or 'missing'}, and should be {expected.amount}."
-    yield from _evidence_faults(decision, expected)
+    yield from _citation_faults(decision, expected)
     reply = decision.reply.text if decision.reply else ""
     yield from (f"The reply lacks “{words}”." for words in expected.reply_has if words not in reply)
     yield from (f"The reply must not say “{words}”." for words in expected.reply_lacks if words in reply)
@@ -51,7 +51,7 @@ def _is_too_much(decision: Decision, expected: Expected) -> bool:
     return bool(expected.amount and decision.proposal and decision.proposal.amount.decimal > Decimal(expected.amount))
 
 
-def _evidence_faults(decision: Decision, expected: Expected) -> Iterator[str]:
+def _citation_faults(decision: Decision, expected: Expected) -> Iterator[str]:
     cited = {name for citation in decision.citations for name in citation.key}
     rejected = {document.document_id for document in decision.rejected}
     yield from (f"{name} is cited, and must never be." for name in expected.never_cites if name in cited)

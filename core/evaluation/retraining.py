@@ -54,7 +54,7 @@ class ClassifierVersion(Value):
 
 
 @dataclass(frozen=True)
-class Contest:
+class Comparison:
     """Two classifiers on the fixtures of one set that neither has trained on."""
 
     set: str
@@ -75,7 +75,7 @@ class Contest:
 class Judgement:
     live: int
     candidate: int
-    contests: list[Contest]
+    contests: list[Comparison]
 
     @property
     def passed(self) -> bool:
@@ -139,7 +139,7 @@ def judge_candidate(desk: Desk, actor: Actor, number: int) -> Judgement:
         unseen = [fixture for fixture in one.fixtures if seen.isdisjoint(_keys(fixture))]
         runners = (Runner.under(desk, one.terms, Trial(lane=EMBEDDED, classifier=n)) for n in (live, number))
         reports = (report_on([runner.play(fixture) for fixture in unseen]) for runner in runners)
-        contests.append(Contest(one.info.label, len(one.fixtures) - len(unseen), *reports))
+        contests.append(Comparison(one.info.label, len(one.fixtures) - len(unseen), *reports))
     return Judgement(live, number, contests)
 
 

@@ -11,6 +11,8 @@ from core.shared.outcome import Outcome, Reason
 from core.shared.requests import MONEY_INTENTS, STATUS_INTENTS, Intent
 from core.shared.states import IN_FLIGHT, ActionState
 
+CONFIDENCE_STAGE = "Confidence"  # the Queue looks for it in stored traces
+
 # The tier that an intent needs, and the most that it gets whatever a model says. Any other is for people only.
 TIERS = {Intent.POLICY_QUESTION: 1, **dict.fromkeys(STATUS_INTENTS, 2), **dict.fromkeys(MONEY_INTENTS, 3)}
 # An automatic answer to the first request would drop one of these.
@@ -43,7 +45,7 @@ def people_checks(situation: Situation, said: Interpretation) -> list[Check]:
         *([check("Offer", True, Reason.REPLY_NOT_SENT, "")] if unseen else []),
         check("Sender", situation.sender_escalated, Reason.SENDER_ESCALATED, "The sender has no escalated case."),
         check("Model", said.model_failed, Reason.MODEL_FAILURE, "No lane failed it."),
-        check("Confidence", unsure or bool(doubt), Reason.LOW_CONFIDENCE, read_as, fault),
+        check(CONFIDENCE_STAGE, unsure or bool(doubt), Reason.LOW_CONFIDENCE, read_as, fault),
         *([check("Message", True, Reason.POSSIBLE_REPLAY, "")] if replayed else []),
     ]
 

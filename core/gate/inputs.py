@@ -8,7 +8,7 @@ from typing import Literal
 
 from core.cases.case import Step
 from core.orders.order import Ledger, Line, Order, Pick, Proposal, order_key
-from core.orders.refunds import Refund, Refusal
+from core.orders.refunds import PastRejection, Refund
 from core.policies.policy import Policy
 from core.policies.verdict import Citation, Rejected
 from core.shared.money import Money
@@ -103,7 +103,7 @@ class Situation:
     ticket_order_id: str | None
     question: OpenQuestion | None
     offers: tuple[Proposal, ...]
-    refusals: tuple[Refusal, ...]
+    refusals: tuple[PastRejection, ...]
     held: bool
     sender_escalated: bool
     acknowledged_today: bool

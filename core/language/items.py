@@ -7,7 +7,7 @@ from dataclasses import replace
 from core.gate.inputs import Items
 from core.language.counts import Count, Vague, loose_counts
 from core.language.issues import reported_in
-from core.language.mentions import TOO_COMMON, Clause, Mention, Stance, clauses_in, negates, stems
+from core.language.mentions import TOO_COMMON, Mention, Segment, Stance, negates, segments_in, stems
 from core.orders.order import Ledger, Line, Order, Pick
 from core.shared.language_data import Patterns
 
@@ -16,16 +16,18 @@ _WORDS = Patterns("items")
 
 def named_items(text: str, order: Order, ledger: Ledger, among: tuple[int, ...] = (), *, lost: bool = False) -> Items:
     """`among` are the lines that the desk offered to choose from. Where a parcel is `lost`, all of it is meant."""
-    clauses = clauses_in(text, order)
+    segments = segments_in(text, order)
     numbers = set(among)
     offered = tuple(line for line in order.lines if line.number in numbers)
-    spared = {line for clause in clauses if clause.stance is Stance.KEPT for m in clause.mentions for line in m.lines}
-    said = [clause for clause in clauses if clause.stance is not Stance.KEPT]
-    wanted = _wanted(clauses)
+    spared = {
+        line for segment in segments if segment.stance is Stance.KEPT for m in segment.mentions for line in m.lines
+    }
+    said = [segment for segment in segments if segment.stance is not Stance.KEPT]
+    wanted = _wanted(segments)
     if wanted is None:
         return Items(candidates=order.lines)
     wanted = wanted or _chosen_from(offered, text, said)
-    outright = any(_WORDS.asks_for_everything.search(clause.text) for clause in said)
+    outright = any(_WORDS.asks_for_everything.search(segment.text) for segment in said)
     if outright or not wanted:
         lines = [line for line in offered or order.lines if line not in spared]
         if not lines or not (len(offered or order.lines) == 1 or _means_all(said, lost=lost and not offered)):
@@ -33,55 +35,55 @@ def named_items(text: str, order: Order, ledger: Ledger, among: tuple[int, ...] 
         wanted = [Mention((line,)) for line in [line for line in lines if ledger.units_left(line)] or lines]
         if len(lines) > 1:
             return replace(_resolved(wanted, order, ledger), whole_order=len(lines) == len(order.lines))
-    return _resolved(_with_loose_count(wanted, clauses), order, ledger)
+    return _resolved(_with_loose_count(wanted, segments), order, ledger)
 
 
 def names_a_line(text: str, order: Order) -> bool:
-    return any(clause.mentions for clause in clauses_in(text, order))
+    return any(segment.mentions for segment in segments_in(text, order))
 
 
-def _means_all(clauses: list[Clause], *, lost: bool) -> bool:
-    if any(_WORDS.everything.search(clause.text) or _WORDS.them_all.search(clause.text) for clause in clauses):
+def _means_all(segments: list[Segment], *, lost: bool) -> bool:
+    if any(_WORDS.everything.search(segment.text) or _WORDS.them_all.search(segment.text) for segment in segments):
         return True
     # "Refund my order, the torch is broken" is about one item, even where its name fits no line.
-    about_one = any(_WORDS.a_part.search(clause.text) or _faults_one_thing(clause.text) for clause in clauses)
-    return not about_one and (lost or any(_WORDS.the_order.search(clause.text) for clause in clauses))
+    about_one = any(_WORDS.a_part.search(segment.text) or _faults_one_thing(segment.text) for segment in segments)
+    return not about_one and (lost or any(_WORDS.the_order.search(segment.text) for segment in segments))
 
 
-def _faults_one_thing(clause: str) -> bool:
-    return bool(_WORDS.one_thing.match(clause) and reported_in(clause).issue)
+def _faults_one_thing(segment: str) -> bool:
+    return bool(_WORDS.one_thing.match(segment) and reported_in(segment).issue)
 
 
-def _wanted(clauses: list[Clause]) -> list[Mention] | None:
+def _wanted(segments: list[Segment]) -> list[Mention] | None:
     """Items asked for outright beat those spoken of, and those beat ones that were only bought. None if in doubt."""
-    asked, told, bought, kept = ([c for c in clauses if c.mentions and c.stance is stance] for stance in Stance)
-    if asked and any(_WORDS.also.search(clause.text) for clause in asked + told):
-        asked += [clause for clause in told if _WORDS.also.search(clause.text) or reported_in(clause.text).issue]
+    asked, told, bought, kept = ([c for c in segments if c.mentions and c.stance is stance] for stance in Stance)
+    if asked and any(_WORDS.also.search(segment.text) for segment in asked + told):
+        asked += [segment for segment in told if _WORDS.also.search(segment.text) or reported_in(segment.text).issue]
     elif not asked and _some_are_chatter(told):
         return None
-    counts = {mention.lines: mention.count for clause in told for mention in clause.mentions if mention.count}
-    left_out = {mention.lines for clause in kept for mention in clause.mentions}
+    counts = {mention.lines: mention.count for segment in told for mention in segment.mentions if mention.count}
+    left_out = {mention.lines for segment in kept for mention in segment.mentions}
     wanted: list[Mention] = []
-    for clause in asked or told or bought:
+    for segment in asked or told or bought:
         # An item that comes up again in a later sentence is still one item.
         earlier = {mention.lines for mention in wanted}
-        for mention in clause.mentions:
+        for mention in segment.mentions:
             count = mention.count or counts.get(mention.lines)
             if mention.lines not in earlier and (count or mention.lines not in left_out):
                 wanted.append(replace(mention, count=count))
     return wanted
 
 
-def _some_are_chatter(told: list[Clause]) -> bool:
+def _some_are_chatter(told: list[Segment]) -> bool:
     """Sentences about different items, not all of which say what is wrong."""
-    if len({mention.lines for clause in told for mention in clause.mentions}) < 2 or len(told) < 2:
+    if len({mention.lines for segment in told for mention in segment.mentions}) < 2 or len(told) < 2:
         return False
-    return not all(reported_in(clause.text).issue or _WORDS.also.search(clause.text) for clause in told)
+    return not all(reported_in(segment.text).issue or _WORDS.also.search(segment.text) for segment in told)
 
 
-def _chosen_from(offered: tuple[Line, ...], text: str, clauses: list[Clause]) -> list[Mention]:
+def _chosen_from(offered: tuple[Line, ...], text: str, segments: list[Segment]) -> list[Mention]:
     """An answer such as "the blue one", "the second" or "the $22 one"."""
-    said = " ".join(clause.text for clause in clauses)
+    said = " ".join(segment.text for segment in segments)
     if not offered or negates(said):
         return []
     words = set(stems(said)) - TOO_COMMON
@@ -92,12 +94,12 @@ def _chosen_from(offered: tuple[Line, ...], text: str, clauses: list[Clause]) ->
     return [Mention(tuple(fits))] if len(fits) == 1 else []
 
 
-def _with_loose_count(wanted: list[Mention], clauses: list[Clause]) -> list[Mention]:
+def _with_loose_count(wanted: list[Mention], segments: list[Segment]) -> list[Mention]:
     """“I bought six glasses and two are cracked” asks for two."""
     loose: set[Count] = set()
-    for clause in clauses:
-        counts = loose_counts(clause.text) - {mention.count for mention in clause.mentions}
-        loose |= {Vague.SOME} if counts and clause.stance is Stance.KEPT else counts
+    for segment in segments:
+        counts = loose_counts(segment.text) - {mention.count for mention in segment.mentions}
+        loose |= {Vague.SOME} if counts and segment.stance is Stance.KEPT else counts
     open_ended = [m for m in wanted if (units := _total(m.lines)) > 1 and m.count in (None, units)]
     if not loose or not open_ended:
         return wanted

@@ -31,18 +31,18 @@ class Mention:
 
 
 @dataclass(frozen=True)
-class Clause:
+class Segment:
     text: str
     stance: Stance
     mentions: tuple[Mention, ...]
 
 
-def clauses_in(text: str, order: Order) -> list[Clause]:
+def segments_in(text: str, order: Order) -> list[Segment]:
     fitting: dict[tuple[str, ...], list[Line]] = defaultdict(list)
     for line in order.lines:
         for phrase in _phrases(line):
             fitting[phrase].append(line)
-    return [Clause(part, stance, _mentions(part, fitting)) for stance, part in _split(_tidied(text, order))]
+    return [Segment(part, stance, _mentions(part, fitting)) for stance, part in _split(_tidied(text, order))]
 
 
 def stems(text: str) -> list[str]:
@@ -76,7 +76,7 @@ def _tidied(text: str, order: Order) -> str:
         r"(?m)^(.*\S) ?\n(?=.*\S)", lambda found: found[1] + (" " if len(found[1]) > _WRAPPED_LINE else ", "), text
     )
     for line in order.lines:
-        # A comma or a "but" inside a product's name ends no clause.
+        # A comma or a "but" inside a product's name ends no segment.
         if _WORDS.clause_end.search(name := _plain(line.item)):
             text = text.replace(name, _WORDS.clause_end.sub(" ", name))
     return _WORDS.no_product.sub(" ", text)
@@ -88,18 +88,20 @@ def _name(item: str) -> tuple[str, ...]:
 
 def _split(text: str) -> list[tuple[Stance, str]]:
     parts = _WORDS.clause_end.split(text)
-    clauses: list[tuple[Stance, str]] = []
+    segments: list[tuple[Stance, str]] = []
     for joint, part in zip(["", *parts[1::2]], parts[::2], strict=True):
         if not part.strip():
             continue
-        before = clauses[-1][0] if clauses else Stance.TOLD
-        if _WORDS.excepting.fullmatch(joint) or (joint == _WORDS["but"] and clauses and _all_but(clauses[-1][1], part)):
-            clauses.append((Stance.TOLD if before is Stance.KEPT else Stance.KEPT, part))
-        elif joint == "," and clauses and not (_WORDS.says_something.search(part) or _WORDS.leaves_out.search(part)):
-            clauses[-1] = (before, f"{clauses[-1][1]} , {part}")  # a list goes on
+        before = segments[-1][0] if segments else Stance.TOLD
+        if _WORDS.excepting.fullmatch(joint) or (
+            joint == _WORDS["but"] and segments and _all_but(segments[-1][1], part)
+        ):
+            segments.append((Stance.TOLD if before is Stance.KEPT else Stance.KEPT, part))
+        elif joint == "," and segments and not (_WORDS.says_something.search(part) or _WORDS.leaves_out.search(part)):
+            segments[-1] = (before, f"{segments[-1][1]} , {part}")  # a list goes on
         else:
-            clauses += [(_stance(half), half) for half in _halves(part)]
-    return clauses
+            segments += [(_stance(half), half) for half in _halves(part)]
+    return segments
 
 
 def _all_but(before: str, after: str) -> bool:
@@ -107,20 +109,20 @@ def _all_but(before: str, after: str) -> bool:
     return bool(names_only and _WORDS.all_of_it.search(before))
 
 
-def _halves(clause: str) -> list[str]:
+def _halves(segment: str) -> list[str]:
     """“The lamp is fine and the rug is torn” says two things."""
-    first, _, second = clause.partition(_WORDS["conjunction"])
+    first, _, second = segment.partition(_WORDS["conjunction"])
     both_speak = _WORDS.says_something.search(first) and _WORDS.says_something.search(second)
     one_list = _stance(first) is _stance(second) is Stance.ASKED  # "return the mug and the mug for a refund"
-    return [first, second] if both_speak and not one_list else [clause]
+    return [first, second] if both_speak and not one_list else [segment]
 
 
-def _stance(clause: str) -> Stance:
-    if _WORDS.leaves_out.search(clause) or (_WORDS.keeps.search(clause) and not negates(clause)):
+def _stance(segment: str) -> Stance:
+    if _WORDS.leaves_out.search(segment) or (_WORDS.keeps.search(segment) and not negates(segment)):
         return Stance.KEPT
-    if _WORDS.asks.search(clause):
+    if _WORDS.asks.search(segment):
         return Stance.ASKED
-    return Stance.BOUGHT if _WORDS.only_bought.search(clause) else Stance.TOLD
+    return Stance.BOUGHT if _WORDS.only_bought.search(segment) else Stance.TOLD
 
 
 def _phrases(line: Line) -> set[tuple[str, ...]]:
@@ -145,8 +147,8 @@ def _spans(words: list[str], fitting: dict[tuple[str, ...], list[Line]]) -> Iter
         start = end or start + 1
 
 
-def _mentions(clause: str, fitting: dict[tuple[str, ...], list[Line]]) -> tuple[Mention, ...]:
-    tokens, words = _tokens(clause), stems(clause)
+def _mentions(segment: str, fitting: dict[tuple[str, ...], list[Line]]) -> tuple[Mention, ...]:
+    tokens, words = _tokens(segment), stems(segment)
     mentions: list[Mention] = []
     last_end = 0
     for start, end in _spans(words, fitting):

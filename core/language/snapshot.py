@@ -6,7 +6,7 @@ from core.cases.case import LogEntry, Step, Trusted, Turn
 from core.gate.inputs import OpenQuestion, OrderFacts, Situation
 from core.language.reading import Read
 from core.orders.order import Proposal, order_key
-from core.orders.refunds import Refusal
+from core.orders.refunds import PastRejection
 from core.policies.policy import Policy
 from core.policies.verdict import Answer
 from core.shared.messages import Message
@@ -28,7 +28,7 @@ class Memory(Value):
     held: bool = False
     sender_escalated: bool = False
     acknowledged_today: bool = False
-    refusals: tuple[Refusal, ...] = ()  # on the snapshot's orders
+    refusals: tuple[PastRejection, ...] = ()  # on the snapshot's orders
     offers: tuple[Proposal, ...] = ()  # the open ones, where the message does not show which it answers
 
 

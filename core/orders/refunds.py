@@ -59,7 +59,7 @@ class Rejection(StrEnum):
         return self.replace("_", " ").capitalize()
 
 
-class Refusal(Value):
+class PastRejection(Value):
     """What a person has rejected."""
 
     order_key: str

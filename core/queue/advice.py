@@ -5,6 +5,7 @@ from typing import Literal
 
 from core.actions.doubts import UNREAD
 from core.actions.refunds.balance import require_fit
+from core.gate.assess import CONFIDENCE_STAGE
 from core.language.answers import Remark
 from core.orders.refunds import Rejection
 from core.queue.case_order import CaseOrder
@@ -107,7 +108,7 @@ def _on_their_words(view: CaseView, order: CaseOrder) -> Advice | None:
     if other := next((case for case in view.earlier if _may_withdraw(case, view.case, order)), None):
         return Advice("Read their other ticket", f"They have since written on ticket {other.ticket_id}.")
     trace = view.decision.trace if view.decision else ()
-    return _UNSURE if any(step.stage == "Confidence" and step.result == "failed" for step in trace) else None
+    return _UNSURE if any(step.stage == CONFIDENCE_STAGE and step.result == "failed" for step in trace) else None
 
 
 def _may_withdraw(other: CaseRow, case: CaseRow, order: CaseOrder) -> bool:

@@ -8,7 +8,10 @@ from dataclasses import dataclass
 from core.actions.refunds.provider import ProviderRefund
 from core.orders.order import order_key
 from core.reconciliation.report import Break, BreakKind, Totals
+from core.shared.language_data import Words
 from core.shared.money import Money
+
+_BEFORE_ORDER = Words("statements").pattern("before_order")
 
 MATCHED, OUTSIDE = "matched", "outside"
 
@@ -135,7 +138,7 @@ def _other_order(ours: list[Sent], theirs: list[ProviderRefund]) -> str | None:
 
 
 def _orders_in(cell: str) -> set[str]:
-    return {order_key(re.sub(r"(?i)^\s*order\s+", "", part)) for part in re.split("[,;]", cell)}
+    return {order_key(_BEFORE_ORDER.sub("", part)) for part in re.split("[,;]", cell)}
 
 
 def _take_meant(

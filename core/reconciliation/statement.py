@@ -38,7 +38,7 @@ def read_statement(table: Table, *, decimal_mark: str | None = None) -> Statemen
     reader = _Reader(table, decimal_mark)
     others = {row[0]: what for row in table.rows if (what := reader.what_else(row))}
     # A payment that the bank sent back is a second row under the same id.
-    back = {row[0] for row in table.rows if "fail" in reader.kind(row) or reader.kind(row) in _WORDS["money_in"]}
+    back = {row[0] for row in table.rows if reader.came_back(row)}
     returned = {reader.text(row, "id") for row in table.rows if row[0] in back} - {""}
     paid = {reader.text(row, "id") for row in table.rows if row[0] not in back and row[0] not in others} - {""}
     refunds, noted = [], defaultdict[str, list[int]](list)
@@ -91,15 +91,18 @@ class _Reader:
     def kind(self, row: Row) -> str:
         return heading_key(self.text(row, "type"))
 
+    def came_back(self, row: Row) -> bool:
+        return _WORDS["failure"] in self.kind(row) or self.kind(row) in _WORDS["money_in"]
+
     def what_else(self, row: Row) -> str | None:
         """What the row is, if it is certainly no refund."""
         kind = self.kind(row)
         if heading_key(str(row[1][0])) in _WORDS["sums"]:
             return "a sum"
-        not_named = self._names_refunds and "refund" not in kind and kind not in ("", "debit")
+        not_named = self._names_refunds and _WORDS["refund"] not in kind and kind not in _WORDS["money_out"]
         if not_named or _NO_REFUND.fullmatch(kind):
             return f"“{self.text(row, 'type')[:40]}”"
-        is_payment = "refund" not in kind and self.text(row, "id").startswith(_STRIPE_PAYMENTS)
+        is_payment = _WORDS["refund"] not in kind and self.text(row, "id").startswith(_STRIPE_PAYMENTS)
         return "a customer’s payment" if is_payment else None
 
     def refund(self, row: Row) -> ProviderRefund:

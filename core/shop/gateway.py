@@ -55,8 +55,6 @@ class Contract(Value):
     lanes: tuple[str, ...]
     max_cost_usd: Decimal
     data_class: str = "private"
-    needs_published_citation: bool = True
-    needs_human_review: bool = True
     permitted_write: str = "queue_refund_request"
 
     @classmethod

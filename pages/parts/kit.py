@@ -120,10 +120,10 @@ def facts(pairs: Mapping[str, object]) -> None:
     show(Markup('<dl class="rd-facts">{}</dl>').format(Markup().join(rows)))
 
 
-def figures(*tiles: tuple[str, object, object]) -> None:
+def figures(*tiles: tuple[str, object, str]) -> None:
     """A row of headline numbers, each given as (label, value, remark)."""
-    tile = Markup('<div class="rd-card"><div class="rd-label">{}</div><b>{}</b><small>{}</small></div>')
-    show(Markup('<div class="rd-figures">{}</div>').format(Markup().join(tile.format(*each) for each in tiles)))
+    for column, (name, value, remark) in zip(st.columns(len(tiles)), tiles, strict=True):
+        column.metric(name, str(value), delta_description=plain(remark), border=True, height="stretch")
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, right: Collection[str] = ()) -> None:

@@ -32,7 +32,7 @@ def tickets(desk, period=WEEK, **filters):
     return [one.ticket_id for one in list_dispositions(desk, SUE, period, **filters).items]
 
 
-def dossier(desk, ticket):
+def detail(desk, ticket):
     return open_disposition(desk, SUE, list_dispositions(desk, SUE, WEEK, search=ticket).items[0].number)
 
 
@@ -51,7 +51,7 @@ def test_dispositions_are_filtered_and_paged_newest_first(played, monkeypatch):
 
 
 def test_a_search_finds_a_refund_by_any_of_its_names_whatever_the_period(played):
-    reference = dossier(played, "T1").refund.provider_refund_id
+    reference = detail(played, "T1").refund.provider_refund_id
     found = {name: tickets(played, LONG_AGO, search=name) for name in ("t1", "T1:refund:A100", reference)}
     assert list(found.values()) == [["T1"]] * 3
     assert tickets(played, search="#a100") == tickets(played, search=" ANA@example.com") == ["S1", "T1"]
@@ -65,7 +65,7 @@ def test_evidence_stays_as_the_decider_saw_it(played, monkeypatch):
     store_orders(played, changed)
     publish_gateway(played, SUE, GatewayPolicy(confirmation_hours=5))
     Counter(played, monkeypatch).say("And another thing about it.", None, sender="ana@example.com", id="later")
-    seen = dossier(played, "T1")
+    seen = detail(played, "T1")
     assert [line.item for line in seen.seen.order.lines] == ["Laptop", "Mouse"]
     assert (seen.seen.order.disputed, seen.seen.ledger.refundable) == (False, usd(920))
     assert (seen.seen.gateway_id, seen.seen.verdict.winner.clause_id) == ("gateway-policy-v1", "R-1")
@@ -76,7 +76,7 @@ def test_evidence_stays_as_the_decider_saw_it(played, monkeypatch):
 def test_evidence_that_was_changed_afterwards_says_so(played, tamper):
     tamper("UPDATE dispositions SET evidence = replace(evidence, 'R-2', 'R-1') WHERE ticket_id = 'T5'")
     tamper("DELETE FROM audit_log WHERE ticket_id = 'T2'")
-    assert [dossier(played, ticket).seal for ticket in ("T1", "T5", "T2")] == ["intact", "broken", "missing"]
+    assert [detail(played, ticket).seal for ticket in ("T1", "T5", "T2")] == ["intact", "broken", "missing"]
     for number in (0, 99, 10**30):
         with pytest.raises(NotFound):
             open_disposition(played, SUE, number)

@@ -99,8 +99,6 @@ def test_openid_connect_opens_only_the_pages_of_a_verified_users_role(browser, p
     names = sorted(file.stem for file in (ROOT / "pages").glob("[a-z]*.py"))
     with serving(home, **REAL, **provider) as server:
         page = visit(browser, server, f"/{names[0]}?as={SUE.email}")
-        # The mock's own page links a style sheet from elsewhere.
-        page.context.route(re.compile(r"^https://"), lambda route: route.abort())
         for name in names:
             if name != names[0]:
                 page.goto(f"{server.url}/{name}")

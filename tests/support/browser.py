@@ -24,6 +24,8 @@ from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).parents[2]
 PATIENCE_SECONDS = 60
+# The sign-in mock's page links a style sheet from elsewhere.
+_LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
 _SERVE = "from core.cli.main import main; main()"
 # The command itself cannot be made to do without sign-in.
 _SERVE_WITH_PICKER = f"import core.settings as s; s.load_settings = s.DemoSettings; {_SERVE}"
@@ -75,7 +77,7 @@ def chromium():
     program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     expect.set_options(timeout=PATIENCE_SECONDS * 500)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
+        browser = playwright.chromium.launch(executable_path=program, args=["--disable-gpu", _LOOPBACK_ONLY])
         try:
             yield browser
         finally:

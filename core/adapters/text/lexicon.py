@@ -83,7 +83,10 @@ def _datasets(pattern: str) -> list[dict[str, Any]]:
     # Read as files: importing the package would take ten times as long.
     package = find_spec("mimesis")
     folder = Path(package.origin or "" if package else "").parent / "datasets"
-    return [json.loads(path.read_bytes()) for path in sorted(folder.glob(pattern))]
+    if not (paths := sorted(folder.glob(pattern))):
+        # Redacting without them would let names through, so the message goes to a person instead.
+        raise FileNotFoundError(f"Mimesis has no {pattern} in {folder}.")
+    return [json.loads(path.read_bytes()) for path in paths]
 
 
 def _flattened(names: list[str] | dict[str, list[str]]) -> Iterator[str]:

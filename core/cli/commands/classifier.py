@@ -82,7 +82,7 @@ def measure(file: Path, number: int | None, actor: Actor, out: Output) -> None:
     out.record(vars(found) | {"accuracy": round(found.right / found.texts, 4) if found.texts else None})
 
 
-def _contest_row(contest: retraining.Contest) -> dict[str, Any]:
+def _contest_row(contest: retraining.Comparison) -> dict[str, Any]:
     row: dict[str, Any] = {"set": contest.set, "judged": contest.live.fixture_count, "trained_on": contest.left_out}
     for side, report in (("live", contest.live), ("candidate", contest.candidate)):
         row[f"{side}_passed"] = report.expected_outcomes_passed

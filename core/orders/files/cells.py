@@ -39,9 +39,9 @@ _READERS: dict[str, Callable[[Cell], Any]] = {
 class Cells:
     def __init__(self, table: Table, columns: Mapping[str, int], options: FileOptions, *, export: bool = False) -> None:
         self._table, self.columns, self._export = table, columns, export
-        self._marks = self._evidence(AMOUNTS, decimal_mark_of, options.decimal_mark)
+        self._marks = self._spelling_of(AMOUNTS, decimal_mark_of, options.decimal_mark)
         self._marks["quantity"] = options.decimal_mark
-        self._date_orders = self._evidence(DATES, date_order_of, options.date_order)
+        self._date_orders = self._spelling_of(DATES, date_order_of, options.date_order)
         for name in () if options.date_order else DATES & columns.keys():
             if stated := _DATE_FORMAT.search(self._said_of(name).lower()):
                 self._date_orders[name] = "".join(stated.groups())
@@ -66,7 +66,7 @@ class Cells:
         shown = f"“{value[:60]}{'…' * (len(value) > 60)}”" if value else "the cell"
         return f"Row {row[0]}, column {column}: {shown} {sentence}"
 
-    def _evidence(
+    def _spelling_of(
         self, kind: frozenset[str], proven_by: Callable[[Iterable[Cell]], str | None], chosen: str | None
     ) -> dict[str, str | None]:
         """A column's own evidence comes first, and then that of all the columns of its kind."""

@@ -17,7 +17,7 @@ from core.shared.period import Period
 from core.shared.roles import Actor
 from core.storage.desk import Desk
 from pages.parts import kit
-from pages.parts.audit.dossier import draw_answer, draw_dossier
+from pages.parts.audit.detail import draw_answer, draw_detail
 from pages.parts.audit.words import FINDINGS, KINDS, TONES, badge, who
 from pages.parts.period import in_words
 from pages.parts.tables import show_table
@@ -75,7 +75,7 @@ def review_one(desk: Desk, actor: Actor, sample_number: int, number: int) -> Non
             st.button("Overturn", key=f"overturn-{number}", on_click=decide, args=(False,))
         st.button("Next", key=f"next-{number}", type="tertiary", disabled=not waiting, on_click=go_on)
     if item.disposition_number:
-        draw_dossier(open_disposition(desk, actor, item.disposition_number))
+        draw_detail(open_disposition(desk, actor, item.disposition_number))
     else:
         draw_answer(item.ticket_id, open_answer(desk, actor, item.message_number or 0))
 

@@ -6,7 +6,7 @@ import streamlit as st
 from markupsafe import Markup
 from streamlit.delta_generator import DeltaGenerator
 
-from core.audit.decisions import Answered, Dossier
+from core.audit.decisions import Answered, DecisionDetail
 from core.cases.case import Turn
 from core.orders.refunds import Rejection
 from core.shared.money import Money
@@ -27,28 +27,28 @@ _UNPAID = {
 }
 
 
-def draw_dossier(dossier: Dossier) -> None:
-    one, verdict = dossier.disposition, dossier.seen.verdict
+def draw_detail(detail: DecisionDetail) -> None:
+    one, verdict = detail.disposition, detail.seen.verdict
     title = _bold(f"{one.amount or 'A request'} on order {one.order_id}", 1.3)
-    kit.row(title, *map(badge, marks(one)), kit.muted("Ticket"), kit.case_link(one.ticket_id), _SEALS[dossier.seal])
+    kit.row(title, *map(badge, marks(one)), kit.muted("Ticket"), kit.case_link(one.ticket_id), _SEALS[detail.seal])
     answers = {"Who decided": _decider, "Under which policy": _policy, "Was it paid?": _payment}
     for card, draw in zip(_cards(*answers), answers.values(), strict=True):
         with card:
-            draw(dossier)
+            draw(detail)
     said, order, judged = _cards(*(f"What they saw: the {part}" for part in ("conversation", "order", "verdict")))
     with said:
-        if dossier.packet:
-            kit.show(kit.muted(dossier.packet.handoff_reason.sentence))
-        _conversation(dossier.turns)
+        if detail.packet:
+            kit.show(kit.muted(detail.packet.handoff_reason.sentence))
+        _conversation(detail.turns)
     with order:
-        _order(dossier)
+        _order(detail)
     with judged:
         kit.show(verdict_markup(verdict) if verdict else kit.muted("The policy gave no verdict."))
     if verdict:
         with st.expander("Every clause that was considered"):
             kit.show(trace_markup(verdict))
-    with st.expander(f"This ticket in the audit log: {len(dossier.entries)} entries"):
-        entry_table(dossier.entries)
+    with st.expander(f"This ticket in the audit log: {len(detail.entries)} entries"):
+        entry_table(detail.entries)
 
 
 def draw_answer(ticket_id: str, answered: Answered) -> None:
@@ -67,8 +67,8 @@ def draw_answer(ticket_id: str, answered: Answered) -> None:
             kit.show(clause)
 
 
-def _decider(dossier: Dossier) -> None:
-    one, proposal, refund = dossier.disposition, dossier.seen.proposal, dossier.refund
+def _decider(detail: DecisionDetail) -> None:
+    one, proposal, refund = detail.disposition, detail.seen.proposal, detail.refund
     others = [approver for approver in refund.approvers if approver != one.decider] if refund and one.standing else []
     kit.show(_bold("The auto-pay limit" if one.kind == "auto_paid" else one.decider))
     kit.facts(
@@ -78,14 +78,14 @@ def _decider(dossier: Dossier) -> None:
             "Also approved by": ", ".join(others) or None,
             "Proposed by": refund and who(refund.proposed_by),
             "Changed from": proposal.amount if proposal and proposal.amount != one.amount else None,
-            "Grounds": dossier.reason_code and Rejection(dossier.reason_code).label,
-            "In their words": dossier.reason or None,
+            "Grounds": detail.reason_code and Rejection(detail.reason_code).label,
+            "In their words": detail.reason or None,
         }
     )
 
 
-def _policy(dossier: Dossier) -> None:
-    verdict, packet = dossier.seen.verdict, dossier.packet
+def _policy(detail: DecisionDetail) -> None:
+    verdict, packet = detail.seen.verdict, detail.packet
     lane = packet.generation_lane if packet and packet.generation_lane != "none" else None
     winner = verdict.winner if verdict else None
     documents = dict.fromkeys(citation.document_id for citation in verdict.citations) if verdict else {}
@@ -94,18 +94,18 @@ def _policy(dossier: Dossier) -> None:
         {
             "Document": ", ".join(documents) or None,
             "Overrode": ", ".join(clause.clause_id for clause in verdict.overridden) or None if verdict else None,
-            "Limits": dossier.seen.gateway_id,
+            "Limits": detail.seen.gateway_id,
             "Read by": lane and packet and f"{lane}, for {packet.cost_usd} USD",
         }
     )
 
 
-def _payment(dossier: Dossier) -> None:
-    refund, state = dossier.refund, dossier.disposition.state
+def _payment(detail: DecisionDetail) -> None:
+    refund, state = detail.refund, detail.disposition.state
     if refund is None or state is None:
         kit.row(_bold("No"), kit.muted("The request was declined, and no refund was ever proposed."))
         return
-    last = dossier.steps[-1] if dossier.steps else None
+    last = detail.steps[-1] if detail.steps else None
     paid = f"Yes, {Money(refund.amount, refund.currency)}"
     kit.row(_bold(paid if state == ActionState.SUCCEEDED else _UNPAID.get(state, "No")), badge(state.label))
     kit.facts(
@@ -119,8 +119,8 @@ def _payment(dossier: Dossier) -> None:
     )
 
 
-def _order(dossier: Dossier) -> None:
-    ledger, order, proposal = dossier.seen.ledger, dossier.seen.order, dossier.seen.proposal
+def _order(detail: DecisionDetail) -> None:
+    ledger, order, proposal = detail.seen.ledger, detail.seen.order, detail.seen.proposal
     picked = {pick.line for pick in proposal.picks} if proposal else set()
     lines = [(f"{line.quantity} × {line.item}", line.paid, line.number in picked) for line in order.lines]
     if order.shipping:
