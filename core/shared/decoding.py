@@ -18,7 +18,7 @@ def encoding_of(content: bytes, label: str = "") -> str:
     """`label` is the charset that a mail or a web page names. What is no text at all counts as UTF-8."""
     others = (label if _SPECIFIC.fullmatch(label) else "cp1252",) if label else _WINDOWS
     found = chardet.detect(
-        content, max_bytes=len(content) + 1, include_encodings=_UNICODE + others, no_match_encoding="cp1252"
+        content, max_bytes=len(content) + 1, include_encodings=_UNICODE + others, no_match_encoding=others[0]
     )
     return found["encoding"] or "utf-8"
 
