@@ -35,7 +35,8 @@ def perceive(desk: Desk, snapshot: Snapshot, *, classifier: int | None = None) -
     reader = read if classifier is None else partial(read, classifier=classifier)
     done = reader(desk, snapshot.message, snapshot.memory, Contract.under(snapshot.gateway))
     perception = Perception(read=done, steps=_steps(done))
-    request = request_in(snapshot, done.reading)
+    may_ask = done.reading is not None and done.reading.intent == Intent.POLICY_QUESTION
+    request = request_in(snapshot, done.reading) if may_ask else None
     if request is None or request.intent != Intent.POLICY_QUESTION:
         return perception
     start = perf_counter()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from core.shared.language_data import Patterns
 from core.shared.requests import Issue, ReportedFacts
@@ -9,6 +10,7 @@ from core.shared.requests import Issue, ReportedFacts
 _WORDS = Patterns("issues")
 
 
+@lru_cache(maxsize=16)
 def reported_in(text: str) -> ReportedFacts:
     plain = _WORDS.question.sub(_unless_general, _WORDS.supposing.sub(" ", _plain(text)))
     about_the_goods = _WORDS.only_the_box.sub(" ", _WORDS.seal_broken.sub(" ", plain))

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import lru_cache
 
 from core.language.counts import Count, Vague, count_beside
 from core.orders.order import Line, Order
@@ -63,6 +64,7 @@ def _tokens(text: str) -> list[str]:
     return re.findall(r"\w+|[,&+]", _WORDS.possessive.sub("", apart))
 
 
+@lru_cache(maxsize=4096)
 def _stem(word: str) -> str:
     for plural, single in _WORDS["endings"]:
         if word.endswith(plural) and len(word) > len(plural) + 2 and not _WORDS.no_plural.search(word):

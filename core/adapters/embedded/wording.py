@@ -79,6 +79,7 @@ def _edits(word: str) -> Iterator[str]:
             yield start + letter + end[1:]
 
 
+@lru_cache(maxsize=16)
 def word_features(text: str) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
     """The buckets of a plain text's words, word pairs and letter runs, and their weights."""
     tokens = _TOKEN.findall(text)
