@@ -5,8 +5,11 @@ from collections import Counter, defaultdict
 from datetime import timedelta
 from unittest.mock import patch
 
+from sqlmodel import select
+
 from core.access.users import add_users
 from core.actions import approving, declining, reviewing
+from core.actions.doubts import written_since_approval
 from core.actions.kind import Change
 from core.actions.order_changes import order_changed
 from core.actions.refunds import proposing, stuck
@@ -14,6 +17,7 @@ from core.actions.refunds.answers import provider_reported
 from core.actions.refunds.batch import approve_batch, batch_candidates
 from core.actions.refunds.payouts import pay_out
 from core.actions.steps import NO_WAIT
+from core.cases.state import resolve_case
 from core.language.reading import Read, Reading
 from core.operations.switches import publish_gateway, set_stop_switch
 from core.orders.order import Pick
@@ -28,6 +32,7 @@ from core.shared.roles import OPERATOR
 from core.shop.current import change_shop, current_shop
 from core.shop.gateway import GatewayPolicy
 from core.storage import outbox
+from db.tables.actions import ActionRow
 from db.tables.desk import IdentityRow
 from tests.simulation.bank import LONGEST_TRANSIT, Bank
 from tests.simulation.invariants import Invariants, insist
@@ -234,6 +239,7 @@ class World:
         self.switch(halt=False)
         for _ in range(4):
             self._pass_time(2 * 3_600)
+            self._read_what_holds_payments()
             while self.work():
                 pass
             for refund in [each for each in self.bank.ledger.values() if each.state == "pending"]:
@@ -242,6 +248,19 @@ class World:
         for refund in [each for each in self.bank.ledger.values() if each.state == "failed"]:
             self.notify(refund)
         self.check.at_end({each.refund.key for each in stuck.stuck_refunds(self.desk, SUE)[0]})
+
+    def _read_what_holds_payments(self):
+        """An approved refund waits while its customer's later message does. Closing that case must release it."""
+        while True:
+            with self.desk.read() as tx:
+                rows = tx.session.exec(select(ActionRow)).all()
+                holding = (written_since_approval(tx, row) for row in rows if row.state == "approved")
+                if (ticket := next(filter(None, holding), None)) is None:
+                    return
+            for row in rows:
+                if row.ticket_id == ticket and row.state == "proposed":
+                    declining.reject(self.desk, SUE, row.key, "not_eligible")
+            resolve_case(self.desk, SUE, ticket)
 
     def _open_shop(self, seed):
         with self.desk.write() as tx:
