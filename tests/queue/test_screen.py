@@ -9,6 +9,7 @@ from core.queue.deciding import approve_case
 from core.shared.requests import Intent
 from core.shared.roles import WORKER
 from db.tables.orders import OrderRow
+from pages.parts.queue.requests import handle
 from tests.support.screen import Screen
 from tests.support.shop import SAM, a_line
 
@@ -127,3 +128,13 @@ def test_chosen_units_are_priced_before_they_are_approved(desk, shop):
         assert screen.press("c", **fields | wrong, reason="Chipped")
     assert screen.press("c", **fields, reason="Chipped") is None
     assert shop.refunds("A") == [("approved", 1900)]
+
+
+def test_a_refusal_outlasts_a_drawing_that_is_overtaken(desk, shop):
+    shop.large("T1")
+    session = Screen(desk, ticket="T1").session
+    handle(session, {"id": "1", "name": "approve", "fields": {}, "stamp": "an older case"})
+    overtaken, shown = session.drawing(), session.drawing()
+    assert shown["refusal"] == overtaken["problem"]
+    handle(session, {"id": "2", "name": "approve", "fields": {}, "stamp": session.stamp})
+    assert session.drawing()["refusal"] == ""

@@ -52,9 +52,10 @@ class Queue {
     if (answered || !this.rail.contains(document.activeElement)) this.fill("rail");
     this.fill("case");
     // What a person has typed outlasts a refusal, and a change to the same case.
-    if (!sameTicket || (answered && !data.problem)) this.dialog.close();
-    if (data.problem) this.complain(data.problem);
+    const problem = data.problem || (answered && data.refusal);
+    if (!sameTicket || (answered && !problem)) this.dialog.close();
     if (data.quote) this.showQuote(data.quote);
+    if (problem) this.complain(problem);
     if (data.open) this.open(data.open);
     data.toasts.forEach((toast) => this.toast(toast));
     if (!sameTicket) history.replaceState(history.state, "", data.url);
@@ -194,6 +195,7 @@ class Queue {
   showQuote({ id, amount, reply, problem }) {
     const form = this.dialog.querySelector("[data-form=refund]");
     if (!form || id !== this.quoteId) return;
+    this.quoteId = null;
     if (form.ariaBusy === "true") form.elements.amount.value = amount;
     form.ariaBusy = "false";
     form.querySelector(".q-preview").textContent = reply;

@@ -32,7 +32,7 @@ def handle(session: QueueSession, request: Mapping[str, Any]) -> None:
     if "id" in request:
         if request["id"] == session.answered:
             return
-        session.answered = request["id"]
+        session.answered, session.refusal = request["id"], ""
     try:
         if name in _ANYWHERE:
             _ANYWHERE[name](session, fields)
@@ -42,6 +42,8 @@ def handle(session: QueueSession, request: Mapping[str, Any]) -> None:
             raise CaseChanged("The case has changed, so nothing was done. Read it again, then decide.")
     except DeskError as refusal:
         session.once["problem"] = str(refusal)
+        if "id" in request:
+            session.refusal = str(refusal)
 
 
 def _approve(session: QueueSession, view: CaseView, fields: Fields) -> None:
@@ -66,7 +68,7 @@ def _change(fields: Fields) -> Change:
 
 
 def _quote(session: QueueSession, view: CaseView, fields: Fields) -> None:
-    found = session.once["quote"] = {"id": fields["quote"], "amount": "", "reply": "", "problem": ""}
+    found = session.quote = {"id": fields["quote"], "amount": "", "reply": "", "problem": ""}
     try:
         if view.order:
             amount = deciding.price(view.order, _change(fields))

@@ -37,6 +37,9 @@ class QueueSession:
     shown: CaseView | None = None  # what the browser was last sent
     shown_since: datetime | None = None
     answered: str = ""  # the last request's id
+    # A drawing can be overtaken by the next, so each repeats the last request's refusal and the last quote.
+    refusal: str = ""
+    quote: dict[str, str] | None = None
     once: dict[str, Any] = field(default_factory=dict)  # for the next drawing alone
 
     @property
@@ -88,6 +91,8 @@ class QueueSession:
         return {
             "drawing": uuid4().hex,
             "answered": self.answered,
+            "refusal": self.refusal,
+            "quote": self.quote,
             "stamp": self.stamp,
             "ticket": self.ticket_id,
             "url": kit.case_url(self.ticket_id) if self.ticket_id else "./",
