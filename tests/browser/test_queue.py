@@ -116,6 +116,7 @@ def test_undo_brings_the_case_back_and_it_can_be_changed(shop, page):
     page.keyboard.press("c")
     page.keyboard.type("550\n")
     expect(page.get_by_role("dialog")).to_contain_text("550.00 USD for order E-1001")
+    expect(page.get_by_role("dialog").locator(".q-problem")).not_to_be_empty()
     ready(page, "E")
     page.get_by_label("Reason, for the audit").fill("One part is kept.")
     page.keyboard.press("Enter")

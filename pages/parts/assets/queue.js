@@ -178,6 +178,7 @@ class Queue {
     // A typed amount stays on the chosen lines. Choosing other lines prices them.
     const typed = target.name === "amount";
     if (!typed) form.elements.amount.value = "";
+    this.complain("");
     form.ariaBusy = String(!typed);
     clearTimeout(this.quoting);
     this.quoteId = String(Math.random());
@@ -199,7 +200,8 @@ class Queue {
     if (form.ariaBusy === "true") form.elements.amount.value = amount;
     form.ariaBusy = "false";
     form.querySelector(".q-preview").textContent = reply;
-    form.querySelector(".q-problem").textContent = problem;
+    // A quote that comes after Enter must not wipe the refusal.
+    if (problem) this.complain(problem);
   }
 
   open(name) {
